@@ -2,11 +2,10 @@ package malgrain
 
 import (
 	"fmt"
-	"math"
 
-	"github.com/malgrain/malgrain/internal/sections"
+	"github.com/malgrain/malgrain/internal/pe"
 	"github.com/malgrain/malgrain/internal/source"
-	"github.com/malgrain/malgrain/internal/source/archive"
+	"github.com/malgrain/malgrain/internal/unwrap"
 	"github.com/malgrain/malgrain/plot"
 )
 
@@ -44,7 +43,7 @@ func (in *intake) caveats(s *source.Sample, p plot.Picture) (gravest Caveat, war
 			if end > 0 {
 				appended = s.Data[min(end, int64(len(s.Data))):]
 			}
-			if format := archive.Unopened(s.Data, appended); format != "" {
+			if format := unwrap.Unopened(s.Data, appended); format != "" {
 				add(NotOpened, "the files in its "+format+" archive were not judged")
 			}
 		}
@@ -57,10 +56,8 @@ func (in *intake) caveats(s *source.Sample, p plot.Picture) (gravest Caveat, war
 
 // programEnd returns where a PE file's sections claim to end, or 0 for any other file.
 func programEnd(head []byte) (end int64) {
-	for _, part := range sections.Of(head, math.MaxInt64) {
-		if part.Kind != sections.Overlay {
-			end = max(end, part.End)
-		}
+	if f := pe.Parse(head); f != nil {
+		end = f.ImageEnd()
 	}
 	return end
 }

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/image/font/basicfont"
 	"golang.org/x/image/math/fixed"
 
-	"github.com/malgrain/malgrain/internal/sections"
+	"github.com/malgrain/malgrain/internal/pe"
 )
 
 // A View is a way to draw a file. Only PlotView is for models. The others are for people: they are
@@ -146,7 +146,7 @@ func (c canvas) drawSections() {
 		}
 	}
 	x := viewAxis
-	for _, kind := range sections.Kinds() {
+	for _, kind := range pe.Kinds() {
 		c.fill(image.Rect(0, 0, keySize, keySize).Add(image.Pt(x, c.plot.Max.Y+9)), kindColour(kind))
 		c.write(x+keySize+4, c.plot.Max.Y+8, string(kind))
 		x += keySize + glyphWidth*(len(kind)+3)
@@ -196,9 +196,9 @@ func asciiWithin(text string, width int) string {
 }
 
 // kindColour is as on the page of an explanation.
-func kindColour(kind sections.Kind) color.RGBA {
+func kindColour(kind pe.Kind) color.RGBA {
 	palette := [...]color.RGBA{{0xbb, 0xbb, 0xbb, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x2f, 0xb8, 0x90, 0xff}, {0x56, 0xb4, 0xe9, 0xff}, {0xcc, 0x79, 0xa7, 0xff}}
-	return palette[slices.Index(sections.Kinds(), kind)]
+	return palette[slices.Index(pe.Kinds(), kind)]
 }
 
 // heat maps 0 to 1 onto the viridis colours, which rise in lightness and so suit any colour vision.

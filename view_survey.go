@@ -6,7 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/malgrain/malgrain/internal/entropy"
-	"github.com/malgrain/malgrain/internal/sections"
+	"github.com/malgrain/malgrain/internal/pe"
 	"github.com/malgrain/malgrain/internal/source"
 	"github.com/malgrain/malgrain/plot"
 )
@@ -21,7 +21,7 @@ const (
 )
 
 // A Section is a part of a PE file: its Name, its Kind, and the offsets of its Start and End.
-type Section = sections.Section
+type Section = pe.Part
 
 // A Survey shows where things lie in a sample. Its size is bounded, and no program can be rebuilt from it.
 type Survey struct {
@@ -98,11 +98,11 @@ func (in *intake) survey(ctx context.Context, s *source.Sample, p plot.Picture) 
 	v.Read, v.Unread = int64(len(stream)), size-int64(len(stream))
 	v.Plot = plot.Resize(inert, min(p.Width, surveyWidth), min(p.Height, surveyHeight)).Inert()
 	v.measureEntropy(ctx, stream)
-	if v.Offsets {
-		v.Sections = sections.Of(stream, size)
+	if f := pe.Parse(stream); f != nil && v.Offsets {
+		v.Sections = f.Parts(size)
 	}
 	// A plot's padding is no overlay.
-	if last := len(v.Sections) - 1; in.input == Plots && last > 0 && v.Sections[last].Kind == sections.Overlay &&
+	if last := len(v.Sections) - 1; in.input == Plots && last > 0 && v.Sections[last].Kind == pe.Overlay &&
 		size-v.Sections[last].Start < int64(p.Width*p.Channels) {
 		v.Sections = v.Sections[:last]
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/sections"
+	"github.com/malgrain/malgrain/internal/pe"
 )
 
 // The plot's height in lines of text follows its shape, as far as it stays readable.
@@ -48,7 +48,7 @@ func newFileMap(v *malgrain.Survey) *fileMap {
 	for _, s := range v.Sections {
 		height := place(s.End) - place(s.Start)
 		m.Parts = append(m.Parts, part{
-			Section: s, Colour: slices.Index(sections.Kinds(), s.Kind), Size: s.End - s.Start,
+			Section: s, Colour: slices.Index(pe.Kinds(), s.Kind), Size: s.End - s.Start,
 			Top: place(s.Start), Height: height, Labelled: height*float64(m.Lines) >= 0.95, Cut: s.End > v.Read,
 		})
 	}

@@ -4,19 +4,19 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/malgrain/malgrain/internal/source/archive"
+	"github.com/malgrain/malgrain/internal/unwrap"
 )
 
 // openArchive visits the members of s if its content is an archive, and records in s what it was.
-func (j *job) openArchive(s *Sample, content archive.Content) {
+func (j *job) openArchive(s *Sample, content unwrap.Content) {
 	if !j.Archives {
 		return
 	}
 	if j.session == nil {
-		j.session = &archive.Session{Context: j.ctx, Passwords: j.Passwords, Reserve: j.reserve}
+		j.session = &unwrap.Session{Context: j.ctx, Passwords: j.Passwords, Reserve: j.reserve}
 	}
 	j.held += s.charged
-	outcome := j.session.Open(s.Path, content, func(m archive.Member) {
+	outcome := j.session.Open(s.Path, content, func(m unwrap.Member) {
 		member := &Sample{Path: s.Path + "!/" + m.Name, Depth: s.Depth + 1, budget: j.Budget}
 		j.finish(member, j.readMember(member, m))
 	})
@@ -25,10 +25,10 @@ func (j *job) openArchive(s *Sample, content archive.Content) {
 }
 
 // readMember loads all of a member, whatever Keep is: only its end tells whether it is a zip.
-func (j *job) readMember(s *Sample, m archive.Member) error {
+func (j *job) readMember(s *Sample, m unwrap.Member) error {
 	most, tooLarge := int64(MaxFileSize), ErrTooLarge
 	if j.MaxMember > 0 && j.MaxMember < most {
-		most, tooLarge = j.MaxMember, fmt.Errorf("%w of %d bytes a member", archive.ErrLimit, j.MaxMember)
+		most, tooLarge = j.MaxMember, fmt.Errorf("%w of %d bytes a member", unwrap.ErrLimit, j.MaxMember)
 	}
 	// One byte to spare lets load reach the end, where the content is verified.
 	expected, limit := m.Size+1, m.Size+1

@@ -18,7 +18,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"pgregory.net/rapid"
 
-	"github.com/malgrain/malgrain/internal/source/archive"
+	"github.com/malgrain/malgrain/internal/unwrap"
 )
 
 var (
@@ -140,7 +140,7 @@ func TestDamagedArchiveKeepsItsBytes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, whole := unpack(t, data)
-			expectArchive(t, whole, true, archive.ErrDamaged)
+			expectArchive(t, whole, true, unwrap.ErrDamaged)
 			if !bytes.Equal(whole.Data, data) {
 				t.Error("its own bytes are gone")
 			}
@@ -148,7 +148,7 @@ func TestDamagedArchiveKeepsItsBytes(t *testing.T) {
 	}
 	members, whole := unpack(t, slices.Concat(gzipOf(nil)[:10], two.data))
 	expectArchive(t, whole, true, nil)
-	expectError(t, members[0], archive.ErrDamaged)
+	expectError(t, members[0], unwrap.ErrDamaged)
 }
 
 func TestGzip(t *testing.T) {
@@ -186,10 +186,10 @@ func TestBadZipMemberLeavesTheOthers(t *testing.T) {
 		want  error
 	}{
 		"too large": {func(h *zip.FileHeader) { h.UncompressedSize64 = 1 << 63 }, ErrTooLarge},
-		"shorter":   {func(h *zip.FileHeader) { h.UncompressedSize64 = MaxFileSize }, archive.ErrDamaged},
-		"longer":    {func(h *zip.FileHeader) { h.UncompressedSize64, h.CRC32 = 0, 0 }, archive.ErrDamaged},
-		"checksum":  {func(h *zip.FileHeader) { h.CRC32++ }, archive.ErrDamaged},
-		"method":    {func(h *zip.FileHeader) { h.Method = 6 }, archive.ErrUnsupported},
+		"shorter":   {func(h *zip.FileHeader) { h.UncompressedSize64 = MaxFileSize }, unwrap.ErrDamaged},
+		"longer":    {func(h *zip.FileHeader) { h.UncompressedSize64, h.CRC32 = 0, 0 }, unwrap.ErrDamaged},
+		"checksum":  {func(h *zip.FileHeader) { h.CRC32++ }, unwrap.ErrDamaged},
+		"method":    {func(h *zip.FileHeader) { h.Method = 6 }, unwrap.ErrUnsupported},
 	} {
 		t.Run(name, func(t *testing.T) {
 			members, _ := unpack(t, zipWith(func(w *zip.Writer) {
@@ -209,18 +209,18 @@ func TestOverlappingZipMembers(t *testing.T) {
 	binary.LittleEndian.PutUint32(data[bytes.LastIndex(data, []byte("PK\x01\x02"))+42:], 0)
 	members, _ := unpack(t, data)
 	expectMembers(t, members[:1], one)
-	expectError(t, members[1], archive.ErrDamaged)
+	expectError(t, members[1], unwrap.ErrDamaged)
 }
 
 func TestDepthLimit(t *testing.T) {
 	data := one.data
-	for level := 1; level <= archive.MaxDepth+1; level++ {
+	for level := 1; level <= unwrap.MaxDepth+1; level++ {
 		data = [][]byte{gzipOf(data), tarOf(file{"x", data}), zipOf(file{"x", data})}[level%3]
 		members, _ := unpack(t, data)
-		if deepest := members[0]; level <= archive.MaxDepth && !bytes.Equal(deepest.Data, one.data) {
+		if deepest := members[0]; level <= unwrap.MaxDepth && !bytes.Equal(deepest.Data, one.data) {
 			t.Errorf("%d levels: %v", level, deepest.Err)
-		} else if level > archive.MaxDepth {
-			expectArchive(t, deepest, false, archive.ErrLimit)
+		} else if level > unwrap.MaxDepth {
+			expectArchive(t, deepest, false, unwrap.ErrLimit)
 		}
 	}
 }
@@ -234,28 +234,28 @@ func emptyFiles(n int) []file {
 }
 
 func TestMemberLimitSpansNestedArchives(t *testing.T) {
-	half := zipBy(zip.Store, emptyFiles(archive.MaxMembers/2-1)...)
+	half := zipBy(zip.Store, emptyFiles(unwrap.MaxMembers/2-1)...)
 	members, whole := unpack(t, zipBy(zip.Store, file{"x", half}, file{"y", half}))
-	if len(members) != archive.MaxMembers || slices.ContainsFunc(members, func(s Sample) bool { return s.Err != nil }) {
+	if len(members) != unwrap.MaxMembers || slices.ContainsFunc(members, func(s Sample) bool { return s.Err != nil }) {
 		t.Errorf("at the limit: %d members, or an error", len(members))
 	}
 	expectArchive(t, whole, false, nil)
 
 	members, _ = unpack(t, zipBy(zip.Store, file{"x", half}, file{"y", half}, one))
-	expectArchive(t, members[len(members)-2], false, archive.ErrLimit)
+	expectArchive(t, members[len(members)-2], false, unwrap.ErrLimit)
 	expectMembers(t, members[len(members)-1:], one)
 }
 
 func TestLongPathsCannotFillMemory(t *testing.T) {
 	data := zipBy(zip.Store, emptyFiles(10_000)...)
-	for range archive.MaxDepth - 1 {
+	for range unwrap.MaxDepth - 1 {
 		data = zipBy(zip.Store, file{strings.Repeat("n", 4000), data})
 	}
 	members, _ := unpack(t, data)
 	if len(members) > 5000 {
 		t.Errorf("%d members with paths of 28 KB", len(members))
 	}
-	expectArchive(t, members[len(members)-archive.MaxDepth+1], false, archive.ErrLimit)
+	expectArchive(t, members[len(members)-unwrap.MaxDepth+1], false, unwrap.ErrLimit)
 }
 
 func TestHugeZipDirectoryIsNotLoaded(t *testing.T) {
@@ -264,7 +264,7 @@ func TestHugeZipDirectoryIsNotLoaded(t *testing.T) {
 	data = slices.Concat(data[:start], bytes.Repeat(data[start:end], 1<<18+1), data[end:])
 	binary.LittleEndian.PutUint32(data[len(data)-10:], uint32(len(data)-22-start))
 	_, whole := unpack(t, data)
-	expectArchive(t, whole, false, archive.ErrLimit)
+	expectArchive(t, whole, false, unwrap.ErrLimit)
 }
 
 func TestClaimedExpansionIsRefusedAtOnce(t *testing.T) {
@@ -274,13 +274,13 @@ func TestClaimedExpansionIsRefusedAtOnce(t *testing.T) {
 		}
 	}))
 	expectMembers(t, members)
-	expectArchive(t, whole, false, archive.ErrLimit)
+	expectArchive(t, whole, false, unwrap.ErrLimit)
 
 	var header bytes.Buffer
 	check(tar.NewWriter(&header).WriteHeader(&tar.Header{Name: "x", Size: 20 << 30}))
 	members, whole = unpack(t, gzipOf(header.Bytes()))
 	expectError(t, members[0], ErrTooLarge)
-	expectArchive(t, whole, false, archive.ErrLimit)
+	expectArchive(t, whole, false, unwrap.ErrLimit)
 }
 
 func TestGzipBombIsMeasuredNotHeld(t *testing.T) {

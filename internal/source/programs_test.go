@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/malgrain/malgrain/internal/source/archive"
 	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/unwrap"
 )
 
 var folderFiles = []file{
@@ -70,13 +70,13 @@ func TestWrongPassword(t *testing.T) {
 			}
 			for _, m := range members {
 				if m.Size > 1 { // a single byte can come out right by chance
-					expectError(t, m, archive.ErrPassword)
+					expectError(t, m, unwrap.ErrPassword)
 				}
 			}
 		})
 	}
 	_, whole := unpack(t, pack(t, "7z a -pother -mhe out.7z"))
-	expectArchive(t, whole, false, archive.ErrPassword)
+	expectArchive(t, whole, false, unwrap.ErrPassword)
 }
 
 // Of 2,000 wrong passwords, about 16 pass ZipCrypto's check byte for each member.
@@ -93,7 +93,7 @@ func TestZipCryptoCheckByteIsNotTrusted(t *testing.T) {
 func TestUnsupportedMethodIsNamed(t *testing.T) {
 	for _, command := range []string{"7z a -mm=Deflate64 out.zip", "7z a -m0=Deflate64 out.7z"} {
 		members, _ := unpack(t, pack(t, command))
-		expectError(t, slices.MaxFunc(members, func(a, b Sample) int { return cmp.Compare(a.Size, b.Size) }), archive.ErrUnsupported)
+		expectError(t, slices.MaxFunc(members, func(a, b Sample) int { return cmp.Compare(a.Size, b.Size) }), unwrap.ErrUnsupported)
 	}
 }
 
@@ -127,7 +127,7 @@ func TestSevenZipWithOtherContent(t *testing.T) {
 		expectMembers(t, members, folderFiles...)
 	}
 	_, whole := unpack(t, data[:len(data)/2])
-	expectArchive(t, whole, true, archive.ErrDamaged)
+	expectArchive(t, whole, true, unwrap.ErrDamaged)
 }
 
 func TestSparseTar(t *testing.T) {

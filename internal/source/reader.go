@@ -7,7 +7,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/malgrain/malgrain/internal/source/archive"
+	"github.com/malgrain/malgrain/internal/unwrap"
 )
 
 // A Reader reads items into samples. It is safe for concurrent use.
@@ -36,7 +36,7 @@ type job struct {
 	ctx     context.Context
 	visit   func(*Sample)
 	held    int64 // bytes charged for the archives now open and their decoders
-	session *archive.Session
+	session *unwrap.Session
 }
 
 // finish hands over s, which failed to load if err is set.
@@ -76,7 +76,7 @@ func (j *job) readItem(s *Sample, item Item) error {
 
 // inspectLoaded completes a sample whose Data is whole, after visiting its members if it has any.
 func (j *job) inspectLoaded(s *Sample) {
-	j.openArchive(s, archive.InMemory(s.Data))
+	j.openArchive(s, unwrap.InMemory(s.Data))
 	j.hashAndTrim(s)
 }
 
@@ -113,7 +113,7 @@ func (j *job) readFile(s *Sample, file *os.File) error {
 	wanted := j.kept(s.Size)
 	isSmall := s.Size <= maxPooled
 	if !isSmall {
-		j.openArchive(s, archive.InFile(file, s.Size))
+		j.openArchive(s, unwrap.InFile(file, s.Size))
 	} else if j.Archives {
 		wanted = s.Size
 	}

@@ -9,14 +9,14 @@ import (
 	"io"
 	"os"
 
-	"github.com/malgrain/malgrain/internal/source/archive"
+	"github.com/malgrain/malgrain/internal/unwrap"
 )
 
 // MaxFileSize bounds a file, a stream and an archive's member.
-const MaxFileSize = archive.MaxFileSize
+const MaxFileSize = unwrap.MaxFileSize
 
 // ErrTooLarge is the error of a sample past [MaxFileSize].
-var ErrTooLarge = archive.ErrTooLarge
+var ErrTooLarge = unwrap.ErrTooLarge
 
 // An Item says where to read one file. With only Path set, that path is opened.
 type Item struct {

@@ -1,4 +1,4 @@
-package archive
+package unwrap
 
 import (
 	"archive/tar"

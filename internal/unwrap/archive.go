@@ -1,5 +1,5 @@
-// Package archive reads the members of zip, 7z, tar and gzip files in memory, treating every byte as hostile.
-package archive
+// Package unwrap reads the members of zip, 7z, tar and gzip files in memory, treating every byte as hostile.
+package unwrap
 
 import (
 	"context"
