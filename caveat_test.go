@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/specimen"
 	"github.com/malgrain/malgrain/plot"
 )
@@ -23,11 +24,11 @@ func TestWhatHidesSomethingIsNeverBenign(t *testing.T) {
 		content []byte
 		caveat  malgrain.Caveat
 	}{
-		"long":      {specimen.Sized(specimen.Benign, 1, 201<<10), malgrain.PartlyRead},
-		"cut":       {whole[:len(whole)*9/10], malgrain.Truncated},
-		"a cut zip": {slices.Concat(whole, archive[:len(archive)-30]), malgrain.NotOpened},
-		"a RAR":     {slices.Concat(whole, []byte("Rar!\x1a\x07\x00")), malgrain.NotOpened},
-		"small":     {specimen.Sized(specimen.Benign, 1, 4000), malgrain.Tiny},
+		"long":      {specimen.Sized(specimen.Benign, 1, 201<<10), describe.PartlyRead},
+		"cut":       {whole[:len(whole)*9/10], describe.Truncated},
+		"a cut zip": {slices.Concat(whole, archive[:len(archive)-30]), describe.NotOpened},
+		"a RAR":     {slices.Concat(whole, []byte("Rar!\x1a\x07\x00")), describe.NotOpened},
+		"small":     {specimen.Sized(specimen.Benign, 1, 4000), describe.Tiny},
 	} {
 		r := scanner.Scan(t.Context(), name, c.content)
 		if requireLine(t, r.Warnings, string(c.caveat)); r.Verdict != malgrain.Unknown || r.Size != int64(len(c.content)) {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/source"
 	"github.com/malgrain/malgrain/internal/specimen"
 	"github.com/malgrain/malgrain/plot"
 )
@@ -130,7 +131,7 @@ func TestASurveyPlacesEntropyAndSections(t *testing.T) {
 
 func TestExplainTellsAWatcherOfEachMemberOnce(t *testing.T) {
 	var seen []string
-	ctx := malgrain.WatchMembers(t.Context(), func(path string) { seen = append(seen, path) })
+	ctx := source.WatchMembers(t.Context(), func(path string) { seen = append(seen, path) })
 	item := malgrain.Item{Path: "zip", Data: zipped(member{"a", newFile("Alpha")}, member{"b", newFile("Beta")})}
 	must(newScanner(malgrain.ScanOptions{}).Explain(ctx, item, ""))
 	if !slices.Equal(seen, []string{"zip!/a", "zip!/b"}) {

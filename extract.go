@@ -1,15 +1,14 @@
 package malgrain
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"iter"
 
+	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/parallel"
-	"github.com/malgrain/malgrain/internal/source"
 	"github.com/malgrain/malgrain/likeness"
-	"github.com/malgrain/malgrain/plot"
-	"github.com/malgrain/malgrain/texture"
 )
 
 // ExtractOptions configures an Extractor. Without Input and Layout, it draws bytes under the preset nataraj.
@@ -32,59 +31,57 @@ type Row struct {
 	Caveat    Caveat
 }
 
+// A Caveat is a reason, such as "truncated", why a sample cannot be called benign.
+type Caveat = describe.Caveat
+
 // An Extractor computes features. It is safe for concurrent use.
 type Extractor struct {
-	options  ExtractOptions
-	features *texture.Set
-	intake   *intake
+	options   ExtractOptions
+	describer *describe.Describer
 }
 
 // NewExtractor checks the options.
 func NewExtractor(options ExtractOptions) (*Extractor, error) {
-	if err := options.check(); err != nil {
+	if err := describe.Options(options.Options).Check(); err != nil {
 		return nil, err
 	}
-	features, err := parseFeatures(options.Features)
+	features, err := describe.ParseFeatures(options.Features)
 	if err != nil {
 		return nil, err
 	}
-	if options.Input != Plots {
-		if options.Input = Bytes; options.Layout == nil {
-			options.Layout = defaultLayout()
-		}
+	if options.Features = features.String(); options.Input != Plots {
+		options.Input, options.Layout = Bytes, cmp.Or(options.Layout, describe.DefaultLayout())
 	}
-	options.Features = features.String()
-	return &Extractor{options, features, newIntake(options.Options, source.Reader{Hash: options.Identify})}, nil
+	describer, err := describe.New(describe.Options(options.Options), features)
+	if err != nil {
+		return nil, err
+	}
+	describer.ValuesOnly = !options.Identify
+	return &Extractor{options, describer}, nil
 }
 
 // Options returns the options in force, with every default spelled out.
 func (e *Extractor) Options() ExtractOptions { return e.options }
 
 // Columns names each value.
-func (e *Extractor) Columns() []string { return e.features.Columns() }
+func (e *Extractor) Columns() []string { return e.describer.Features.Columns() }
 
 // Versions returns the version of each descriptor, and of the signature.
-func (e *Extractor) Versions() map[string]int { return versionsOf(e.features) }
+func (e *Extractor) Versions() map[string]int { return e.describer.Features.Versions() }
 
-// Extract returns one sample's features. An archive is a sample like any other: it is not opened.
+// Extract returns one sample's features, as Train would see them.
 func (e *Extractor) Extract(ctx context.Context, sample Sample) Row {
 	row := Row{Sample: sample}
-	if sample.input != "" && sample.input != e.options.Input {
-		row.Err = fmt.Errorf("its collection has the input %q, and the extractor %q: make the extractor with Collection.Options", sample.input, e.options.Input)
+	var record describe.Record
+	if row.Err = corpus.CheckInput(sample, e.options.Input); row.Err == nil {
+		row.Err = e.describer.DescribeItem(ctx, &record, sample.Item)
+	}
+	if row.Err != nil {
 		return row
 	}
-	row.Err = e.intake.readOne(ctx, sample.Item, func(s *source.Sample, p plot.Picture) error {
-		if e.options.Identify {
-			row.SHA256, row.Signature = s.SHA256, new(likeness.Of(ctx, p))
-			row.Caveat, _ = e.intake.caveats(s, p)
-		}
-		values := make([]float64, e.features.Len())
-		if err := e.features.DescribeTo(ctx, values, p); err != nil {
-			return err
-		}
-		row.Size, row.Values = s.Size, values
-		return nil
-	})
+	if row.Size, row.Values = record.Size, record.Exact; e.options.Identify {
+		row.SHA256, row.Signature, row.Caveat = record.SHA256, &record.Signature, record.Caveat
+	}
 	return row
 }
 
@@ -93,10 +90,29 @@ func (e *Extractor) ExtractAll(ctx context.Context, samples iter.Seq[Sample]) it
 	return parallel.Ordered(ctx, e.options.Threads, samples, e.Extract)
 }
 
-// narrow rounds features to the precision that classifiers take.
-func narrow(dst []float32, values []float64) []float32 {
-	for _, v := range values {
-		dst = append(dst, float32(v))
+// A Collection is the samples under some paths, without the clutter that gathers in data sets, such as .DS_Store.
+type Collection struct {
+	// Options are those given, with Input and Layout decided.
+	Options Options
+	// Len is the number of samples.
+	Len int
+	// Samples yields them in order. It walks folders afresh, so memory does not grow with their number.
+	Samples iter.Seq[Sample]
+}
+
+// CollectOptions configures Collect.
+type CollectOptions struct {
+	Options
+	// Skip, if set, picks out files in folders that are no samples.
+	Skip func(path string) bool
+}
+
+// Collect finds the samples under paths: files and folders, or one label CSV.
+// In a folder, a sample's label is the name of its class folder.
+func Collect(ctx context.Context, paths []string, options CollectOptions) (*Collection, error) {
+	c, err := corpus.Collect(ctx, paths, options.Skip, describe.Options(options.Options))
+	if err != nil {
+		return nil, err
 	}
-	return dst
+	return &Collection{Options(c.Options), c.Len, c.Samples}, nil
 }

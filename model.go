@@ -1,68 +1,75 @@
 package malgrain
 
 import (
-	"maps"
-	"slices"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
 
-	"github.com/malgrain/malgrain/plot"
-	"github.com/malgrain/malgrain/texture"
+	"github.com/malgrain/malgrain/internal/atomicfile"
+	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/modelfile"
 )
 
 // A Model is a trained classifier, with all that it takes to use it. It never changes, and is safe for concurrent use.
-type Model struct {
-	info       ModelInfo
-	features   *texture.Set
-	judge      *judge
-	index      *Index      // the training samples, class by class
-	thumbnails []thumbnail // in the same order
-	encoded    []byte
+type Model struct{ file *modelfile.Model }
+
+// ModelInfo describes a model: its Hash, Recipe, Features, Layout, Classes, Benign class and Thresholds.
+// Its method Limits lists what the model cannot do for lack of data.
+type ModelInfo = modelfile.Info
+
+// A Class is a Label, and how many Samples carry it.
+type Class = corpus.Class
+
+// LoadModel reads what a scan needs of a model's file, and the rest when that is needed.
+// It runs no code from the file. A damaged or newer one gives an error.
+func LoadModel(path string) (*Model, error) {
+	file, err := modelfile.Load(path)
+	if err != nil {
+		return nil, fmt.Errorf("load model: %w", err)
+	}
+	return &Model{file}, nil
 }
 
-// ModelInfo describes a model.
-type ModelInfo struct {
-	// Hash is the SHA-256 of the model's file.
-	Hash string `json:"hash,omitempty"`
-	// Format is the version of the model's file format.
-	Format     int    `json:"format,omitempty"`
-	Recipe     string `json:"recipe"`
-	Features   string `json:"features"`
-	Classifier string `json:"classifier"`
-	// Versions holds the version of each descriptor, and of the signature.
-	Versions map[string]int `json:"feature_versions"`
-	// Layout is how raw files are drawn. If it is nil, the model takes plots only.
-	Layout  *plot.Layout `json:"layout,omitempty"`
-	Classes []Class      `json:"classes"`
-	// Benign is the label of the benign class, if there is one.
-	Benign string  `json:"benign,omitempty"`
-	MaxFPR float64 `json:"max_fpr"`
-	// Thresholds is where the verdicts change.
-	Thresholds Thresholds `json:"thresholds,omitzero"`
-	// TrialRecall is the share of the training malware that passed the threshold when predicted out of fold.
-	TrialRecall float64 `json:"trial_recall,omitzero"`
+// ParseModel reads and checks the whole content of a model's file, which it keeps: do not change it afterwards.
+func ParseModel(encoded []byte) (*Model, error) {
+	file, err := modelfile.Open(bytes.NewReader(encoded), int64(len(encoded)))
+	if err == nil {
+		_, err = file.WriteTo(io.Discard)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Model{file}, nil
 }
 
-// Thresholds bounds the probability of malware for a verdict, and the probability that a name is right for giving it.
-type Thresholds struct {
-	MaliciousAbove float64 `json:"malicious_above"`
-	BenignBelow    float64 `json:"benign_below"`
-	FamilyAbove    float64 `json:"family_above"`
+// Save writes the model to path, atomically.
+func (m *Model) Save(path string) error {
+	return atomicfile.Write(path, func(file *os.File) error {
+		_, err := m.WriteTo(file)
+		return err
+	})
+}
+
+// WriteTo writes the content of the model's file. It fails if any part of that is damaged.
+func (m *Model) WriteTo(w io.Writer) (int64, error) { return m.file.WriteTo(w) }
+
+// MarshalBinary returns the content of the model's file.
+func (m *Model) MarshalBinary() ([]byte, error) {
+	var encoded bytes.Buffer
+	_, err := m.WriteTo(&encoded)
+	return encoded.Bytes(), err
 }
 
 // Info describes the model.
-func (m *Model) Info() ModelInfo {
-	info := m.info
-	info.Versions, info.Classes = maps.Clone(info.Versions), slices.Clone(info.Classes)
-	if info.Layout != nil {
-		info.Layout = new(*info.Layout)
-	}
-	return info
-}
+func (m *Model) Info() ModelInfo { return modelfile.Clone(m.file.Info) }
 
 // Index returns the model's training samples, for finding look-alikes.
-func (m *Model) Index() *Index { return m.index }
+func (m *Model) Index() *Index { return &Index{m.file.Index} }
 
 // ExtractOptions returns the options under which an Extractor gives the features that the model takes.
 func (m *Model) ExtractOptions(options Options) (ExtractOptions, error) {
-	options, err := options.inheriting(modelOwner, m.Info().Layout)
-	return ExtractOptions{Options: options, Features: m.info.Features}, err
+	o, err := describe.Options(options).Inheriting(modelfile.Owner, m.file.Info.Layout)
+	return ExtractOptions{Options: Options(o), Features: m.file.Info.Features}, err
 }

@@ -1,19 +1,23 @@
 package malgrain
 
 import (
-	"fmt"
+	"context"
+	"iter"
 
+	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/source"
 	"github.com/malgrain/malgrain/plot"
 )
 
 // Input says what a sample is. A file's content never decides that, because malware can start with a PNG header.
-type Input string
+type Input = describe.Input
 
 const (
 	// Bytes means raw files, which are drawn under a layout.
-	Bytes Input = "bytes"
+	Bytes = describe.Bytes
 	// Plots means PNG, JPEG or BMP pictures that were drawn already.
-	Plots Input = "plot"
+	Plots = describe.Plots
 )
 
 // Options holds what every job takes. The zero value is a good default.
@@ -31,50 +35,26 @@ type Options struct {
 	Progress func(stage string, done, total int)
 }
 
-// defaultLayout returns the preset nataraj.
-func defaultLayout() *plot.Layout { return &plot.Layout{Channels: 1} }
+// An Item says where to read one sample. Path is its name, and is opened unless one of these is set:
+//
+//	Data   []byte    // the sample itself
+//	Stream io.Reader // read to its end
+//	File   *os.File  // an open regular file
+//	Root   *os.Root  // Path is opened inside it
+//	Err    error     // why there is nothing to read
+type Item = source.Item
 
-func (o Options) check() error {
-	if o.Input != "" && o.Input != Bytes && o.Input != Plots {
-		return fmt.Errorf("input %q is neither %q nor %q", o.Input, Bytes, Plots)
-	}
-	if o.Layout != nil {
-		return o.Layout.Check()
-	}
-	return nil
-}
+// A Sample is an Item, which it embeds, with what its place in a data set says of it:
+//
+//	Name         string    // Path without the data set's folder
+//	Label, Group string
+//	Date         time.Time
+//	HeldOut      bool      // it is in a val or test folder
+type Sample = corpus.Sample
 
-func (o Options) note(format string, args ...any) {
-	if o.Note != nil {
-		o.Note(fmt.Sprintf(format, args...))
-	}
-}
+// Walk yields the files under paths, recursively and in sorted order. "-" is standard input.
+// What cannot be walked, such as a FIFO or a loop of links, is yielded with Err set.
+func Walk(ctx context.Context, paths ...string) iter.Seq[Item] { return source.Walk(ctx, paths) }
 
-func (o Options) progress(stage string, done, total int) {
-	if o.Progress != nil {
-		o.Progress(stage, done, total)
-	}
-}
-
-// inheriting returns the options for samples that must be comparable with those of
-// owner, a model or a table, which were drawn under layout. A nil layout is not known.
-func (o Options) inheriting(owner string, layout *plot.Layout) (Options, error) {
-	if err := o.check(); err != nil {
-		return o, err
-	}
-	if layout != nil {
-		if o.Layout != nil && *o.Layout != *layout {
-			return o, fmt.Errorf("%s has the layout %v, not %v: leave --layout out", owner, layout, o.Layout)
-		}
-		o.Layout = layout
-	}
-	switch {
-	case o.Input == "" && o.Layout != nil:
-		o.Input = Bytes
-	case o.Input == "":
-		o.Input = Plots
-	case o.Input == Bytes && o.Layout == nil:
-		return o, fmt.Errorf("%s: %w", owner, errNoLayout)
-	}
-	return o, nil
-}
+// ErrPassedOver marks an item from Walk that holds no sample: a special file or a loop of links, met inside a folder.
+var ErrPassedOver = source.ErrPassedOver

@@ -52,7 +52,7 @@ func TestAModelTrainedOnPlotsScansRawFiles(t *testing.T) {
 	must(0, os.Remove(filepath.Join(plots, plot.LayoutFile)))
 	model := must(malgrain.Train(t.Context(), plots, malgrain.TrainOptions{}))
 	r := must(malgrain.NewScanner(model, malgrain.ScanOptions{})).Scan(t.Context(), "new", newFile("Beta"))
-	if requireLine(t, []string{r.Reason}, "--layout"); r.Verdict != malgrain.Error {
+	if requireLine(t, []string{r.Reason}, "how its plots were drawn"); r.Verdict != malgrain.Error {
 		t.Errorf("without a layout: %+v", r)
 	}
 	r = must(malgrain.NewScanner(model, malgrain.ScanOptions{Options: onBytes.Options})).Scan(t.Context(), "new", newFile("Beta"))

@@ -110,7 +110,7 @@ func TestWarnings(t *testing.T) {
 	scanner := newScanner(malgrain.ScanOptions{})
 	var png bytes.Buffer
 	must(0, must(plot.NewPicture(1, 1, 1, []byte{0})).WritePNG(&png))
-	for wanted, content := range map[string][]byte{"packed": randomBytes(60_000), "tiny": []byte("MZ"), "--input plots": png.Bytes()} {
+	for wanted, content := range map[string][]byte{"packed": randomBytes(60_000), "tiny": []byte("MZ"), "if it is a plot": png.Bytes()} {
 		requireLine(t, scanner.Scan(t.Context(), "sample", content).Warnings, wanted)
 	}
 }

@@ -4,17 +4,28 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
-	"github.com/malgrain/malgrain/internal/policy"
+	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/modelfile"
+	"github.com/malgrain/malgrain/internal/verdict"
 )
 
-// DefaultMaxFPR is the share of benign files that a model may call malicious, unless told otherwise.
-const DefaultMaxFPR = 0.01
+const (
+	// DefaultRecipe names the most accurate recipe, and also its features.
+	DefaultRecipe = describe.Default
+	// DefaultMaxFPR is the share of benign files that a model may call malicious, unless told otherwise.
+	DefaultMaxFPR = 0.01
+	// NoBenign is given in place of a benign class's name to say that every class is malware.
+	NoBenign = corpus.NoBenign
+)
 
 // LearnOptions holds what Train and Evaluate share.
 type LearnOptions struct {
 	Options
+	// Samples, each with a Label, are used beside the data set's own, or alone if its path is empty.
+	// Those with Data are taken from memory.
+	Samples []Sample
 	// Benign names the benign class, or is NoBenign. If empty, it is the class named
 	// benign, other, clean, cleanware, goodware or benignware, in any letter case.
 	Benign string
@@ -24,21 +35,14 @@ type LearnOptions struct {
 	Seed uint64
 }
 
-func (o *LearnOptions) settle() error {
-	if o.MaxFPR = cmp.Or(o.MaxFPR, DefaultMaxFPR); !(o.MaxFPR > 0 && o.MaxFPR < 1) {
-		return fmt.Errorf("the false positive rate %v is not a fraction between 0 and 1, such as 0.01", o.MaxFPR)
+func (o LearnOptions) settle() (corpus.LoadOptions, verdict.FitOptions, error) {
+	base := describe.Options(o.Options)
+	load := corpus.LoadOptions{Options: base, Samples: o.Samples, Benign: o.Benign}
+	fit := verdict.FitOptions{Options: base, MaxFPR: cmp.Or(o.MaxFPR, DefaultMaxFPR), Seed: o.Seed}
+	if !(fit.MaxFPR > 0 && fit.MaxFPR < 1) {
+		return load, fit, fmt.Errorf("the false positive rate %v is not a fraction between 0 and 1, such as 0.01", o.MaxFPR)
 	}
-	return o.check()
-}
-
-// counter returns a function that reports one more of total steps each time that it is called.
-func (o Options) counter(stage string, total int) func() {
-	done := 0
-	o.progress(stage, done, total)
-	return func() {
-		done++
-		o.progress(stage, done, total)
-	}
+	return load, fit, base.Check()
 }
 
 // TrainOptions configures Train.
@@ -50,70 +54,36 @@ type TrainOptions struct {
 	Pool bool
 }
 
-// Train makes a model from a data set: a folder of class folders, a folder with train and val
-// folders of those, a CSV of paths and labels, or a Parquet feature table.
+// Train makes a model from a data set: a folder of class folders, a folder with train and val folders
+// of those, a CSV of paths and labels, a Parquet feature table, or LearnOptions.Samples.
 // A sample that cannot be read is left out, with a note.
 func Train(ctx context.Context, dataset string, options TrainOptions) (*Model, error) {
-	if err := options.settle(); err != nil {
-		return nil, err
-	}
-	r, err := parseRecipe(cmp.Or(options.Recipe, DefaultRecipe))
+	load, fit, err := options.settle()
 	if err != nil {
 		return nil, err
 	}
-	c, err := loadCorpus(ctx, dataset, corpusOptions{Options: options.Options, features: r.features, benign: options.Benign, thumbnails: true, trainOnly: !options.Pool})
+	recipe, err := verdict.ParseRecipe(cmp.Or(options.Recipe, DefaultRecipe))
 	if err != nil {
 		return nil, err
 	}
-	j, err := c.newFitter(r, options.LearnOptions, options.counter("fitting", fitsPerJudge)).fitJudge(ctx, c.all())
+	load.Features, load.Thumbnails, load.TrainOnly = recipe.Features, true, !options.Pool
+	c, err := corpus.Load(ctx, dataset, load)
 	if err != nil {
 		return nil, err
 	}
-	info := ModelInfo{
-		Recipe: r.name, Features: r.features.String(), Classifier: r.classifier, Versions: versionsOf(r.features),
-		Layout: c.layout, Classes: j.classes, MaxFPR: options.MaxFPR,
+	if c.HeldOut > 0 {
+		fit.Notef("the %d samples that the data set holds out for testing are left out", c.HeldOut)
 	}
-	if c.benign >= 0 {
-		info.Benign = c.labels[c.benign]
-	}
-	encoded, err := encodeModel(info, j, pick(c.entries, c.byClass(c.all())))
+	judge, err := recipe.NewFitter(c, fit, "fitting", verdict.FitsPerJudge).FitJudge(ctx, c.All())
 	if err != nil {
 		return nil, err
 	}
-	model, err := ParseModel(encoded) // so that a model is the same before and after it is saved
+	file, err := modelfile.New(c, recipe, fit, judge)
 	if err != nil {
 		return nil, err
 	}
-	for _, limit := range model.info.Limits() {
-		options.note("%s", limit)
+	for _, limit := range file.Info.Limits() {
+		fit.Notef("%s", limit)
 	}
-	return model, nil
-}
-
-// Limits lists what the model cannot do for lack of data.
-func (info ModelInfo) Limits() []string {
-	var limits, small []string
-	for _, class := range info.Classes {
-		if needed := policy.TrialsFor(info.MaxFPR); class.Label == info.Benign && class.Samples < needed {
-			limits = append(limits, fmt.Sprintf("there are too few benign samples to support a false positive rate of %g: that takes %d, and %d support only %.2g",
-				info.MaxFPR, needed, class.Samples, 1/float64(class.Samples+1)))
-		}
-		if class.Samples < MinFamilySize {
-			small = append(small, class.Label)
-		}
-	}
-	if len(small) > 0 {
-		limits = append(limits, fmt.Sprintf("a class of fewer than %d samples is never named: %s", MinFamilySize, strings.Join(small, ", ")))
-	}
-	if info.TrialRecall < 0.25 {
-		limits = append(limits, fmt.Sprintf("the model will mostly say unknown: it was sure of only %.0f%% of the malware that it was tried on; "+
-			"it needs more varied samples, or a better recipe", 100*info.TrialRecall))
-	}
-	if info.Benign == "" {
-		limits = append(limits, "there is no benign class, so the model never says benign; name one with --benign")
-	}
-	if info.Layout == nil {
-		limits = append(limits, "the model: "+errNoLayout.Error())
-	}
-	return limits
+	return &Model{file}, nil
 }

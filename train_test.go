@@ -1,14 +1,17 @@
 package malgrain_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/learn"
+	"github.com/malgrain/malgrain/plot"
 )
 
 func TestTrainLeavesOutWhatItCannotRead(t *testing.T) {
@@ -58,13 +61,13 @@ func TestTrainNamesTheCause(t *testing.T) {
 	mixed := generate(t, map[string]int{"Alpha": 1, "Beta": 1})
 	writeFile(t, filepath.Join(mixed, "Beta", "plot.png"), []byte("x"))
 	for wanted, c := range map[string]struct{ dataset, recipe, benign string }{
-		"FEATURES-CLASSIFIER":  {dataset: dataset, recipe: "sfta"},
-		"unknown descriptor":   {dataset: dataset, recipe: "sift-gda"},
-		"unknown classifier":   {dataset: dataset, recipe: "sfta-cnn"},
-		"no class is named":    {dataset: dataset, benign: "Delta"},
-		"two classes":          {dataset: generate(t, map[string]int{"Alpha": 2})},
-		"choose with --benign": {dataset: generate(t, map[string]int{"Clean": 1, "other": 1})},
-		"choose --input":       {dataset: mixed},
+		"FEATURES-CLASSIFIER": {dataset: dataset, recipe: "sfta"},
+		"unknown descriptor":  {dataset: dataset, recipe: "sift-gda"},
+		"unknown classifier":  {dataset: dataset, recipe: "sfta-oracle"},
+		"no class is named":   {dataset: dataset, benign: "Delta"},
+		"two classes":         {dataset: generate(t, map[string]int{"Alpha": 2})},
+		"class is not clear":  {dataset: generate(t, map[string]int{"Clean": 1, "other": 1})},
+		"of two kinds":        {dataset: mixed},
 	} {
 		_, err := malgrain.Train(t.Context(), c.dataset, malgrain.TrainOptions{Recipe: c.recipe, LearnOptions: malgrain.LearnOptions{Benign: c.benign}})
 		requireError(t, err, wanted)
@@ -111,4 +114,35 @@ func TestTrainNeverMistakesASplit(t *testing.T) {
 		_, err := malgrain.Train(t.Context(), dir, malgrain.TrainOptions{})
 		requireError(t, err, wanted)
 	}
+}
+
+func TestTrainTakesSamplesFromMemory(t *testing.T) {
+	var options malgrain.TrainOptions
+	for sample := range must(malgrain.Collect(t.Context(), []string{dataset}, malgrain.CollectOptions{})).Samples {
+		item := malgrain.Item{Path: "not on disk", Data: must(os.ReadFile(sample.Path))}
+		options.Samples = append(options.Samples, malgrain.Sample{Item: item, Name: sample.Name, Label: sample.Label})
+	}
+	if got, want := must(malgrain.Train(t.Context(), "", options)).Info(), must(malgrain.LoadModel(modelPath)).Info(); got.Hash != want.Hash {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	options.Samples[3].Label = ""
+	_, err := malgrain.Train(t.Context(), "", options)
+	requireError(t, err, "sample 3 (not on disk) has no label")
+}
+
+func TestEveryJobRefusesAPlotThatDoesNotFitTheLayout(t *testing.T) {
+	plots := t.TempDir()
+	render(t, plots, new(must(plot.LoadLayout("rgb224"))), generate(t, map[string]int{"Alpha": 2, "benign": 2}))
+	var png bytes.Buffer
+	must(0, must(plot.NewPicture(256, 300, 1, randomBytes(256*300))).WritePNG(&png))
+	misfit := malgrain.Sample{Item: malgrain.Item{Path: writeFile(t, filepath.Join(plots, "Alpha", "odd.png"), png.Bytes())}}
+
+	model := must(malgrain.Train(t.Context(), plots, malgrain.TrainOptions{}))
+	index, _, err := malgrain.NewIndex(t.Context(), []string{plots}, malgrain.IndexOptions{})
+	if model.Index().Len() != 4 || must(index, err).Len() != 4 {
+		t.Errorf("the model has %d samples, and the index %d", model.Index().Len(), index.Len())
+	}
+	asPlots := malgrain.Options{Input: malgrain.Plots}
+	requireError(t, must(malgrain.NewExtractor(must(model.ExtractOptions(asPlots)))).Extract(t.Context(), misfit).Err, "does not fit the layout")
+	requireLine(t, []string{must(malgrain.NewScanner(model, malgrain.ScanOptions{Options: asPlots})).ScanItem(t.Context(), misfit.Item).Reason}, "does not fit the layout")
 }

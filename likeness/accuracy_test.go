@@ -103,7 +103,7 @@ func malwareOf(all []Signature, labels []string) (malware []Signature, families 
 	return malware, families
 }
 
-// heldOutInside returns the share of samples inside the territory of the other nine tenths.
+// heldOutInside returns the share of samples inside the detector of the other nine tenths.
 func heldOutInside(tb testing.TB, all []Signature) float64 {
 	var count float64
 	for fold := range 10 {
@@ -115,7 +115,7 @@ func heldOutInside(tb testing.TB, all []Signature) float64 {
 				training = append(training, s)
 			}
 		}
-		count += inside(must(Survey(tb.Context(), training, 0)), heldOut, training) * float64(len(heldOut))
+		count += inside(must(FitNovelty(tb.Context(), training, 0)), heldOut, training) * float64(len(heldOut))
 	}
 	return count / float64(len(all))
 }
@@ -128,15 +128,15 @@ func TestRealMalware(t *testing.T) {
 	if share := heldOutInside(t, all); share < 0.97 {
 		t.Errorf("%.3f of held-out samples are inside", share)
 	}
-	territory := must(Survey(t.Context(), all, 0))
-	for kind, file := range strangers {
-		if s := sign(inert, file); territory.Contains(&s, all) {
-			t.Errorf("%v holds %s", territory, kind)
+	detector := must(FitNovelty(t.Context(), all, 0))
+	for kind, file := range outliers {
+		if s := sign(inert, file); detector.IsInlier(&s, all) {
+			t.Errorf("%v holds %s", detector, kind)
 		}
 	}
 }
 
-// BenchmarkFamilies scores neighbours, clusters and the territory on each
+// BenchmarkFamilies scores neighbours, clusters and the detector on each
 // folder of labelled plots in the list MALGRAIN_PLOTS.
 func BenchmarkFamilies(b *testing.B) {
 	score := func(name string, all []Signature, labels []string) {
@@ -163,14 +163,14 @@ func BenchmarkFamilies(b *testing.B) {
 	}
 }
 
-// BenchmarkStrangers reports how many of the files in each folder of the list
-// MALGRAIN_FILES are inside the territory of the plots in MALGRAIN_PLOTS, a
+// BenchmarkOutliers reports how many of the files in each folder of the list
+// MALGRAIN_FILES are inside the detector of the plots in MALGRAIN_PLOTS, a
 // single folder with a layout.json.
-func BenchmarkStrangers(b *testing.B) {
+func BenchmarkOutliers(b *testing.B) {
 	plots, folders := folderFrom(b, "MALGRAIN_PLOTS"), folderFrom(b, "MALGRAIN_FILES")
 	layout := must(plot.LoadLayout(filepath.Join(plots, "layout.json")))
 	training, _ := plotsIn(b, plots)
-	territory := must(Survey(b.Context(), training, 0))
+	detector := must(FitNovelty(b.Context(), training, 0))
 	for _, dir := range filepath.SplitList(folders) {
 		b.Run(filepath.Base(dir), func(b *testing.B) {
 			var queries []Signature
@@ -180,7 +180,7 @@ func BenchmarkStrangers(b *testing.B) {
 				}
 			}
 			for b.Loop() {
-				b.ReportMetric(100*inside(territory, queries, training), "%inside")
+				b.ReportMetric(100*inside(detector, queries, training), "%inside")
 			}
 			b.ReportMetric(float64(len(queries)), "files")
 		})

@@ -70,10 +70,10 @@ func measureReaches(ctx context.Context, all []Signature, copies [][]int, thread
 		}
 		slices.Sort(gaps)
 		// Above the median, since up to half of the collection may be the sample's own family.
-		stranger := gaps[len(gaps)*2/3]
-		// The margin grows with the stranger's gap, as the spread of such gaps does.
-		margin := (stranger - 38000) / 3
-		reaches[i] = min(max(stranger-margin, relatedGap), unrelatedGap)
+		outlier := gaps[len(gaps)*2/3]
+		// The margin grows with the outlier's gap, as the spread of such gaps does.
+		margin := (outlier - 38000) / 3
+		reaches[i] = min(max(outlier-margin, relatedGap), unrelatedGap)
 	})
 	return reaches, err
 }

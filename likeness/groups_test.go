@@ -137,7 +137,7 @@ func TestLongWorkStopsWithItsContext(t *testing.T) {
 	all := lineage(1, 10, 100)
 	_, copiesErr := NearCopies(ctx, all, 0)
 	_, clustersErr := Clusters(ctx, all, 0)
-	_, surveyErr := Survey(ctx, all, 0)
+	_, surveyErr := FitNovelty(ctx, all, 0)
 	for _, err := range []error{copiesErr, clustersErr, surveyErr} {
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)

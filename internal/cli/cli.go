@@ -64,7 +64,7 @@ func Main() int {
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	a.note(err.Error())
+	a.note(withAdvice(err))
 	return int(exitFailed)
 }
 

@@ -12,13 +12,14 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/atomicfile"
+	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/evaluation"
 	"github.com/malgrain/malgrain/internal/page"
 	"github.com/malgrain/malgrain/internal/report"
 	"github.com/malgrain/malgrain/learn"
-	"github.com/malgrain/malgrain/texture"
 )
 
-func descriptorHelp() string { return "Descriptors: " + strings.Join(texture.Names(), " ") }
+func descriptorHelp() string { return "Descriptors: " + strings.Join(describe.Names(), " ") }
 
 func recipeHelp() string {
 	return "A recipe is \"default\", or FEATURES-CLASSIFIER such as sfta+gabor-nb.\n" +
@@ -63,7 +64,7 @@ func (a *app) evaluate(cmd *cobra.Command, dataset string, f evaluateFlags) (err
 		return usageError(cmd, fmt.Errorf("it takes 2 folds or more, not 0"))
 	}
 	if f.Split = malgrain.Split(f.split); f.compare {
-		f.Recipes = append(malgrain.ComparisonRecipes(), f.Recipes...)
+		f.Recipes = append(evaluation.ComparisonRecipes(), f.Recipes...)
 	}
 	inputs := []string{dataset, f.layout}
 	if err := cmp.Or(checkOutput(f.predictions, inputs, ""), checkOutput(f.report, inputs, "")); err != nil {
@@ -72,22 +73,22 @@ func (a *app) evaluate(cmd *cobra.Command, dataset string, f evaluateFlags) (err
 	if f.Thumbnails = f.report != ""; f.Thumbnails && filepath.Clean(f.report) == filepath.Clean(f.predictions) {
 		return usageError(cmd, errors.New("--report and --predictions name the same file"))
 	}
-	evaluation, err := malgrain.Evaluate(cmd.Context(), dataset, f.EvaluateOptions)
+	measured, err := malgrain.Evaluate(cmd.Context(), dataset, f.EvaluateOptions)
 	if err != nil {
 		return err
 	}
 	if f.predictions != "" {
-		if err := atomicfile.WriteBytes(f.predictions, report.Predictions(evaluation)); err != nil {
+		if err := atomicfile.WriteBytes(f.predictions, report.Predictions(measured)); err != nil {
 			return err
 		}
 	}
 	if f.report != "" {
-		if err := atomicfile.Write(f.report, func(file *os.File) error { return page.Evaluation(file, evaluation) }); err != nil {
+		if err := atomicfile.Write(f.report, func(file *os.File) error { return page.Evaluation(file, measured) }); err != nil {
 			return err
 		}
 	}
 	if f.json {
-		return printJSON(a.console, evaluation)
+		return printJSON(a.console, measured)
 	}
-	return a.print(report.Evaluation(evaluation))
+	return a.print(report.Evaluation(measured))
 }

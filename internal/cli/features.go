@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/fleet"
 	"github.com/malgrain/malgrain/internal/report"
 	"github.com/malgrain/malgrain/internal/resume"
@@ -107,7 +108,7 @@ func (a *app) newExtraction(ctx context.Context, paths []string, f featuresFlags
 	if e.files, err = malgrain.Collect(ctx, paths, malgrain.CollectOptions{Options: options.Options, Skip: f.output.isOwn}); err != nil {
 		return nil, err
 	}
-	options.Options, options.Identify = e.files.Options, malgrain.IsTable(f.output.path)
+	options.Options, options.Identify = e.files.Options, corpus.IsTable(f.output.path)
 	if e.extractor, err = malgrain.NewExtractor(options); err != nil {
 		return nil, err
 	}

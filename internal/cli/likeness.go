@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/report"
 )
 
@@ -87,7 +88,7 @@ func openIndex(ctx context.Context, modelPath, table string, options malgrain.In
 		}
 		return model.Index(), nil
 	}
-	if !malgrain.IsTable(table) {
+	if !corpus.IsTable(table) {
 		return nil, fmt.Errorf("%s is not a Parquet table; make one with: malgrain features PATH... -o table.parquet", table)
 	}
 	index, _, err := malgrain.NewIndex(ctx, []string{table}, options)

@@ -129,6 +129,9 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 	if err := closeOutput(ctx, a, f.output, out, cmp.Or(err, list.err)); err != nil {
 		return err
 	}
+	if scanner.Options().Layout == nil && tally.Errors > 0 {
+		a.note("the model takes plots only; for raw files, " + layoutAdvice)
+	}
 	a.say("scanned %v", tally)
 	if tally.Malicious > 0 || f.unknown == "flag" && tally.Unknown > 0 {
 		return exitFound
@@ -143,7 +146,7 @@ func (a *app) scannable(items iter.Seq[malgrain.Item], scanner *malgrain.Scanner
 			switch {
 			case errors.Is(item.Err, malgrain.ErrPassedOver):
 				a.note(item.Path + ": " + item.Err.Error())
-			case output.isOwn(item.Path), scanner.Skips(item):
+			case output.isOwn(item.Path), scanner.Options().Input.Skips(item.Path):
 			case !yield(item):
 				return
 			}

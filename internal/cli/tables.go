@@ -9,11 +9,12 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/atomicfile"
+	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/resume"
 	"github.com/malgrain/malgrain/internal/table"
 )
 
-func isBinaryTable(f outputFlags) bool { return malgrain.IsTable(f.path) || f.extension() == ".npy" }
+func isBinaryTable(f outputFlags) bool { return corpus.IsTable(f.path) || f.extension() == ".npy" }
 
 // spoolOf returns where the rows of a Parquet or .npy table gather, since those formats cannot be appended to.
 func spoolOf(path string) string { return path + ".rows" }
@@ -58,7 +59,7 @@ func (e *extraction) convert(ctx context.Context, rows io.Reader) error {
 	schema := table.Schema{Features: o.Features, Versions: e.extractor.Versions(), Columns: e.extractor.Columns(), Layout: layoutJSON(o.Layout), Input: string(o.Input)}
 	return atomicfile.WriteAlone(e.output.path, func(file *os.File) error {
 		var w table.Writer
-		if malgrain.IsTable(e.output.path) {
+		if corpus.IsTable(e.output.path) {
 			w = table.NewParquetWriter(file, schema)
 		} else {
 			w = table.NewNPYWriter(file, schema)

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -42,6 +44,9 @@ func (a *app) trainCommand() *cobra.Command {
 				return err
 			}
 			info := model.Info()
+			if info.HeldOut > 0 {
+				a.note("--pool trains on the held-out samples too")
+			}
 			var labels []string
 			for _, class := range info.Classes {
 				labels = append(labels, class.Label)
@@ -68,6 +73,9 @@ func (a *app) infoCommand() *cobra.Command {
 			model, err := malgrain.LoadModel(args[0])
 			if err != nil {
 				return err
+			}
+			if _, err := model.WriteTo(io.Discard); err != nil { // the hash that info shows must hold for every block
+				return fmt.Errorf("%s: %w", args[0], err)
 			}
 			if asJSON {
 				return printJSON(a.console, model.Info())

@@ -8,6 +8,7 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/eval"
+	"github.com/malgrain/malgrain/internal/evaluation"
 )
 
 // The size of a chart's inner area, in the units of its SVG.
@@ -81,7 +82,7 @@ func point(x, y float64) string { return fmt.Sprintf("%g,%g", x, y) }
 // rocChart has a logarithmic axis, since only low false positive rates are of use.
 // Below the least rate that the benign samples can show, it runs straight to zero.
 func rocChart(e *malgrain.Evaluation, r malgrain.RecipeResult) *chart {
-	benign := r.PerClass[slices.IndexFunc(r.PerClass, func(c malgrain.ClassScore) bool { return c.Label == e.Benign })]
+	benign := r.PerClass[slices.IndexFunc(r.PerClass, func(c evaluation.ClassScore) bool { return c.Label == e.Benign })]
 	decades := max(math.Floor(math.Log10(float64(benign.Samples))), 1)
 	least := math.Pow(10, -decades)
 	across := func(rate float64) float64 {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/evaluation"
 	"github.com/malgrain/malgrain/internal/report"
 	"github.com/malgrain/malgrain/plot"
 )
@@ -46,7 +48,7 @@ type evaluationPage struct {
 
 // A conflict is a set of copies with different labels.
 type conflict struct {
-	Copies []malgrain.Reference
+	Copies []corpus.Reference
 	More   int
 }
 
@@ -63,7 +65,7 @@ type recipeView struct {
 // An outcomeBar shows the verdicts on one kind of sample.
 type outcomeBar struct {
 	Title string
-	malgrain.Outcomes
+	evaluation.Outcomes
 }
 
 type mistake struct {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/pe"
+	"github.com/malgrain/malgrain/internal/view"
 )
 
 // The plot's height in lines of text follows its shape, as far as it stays readable.
@@ -14,7 +14,7 @@ const minMapLines, squareMapLines, maxMapLines = 9, 24, 32
 
 // A fileMap is a survey laid out as the plot, the entropy strip and the sections, side by side.
 type fileMap struct {
-	*malgrain.Survey
+	*view.Survey
 	Lines int
 	// Aspect is the width of a small figure of the plot, over its height.
 	Aspect float64
@@ -25,7 +25,7 @@ type fileMap struct {
 
 // A part is a section, and where it lies on the plot. Its Height is 0 if it was not read.
 type part struct {
-	malgrain.Section
+	pe.Part
 	Colour      int
 	Size        int64
 	Top, Height float64
@@ -33,7 +33,7 @@ type part struct {
 	Cut         bool // some of it was not read
 }
 
-func newFileMap(v *malgrain.Survey) *fileMap {
+func newFileMap(v *view.Survey) *fileMap {
 	m := &fileMap{Survey: v, Lines: min(max(squareMapLines*v.Height/v.Width, minMapLines), maxMapLines)}
 	m.Aspect = squareMapLines / float64(m.Lines)
 	place := func(offset int64) float64 { return float64(min(offset, v.Read)) / float64(v.Span) }
@@ -48,7 +48,7 @@ func newFileMap(v *malgrain.Survey) *fileMap {
 	for _, s := range v.Sections {
 		height := place(s.End) - place(s.Start)
 		m.Parts = append(m.Parts, part{
-			Section: s, Colour: slices.Index(pe.Kinds(), s.Kind), Size: s.End - s.Start,
+			Part: s, Colour: slices.Index(pe.Kinds(), s.Kind), Size: s.End - s.Start,
 			Top: place(s.Start), Height: height, Labelled: height*float64(m.Lines) >= 0.95, Cut: s.End > v.Read,
 		})
 	}
@@ -56,7 +56,7 @@ func newFileMap(v *malgrain.Survey) *fileMap {
 }
 
 // Axis returns as many marks as the plot has room for.
-func (m *fileMap) Axis() []malgrain.Mark { return m.Marks(m.Lines / 3) }
+func (m *fileMap) Axis() []view.Mark { return m.Marks(m.Lines / 3) }
 
 // ReadShare returns how much of the file was read.
 func (m *fileMap) ReadShare() float64 { return float64(m.Read) / float64(m.Read+m.Unread) }

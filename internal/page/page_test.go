@@ -17,6 +17,8 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/eval"
+	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/evaluation"
 	"github.com/malgrain/malgrain/internal/specimen"
 	"github.com/malgrain/malgrain/plot"
 )
@@ -122,10 +124,10 @@ func TestEvaluation(t *testing.T) {
 		return e
 	}
 	e := evaluate(malgrain.EvaluateOptions{Recipes: []string{"sfta-gda", "gabor-nb"}, Paper: true}, "Alpha", "Beta", "Gamma", specimen.Benign)
-	e.Duplicates.Conflicts = [][]malgrain.Reference{{{Path: "/private/" + hostile, Label: hostile}}}
+	e.Duplicates.Conflicts = [][]corpus.Reference{{{Path: "/private/" + hostile, Label: hostile}}}
 	r := &e.Results[0]
 	r.PerClass[0].Label, r.Predictions[0].Guess, r.Predictions[0].Probability = hostile, hostile, 1
-	r.LeftOut.Families[hostile] = malgrain.Outcomes{}
+	r.LeftOut.Families[hostile] = evaluation.Outcomes{}
 	_, pictures := checked(t, Evaluation, e, "ROC curve", "Calibration", "A family left out", "mean of Equation 3", "true positive rate", "000.bin")
 	if pictures == 0 {
 		t.Error("the confused samples have no thumbnails")
@@ -139,7 +141,7 @@ func TestManyClassesShowTheWorstOnASmallPage(t *testing.T) {
 	r := malgrain.RecipeResult{Confusion: eval.NewConfusion(classes, nil, nil)}
 	for class := range classes {
 		r.Confusion[class][class] = 9
-		r.PerClass = append(r.PerClass, malgrain.ClassScore{Class: malgrain.Class{Label: fmt.Sprint("family", class), Samples: 9}})
+		r.PerClass = append(r.PerClass, evaluation.ClassScore{Class: malgrain.Class{Label: fmt.Sprint("family", class), Samples: 9}})
 	}
 	r.Confusion[480][480], r.Confusion[480][300] = 0, 9
 	e := &malgrain.Evaluation{}
@@ -152,7 +154,7 @@ func TestManyClassesShowTheWorstOnASmallPage(t *testing.T) {
 }
 
 func TestTheROCAxisIsLogarithmicAndItsCurveBounded(t *testing.T) {
-	r := malgrain.RecipeResult{PerClass: []malgrain.ClassScore{{Class: malgrain.Class{Samples: 1000}}}, Detection: &malgrain.Detection{}}
+	r := malgrain.RecipeResult{PerClass: []evaluation.ClassScore{{Class: malgrain.Class{Samples: 1000}}}, Detection: &evaluation.Detection{}}
 	const corners = 100_000
 	for i := range corners + 1 {
 		r.Detection.ROC = append(r.Detection.ROC, eval.ROCPoint{FPR: float64(i) / corners, TPR: float64(i) / corners})

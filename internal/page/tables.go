@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/evaluation"
 	"github.com/malgrain/malgrain/internal/report"
 )
 
@@ -39,7 +40,7 @@ func rate(fraction float64) cell {
 	return cell{Text: report.Percent(fraction), Bar: true, Rate: fraction}
 }
 
-func recall(class malgrain.ClassScore) cell {
+func recall(class evaluation.ClassScore) cell {
 	if class.Samples == 0 {
 		return noFigure
 	}
@@ -149,7 +150,7 @@ func classTable(r malgrain.RecipeResult) *table {
 	return t
 }
 
-func leftOutTable(scores *malgrain.LeftOutScores) *table {
+func leftOutTable(scores *evaluation.LeftOutScores) *table {
 	t := &table{Head: []string{"Family left out", "Samples", "Malicious", "Unknown", "Benign", "Wrongly named"}}
 	misled := func(family string) float64 { return scores.Families[family].Benign + scores.Families[family].Named }
 	families := slices.SortedFunc(maps.Keys(scores.Families), func(a, b string) int {

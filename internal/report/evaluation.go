@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/evaluation"
 )
 
 // mostConflictsShown keeps a badly labelled data set from burying the scores.
@@ -116,7 +117,7 @@ func (s *sheet) verdicts(r malgrain.RecipeResult) {
 	}
 	s.heading("%s: what scan would say, abstaining where it is not sure", r.Recipe)
 	rows := [][]string{{"truth", "samples", "malicious", "unknown", "benign", "named"}}
-	add := func(name string, o malgrain.Outcomes) {
+	add := func(name string, o evaluation.Outcomes) {
 		if o.Samples > 0 {
 			rows = append(rows, []string{name, strconv.Itoa(o.Samples), Percent(o.Malicious), Percent(o.Unknown), Percent(o.Benign), Percent(o.Named)})
 		}

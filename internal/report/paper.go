@@ -4,9 +4,10 @@ import (
 	"fmt"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/evaluation"
 )
 
-func (s *sheet) paper(tables *malgrain.PaperTables) {
+func (s *sheet) paper(tables *evaluation.PaperTables) {
 	s.heading("Table 3. Detection: a two-class model, stratified %d-fold over all samples", tables.Folds)
 	if len(tables.Detection) == 0 {
 		s.line("  There is no benign class; name one with --benign.")

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/scan"
 	"github.com/malgrain/malgrain/internal/server/engine"
 )
 
@@ -23,7 +24,7 @@ func (s *Server) scan(ctx context.Context, in *Upload) (*answer[malgrain.Result]
 	case len(results) == 1:
 		return &answer[malgrain.Result]{results[0]}, nil
 	}
-	return &answer[malgrain.Result]{malgrain.Gather(in.Name, results)}, nil
+	return &answer[malgrain.Result]{scan.Gather(in.Name, results)}, nil
 }
 
 type similarInput struct {

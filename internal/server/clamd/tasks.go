@@ -129,7 +129,7 @@ func scanPath(ctx context.Context, a *answer) {
 		threads = a.Engine.Threads
 	}
 	scan := func(ctx context.Context, item malgrain.Item) []reply {
-		if errors.Is(item.Err, malgrain.ErrPassedOver) || item.Path != a.path && a.Engine.Scanner().Skips(item) {
+		if errors.Is(item.Err, malgrain.ErrPassedOver) || item.Path != a.path && a.Engine.Scanner().Options().Input.Skips(item.Path) {
 			return nil
 		}
 		return a.scan(ctx, a.Engine.NewJob(protocol, a.address), item)

@@ -12,6 +12,7 @@ import (
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/page"
 	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/source"
 )
 
 // A sample's result is charged for these bytes, which allow for its JSON too.
@@ -137,7 +138,7 @@ func (j *Job) run(ctx context.Context, item malgrain.Item, sampleCost int64, wor
 		}
 	}
 	charge(item.Path)
-	err = work(malgrain.WatchMembers(ctx, charge))
+	err = work(source.WatchMembers(ctx, charge))
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -1,0 +1,165 @@
+package corpus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/malgrain/malgrain/internal/dataset"
+	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/parallel"
+	"github.com/malgrain/malgrain/internal/slice"
+)
+
+// LoadOptions says what to load, and how.
+type LoadOptions struct {
+	describe.Options
+	// Samples are loaded after the data set's own.
+	Samples    []Sample
+	Features   describe.Features
+	Benign     string
+	Thumbnails bool
+	TrainOnly  bool // leave out the samples that the data set holds out
+}
+
+// ErrAllHeldOut is the error for a data set with nothing to train on under LoadOptions.TrainOnly.
+var ErrAllHeldOut = errors.New("it has only samples that are held out for testing")
+
+// Load reads a data set, a feature table or, if path is empty, o.Samples alone.
+func Load(ctx context.Context, path string, o LoadOptions) (*Corpus, error) {
+	c := &Corpus{Features: o.Features}
+	if err := c.read(ctx, path, o); err != nil {
+		return nil, err
+	}
+	c.mergeSpellings(o.Options)
+	err := c.dropHeldOut(o.TrainOnly)
+	if err == nil {
+		err = c.numberClasses(o.Benign)
+	}
+	if err != nil && path != "" {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	} else if err != nil {
+		return nil, err
+	}
+	return c, c.findGroups(ctx, o.Threads)
+}
+
+// read describes the data set, and then the further samples under the same layout.
+func (c *Corpus) read(ctx context.Context, path string, o LoadOptions) error {
+	if IsTable(path) {
+		if err := c.readTable(ctx, path, o.Options); err != nil {
+			return err
+		}
+	} else if path != "" || len(o.Samples) == 0 {
+		files, err := collectDataset(ctx, path, o.Options)
+		if err != nil {
+			return err
+		}
+		if err := c.readFiles(ctx, files, o.Thumbnails); err != nil {
+			return err
+		}
+	}
+	if len(o.Samples) == 0 {
+		return nil
+	}
+	samples := slices.Clone(o.Samples)
+	for i := range samples {
+		if samples[i].Label == "" {
+			return fmt.Errorf("sample %d (%s) has no label", i, samples[i].Path)
+		}
+		if samples[i].Name == "" {
+			samples[i].Name = filepath.Base(samples[i].Path)
+		}
+	}
+	if path != "" {
+		o.Layout = c.Layout
+	}
+	files, err := collect(ctx, slices.Values(samples), nil, o.Options)
+	if err != nil {
+		return err
+	}
+	if path != "" && c.Layout == nil && files.Options.Input == describe.Bytes {
+		return fmt.Errorf("%s: %w", path, describe.ErrNoLayout)
+	}
+	return c.readFiles(ctx, files, o.Thumbnails)
+}
+
+func (c *Corpus) readFiles(ctx context.Context, files *Collection, thumbnails bool) error {
+	o := files.Options
+	d, err := describe.New(o, c.Features)
+	if err != nil {
+		return err
+	}
+	c.Layout, d.Thumbnails, d.Spent = o.Layout, thumbnails, make([]atomic.Int64, len(c.Features))
+	scratch := sync.Pool{New: func() any { return new([]float64) }}
+	work := func(ctx context.Context, sample Sample) Entry {
+		exact := scratch.Get().(*[]float64)
+		defer scratch.Put(exact)
+		e := Entry{sample, describe.Record{Exact: *exact}}
+		e.Err = d.DescribeItem(ctx, &e.Record, sample.Item)
+		*exact, e.Exact, e.Data = e.Exact, nil, nil
+		return e
+	}
+	step := o.Counter("reading", files.Len)
+	for e := range parallel.Ordered(ctx, o.Threads, files.Samples, work) {
+		if step(); e.Err != nil {
+			c.Skipped++
+			o.Notef("%s: left out: %v", e.Path, e.Err)
+		} else {
+			c.Entries = append(c.Entries, e)
+		}
+	}
+	c.Spent = map[string]time.Duration{}
+	for i, part := range c.Features {
+		c.Spent[part.Name] = time.Duration(d.Spent[i].Load())
+	}
+	return ctx.Err()
+}
+
+func (c *Corpus) readTable(ctx context.Context, path string, o describe.Options) error {
+	t, err := openTable(path, c.Features)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	if o, err = o.Inheriting(path, t.layout); err != nil {
+		return err
+	}
+	c.Layout = o.Layout
+	for e, err := range t.entries(ctx, o) {
+		if err != nil {
+			return err
+		}
+		if e.Label == "" {
+			return fmt.Errorf("%s: %s has no label", path, e.Path)
+		}
+		c.Entries = append(c.Entries, *e)
+	}
+	return nil
+}
+
+func (c *Corpus) mergeSpellings(o describe.Options) {
+	names := slice.Map(c.Entries, func(e Entry) dataset.Sample { return dataset.Sample{Label: e.Label, Group: e.Group} })
+	for _, note := range dataset.MergeSpellings(names) {
+		o.Notef("%s", note)
+	}
+	for i, name := range names {
+		c.Entries[i].Label, c.Entries[i].Group = name.Label, name.Group
+	}
+}
+
+func (c *Corpus) dropHeldOut(wanted bool) error {
+	switch train, test := c.GivenSplit(); {
+	case !wanted || len(test) == 0:
+	case len(train) == 0:
+		return ErrAllHeldOut
+	default:
+		c.Entries, c.HeldOut = slice.Pick(c.Entries, train), len(test)
+	}
+	return nil
+}

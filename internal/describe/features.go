@@ -1,0 +1,137 @@
+package describe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/malgrain/malgrain/internal/slice"
+	"github.com/malgrain/malgrain/likeness"
+	"github.com/malgrain/malgrain/plot"
+	"github.com/malgrain/malgrain/texture"
+)
+
+// Default stands for defaultFeatures, which docs/default-recipe.md gives the reasons for.
+const (
+	Default         = "default"
+	defaultFeatures = "header+lead+bytes+ngrams+entropy+bands+rows"
+)
+
+// A Descriptor is one way to describe a sample. It reads either the picture or the raw bytes.
+type Descriptor struct {
+	Name string
+	// Version rises whenever the values change.
+	Version int
+	// Its values are vector[Start:End] in the Features that it is part of.
+	Start, End int
+
+	columns   func() []string
+	ofPicture func(ctx context.Context, dst []float64, p plot.Picture) error
+	ofBytes   func(ctx context.Context, dst []float64, file []byte) error
+}
+
+// rawDescriptors holds those that need a file's own bytes, one a line. Package texture has the rest.
+var rawDescriptors = []Descriptor{}
+
+// Names lists every descriptor.
+func Names() []string {
+	return append(texture.Names(), slice.Map(rawDescriptors, func(d Descriptor) string { return d.Name })...)
+}
+
+// Features is a list of descriptors whose values are joined into one vector.
+type Features []Descriptor
+
+// ParseFeatures reads names joined by "+", in any letter case and with repeats. Nothing means Default.
+func ParseFeatures(names string) (Features, error) {
+	var f Features
+	return f.with(cmp.Or(names, Default))
+}
+
+func (f Features) with(names string) (_ Features, err error) {
+	for name := range strings.SplitSeq(strings.ToLower(names), "+") {
+		switch name = strings.TrimSpace(name); {
+		case name == Default:
+			f, err = f.with(defaultFeatures)
+		case f.index(name) < 0:
+			f, err = f.add(name)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+func (f Features) add(name string) (Features, error) {
+	var d Descriptor
+	if at := Features(rawDescriptors).index(name); at >= 0 {
+		d = rawDescriptors[at]
+	} else if set, err := texture.Parse(name); err == nil {
+		d = Descriptor{Name: name, Version: set.Parts()[0].Version, columns: set.Columns, ofPicture: set.DescribeTo}
+	} else {
+		return nil, fmt.Errorf("unknown descriptor %q: choose from %s", name, strings.Join(Names(), ", "))
+	}
+	d.Start, d.End = f.Len(), f.Len()+len(d.columns())
+	return append(f, d), nil
+}
+
+func (f Features) index(name string) int {
+	return slices.IndexFunc(f, func(d Descriptor) bool { return d.Name == name })
+}
+
+// Named returns the descriptor of that name, which must be there.
+func (f Features) Named(name string) Descriptor { return f[f.index(name)] }
+
+// String returns the form that ParseFeatures reads.
+func (f Features) String() string {
+	return strings.Join(slice.Map(f, func(d Descriptor) string { return d.Name }), "+")
+}
+
+// Len returns the number of values.
+func (f Features) Len() int {
+	if len(f) == 0 {
+		return 0
+	}
+	return f[len(f)-1].End
+}
+
+// Columns names each value.
+func (f Features) Columns() []string {
+	return slices.Concat(slice.Map(f, func(d Descriptor) []string { return d.columns() })...)
+}
+
+// raw returns the name of a descriptor that needs a file's own bytes, or "".
+func (f Features) raw() string {
+	for _, d := range f {
+		if d.ofBytes != nil {
+			return d.Name
+		}
+	}
+	return ""
+}
+
+// Versions lists what stored records depend on: each descriptor's version, and the signature's.
+func (f Features) Versions() map[string]int {
+	versions := map[string]int{"signature": likeness.Version}
+	for _, d := range f {
+		versions[d.Name] = d.Version
+	}
+	return versions
+}
+
+// CheckVersions reports stored values that are not those that f gives today.
+func (f Features) CheckVersions(stored map[string]int) error {
+	current := f.Versions()
+	for _, name := range slices.Sorted(maps.Keys(current)) {
+		switch version, ok := stored[name]; {
+		case !ok:
+			return fmt.Errorf("it was made with other features, and lacks %s", name)
+		case version != current[name]:
+			return fmt.Errorf("it was made with version %d of %s, and this release has version %d", version, name, current[name])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package describe
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/malgrain/malgrain/plot"
+)
+
+// Input says what a sample is.
+type Input string
+
+// The inputs: raw files, and pictures that were drawn already.
+const (
+	Bytes Input = "bytes"
+	Plots Input = "plot"
+)
+
+// Skips reports whether a file that a walk met is no sample, but the layout.json among plots.
+func (in Input) Skips(path string) bool { return in == Plots && filepath.Base(path) == plot.LayoutFile }
+
+// Errors that a change of Options mends.
+var (
+	ErrNoLayout    = errors.New("its layout is not known, so it takes plots only; to read raw files, say how its plots were drawn")
+	ErrOtherLayout = errors.New("the layouts differ")
+)
+
+// Options is malgrain.Options, which says what the fields mean.
+type Options struct {
+	Input    Input
+	Layout   *plot.Layout
+	Threads  int
+	Note     func(message string)
+	Progress func(stage string, done, total int)
+}
+
+// DefaultLayout returns the preset nataraj.
+func DefaultLayout() *plot.Layout { return &plot.Layout{Channels: 1} }
+
+// Check reports a field that is out of range.
+func (o Options) Check() error {
+	if o.Input != "" && o.Input != Bytes && o.Input != Plots {
+		return fmt.Errorf("input %q is neither %q nor %q", o.Input, Bytes, Plots)
+	}
+	if o.Layout != nil {
+		return o.Layout.Check()
+	}
+	return nil
+}
+
+// Notef tells the user something.
+func (o Options) Notef(format string, args ...any) {
+	if o.Note != nil {
+		o.Note(fmt.Sprintf(format, args...))
+	}
+}
+
+// Report tells how far a stage has come.
+func (o Options) Report(stage string, done, total int) {
+	if o.Progress != nil {
+		o.Progress(stage, done, total)
+	}
+}
+
+// Counter returns a function that reports one more of total steps each time that it is called.
+func (o Options) Counter(stage string, total int) func() {
+	done := 0
+	o.Report(stage, done, total)
+	return func() {
+		done++
+		o.Report(stage, done, total)
+	}
+}
+
+// Inheriting returns the options for samples that must be comparable with those of
+// owner, a model or a table, which were drawn under layout. A nil layout is not known.
+func (o Options) Inheriting(owner string, layout *plot.Layout) (Options, error) {
+	if err := o.Check(); err != nil {
+		return o, err
+	}
+	if layout != nil {
+		if o.Layout != nil && *o.Layout != *layout {
+			return o, fmt.Errorf("%w: %s has the layout %v, not %v", ErrOtherLayout, owner, layout, o.Layout)
+		}
+		o.Layout = new(*layout)
+	}
+	switch {
+	case o.Input == "" && o.Layout != nil:
+		o.Input = Bytes
+	case o.Input == "":
+		o.Input = Plots
+	case o.Input == Bytes && o.Layout == nil:
+		return o, fmt.Errorf("%s: %w", owner, ErrNoLayout)
+	}
+	return o, nil
+}

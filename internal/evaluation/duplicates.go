@@ -1,0 +1,36 @@
+package evaluation
+
+import (
+	"github.com/malgrain/malgrain/eval"
+	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/slice"
+)
+
+// Duplicates tells how much of a data set is copies.
+type Duplicates struct {
+	// Exact counts the samples that repeat an earlier one to the byte, and Near those that do so but for small changes.
+	Exact int `json:"exact"`
+	Near  int `json:"near"`
+	// InTraining counts the test samples with a copy of either kind in training, under the split used.
+	InTraining int `json:"in_training"`
+	// CrossingGiven is the same count under the data set's own split, if it has one.
+	CrossingGiven *int `json:"crossing_given,omitempty"`
+	// Conflicts lists the sets of copies that carry different labels.
+	Conflicts [][]corpus.Reference `json:"conflicts,omitempty"`
+}
+
+func (c study) duplicates(plan splitPlan) Duplicates {
+	_, distinct := eval.Number(slice.Map(c.Entries, func(e corpus.Entry) [32]byte { return e.SHA256 }))
+	_, unlike := eval.Number(c.Copies)
+	d := Duplicates{Exact: len(c.Entries) - distinct, Near: distinct - unlike}
+	for _, f := range plan.folds {
+		d.InTraining += crossing(c.Copies, f)
+	}
+	if given, ok := c.givenFold(); ok {
+		d.CrossingGiven = new(crossing(c.Copies, given))
+	}
+	for _, members := range eval.Conflicts(c.Classes, c.Copies) {
+		d.Conflicts = append(d.Conflicts, slice.Map(members, func(i int) corpus.Reference { return c.Entries[i].Reference() }))
+	}
+	return d
+}

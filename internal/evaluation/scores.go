@@ -1,0 +1,153 @@
+package evaluation
+
+import (
+	"slices"
+
+	"github.com/malgrain/malgrain/eval"
+	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/slice"
+	"github.com/malgrain/malgrain/internal/verdict"
+)
+
+// A RecipeResult scores one recipe's out-of-fold predictions.
+type RecipeResult struct {
+	Recipe string `json:"recipe"`
+	// Top1 and MacroF1 are over all classes, benign included, from the best guess without abstaining.
+	Top1    float64 `json:"top1"`
+	MacroF1 float64 `json:"macro_f1"`
+	// Majority is the top-1 of always guessing the largest class.
+	Majority float64      `json:"majority"`
+	PerClass []ClassScore `json:"per_class"`
+	// Confusion counts [truth][guess], in the order of Evaluation.Classes.
+	Confusion eval.Confusion `json:"confusion"`
+	// Detection is nil unless both benign files and malware were tested.
+	Detection *Detection `json:"detection,omitempty"`
+	// Verdicts and LeftOut are nil under Options.Quick, and LeftOut also with too few classes.
+	Verdicts *VerdictScores `json:"verdicts,omitempty"`
+	LeftOut  *LeftOutScores `json:"left_out,omitempty"`
+	Timing   Timing         `json:"timing"`
+
+	Predictions []Prediction `json:"-"`
+}
+
+// A ClassScore scores the best guesses for one class.
+type ClassScore struct {
+	corpus.Class
+	Precision float64 `json:"precision"`
+	Recall    float64 `json:"recall"`
+	F1        float64 `json:"f1"`
+	// Equation3 is (TP + TN) / all, the paper's measure. With many classes it is high for any model.
+	Equation3 float64 `json:"equation3"`
+}
+
+// Detection scores malware against benign. TPR and FPR count the best guesses that are any family.
+type Detection struct {
+	TPR float64         `json:"tpr"`
+	FPR float64         `json:"fpr"`
+	AUC float64         `json:"auc"`
+	ROC []eval.ROCPoint `json:"roc"`
+}
+
+// Outcomes gives the share of some samples that got each verdict, and a family's name.
+type Outcomes struct {
+	Samples   int     `json:"samples"`
+	Malicious float64 `json:"malicious"`
+	Benign    float64 `json:"benign"`
+	Unknown   float64 `json:"unknown"`
+	Named     float64 `json:"named"`
+}
+
+// VerdictScores scores what a scan would say, abstaining where it is not sure.
+type VerdictScores struct {
+	// Coverage is the share of samples with a verdict other than unknown, and Precision the share of those that are right.
+	Coverage  float64 `json:"coverage"`
+	Precision float64 `json:"precision"`
+	// Malware and Benign are the outcomes for the samples that truly are so.
+	Malware Outcomes `json:"malware"`
+	Benign  Outcomes `json:"benign"`
+	// FamilyPrecision is the share of the names given that are right.
+	FamilyPrecision float64 `json:"family_precision"`
+	// Calibration compares the best guess's probability with how often it was right.
+	Calibration      []eval.Bin `json:"calibration"`
+	CalibrationError float64    `json:"calibration_error"`
+}
+
+// LeftOutScores tells what becomes of a family that was left out of training. Every name given to it is wrong.
+type LeftOutScores struct {
+	Outcomes
+	Families map[string]Outcomes `json:"families"`
+}
+
+// Timing is in milliseconds a sample.
+type Timing struct {
+	// FeaturesMS is on one core, without reading or decoding. It is 0 for a table.
+	FeaturesMS float64 `json:"features_ms"`
+	// TrainMS is on all threads, and PredictMS on one. Both include the verdict rules, unless quick.
+	TrainMS   float64 `json:"train_ms"`
+	PredictMS float64 `json:"predict_ms"`
+}
+
+func (c study) score(predictions []Prediction, withVerdicts bool) RecipeResult {
+	confusion := eval.NewConfusion(len(c.Labels),
+		slice.Map(predictions, func(p Prediction) int { return p.truth }), slice.Map(predictions, func(p Prediction) int { return p.guess }))
+	r := RecipeResult{Top1: confusion.Top1(), MacroF1: confusion.MacroF1(), Majority: confusion.Majority(), Confusion: confusion, Predictions: predictions}
+	for class, label := range c.Labels {
+		r.PerClass = append(r.PerClass, ClassScore{
+			Class:     corpus.Class{Label: label, Samples: confusion.Support(class)},
+			Precision: confusion.Precision(class), Recall: confusion.Recall(class), F1: confusion.F1(class), Equation3: confusion.OneVersusRest(class),
+		})
+	}
+	benign := filtered(predictions, func(p Prediction) bool { return p.truth == c.Benign })
+	malware := filtered(predictions, func(p Prediction) bool { return p.truth != c.Benign })
+	roc := eval.ROC(slice.Map(predictions, func(p Prediction) eval.Scored { return eval.Scored{Score: p.Malice, Yes: p.truth != c.Benign} }))
+	if roc != nil {
+		flagged := func(p Prediction) bool { return p.guess != c.Benign }
+		r.Detection = &Detection{TPR: share(malware, flagged), FPR: share(benign, flagged), AUC: eval.AUC(roc), ROC: roc}
+	}
+	if withVerdicts {
+		r.Verdicts = c.scoreVerdicts(predictions)
+		r.Verdicts.Malware, r.Verdicts.Benign = outcomesOf(malware), outcomesOf(benign)
+	}
+	return r
+}
+
+func (c study) scoreVerdicts(predictions []Prediction) *VerdictScores {
+	decided := filtered(predictions, func(p Prediction) bool { return p.Verdict != verdict.Unknown })
+	bins := eval.Reliability(slice.Map(predictions, func(p Prediction) eval.Scored { return eval.Scored{Score: p.Probability, Yes: p.guess == p.truth} }), 10)
+	return &VerdictScores{
+		Coverage:         eval.Share(len(decided), len(predictions)),
+		Precision:        share(decided, func(p Prediction) bool { return (p.Verdict == verdict.Benign) == (p.truth == c.Benign) }),
+		FamilyPrecision:  share(filtered(predictions, Prediction.named), func(p Prediction) bool { return p.Family == p.Label }),
+		Calibration:      bins,
+		CalibrationError: eval.CalibrationError(bins),
+	}
+}
+
+func scoreLeftOut(predictions []Prediction) *LeftOutScores {
+	byFamily := map[string][]Prediction{}
+	for _, p := range predictions {
+		byFamily[p.Label] = append(byFamily[p.Label], p)
+	}
+	scores := &LeftOutScores{Outcomes: outcomesOf(predictions), Families: map[string]Outcomes{}}
+	for family, members := range byFamily {
+		scores.Families[family] = outcomesOf(members)
+	}
+	return scores
+}
+
+func outcomesOf(predictions []Prediction) Outcomes {
+	of := func(v verdict.Verdict) float64 {
+		return share(predictions, func(p Prediction) bool { return p.Verdict == v })
+	}
+	return Outcomes{Samples: len(predictions), Malicious: of(verdict.Malicious), Benign: of(verdict.Benign), Unknown: of(verdict.Unknown), Named: share(predictions, Prediction.named)}
+}
+
+func (p Prediction) named() bool { return p.Family != "" }
+
+func filtered(predictions []Prediction, keep func(Prediction) bool) []Prediction {
+	return slices.DeleteFunc(slices.Clone(predictions), func(p Prediction) bool { return !keep(p) })
+}
+
+func share(predictions []Prediction, counts func(Prediction) bool) float64 {
+	return eval.Share(len(filtered(predictions, counts)), len(predictions))
+}

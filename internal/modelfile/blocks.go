@@ -1,0 +1,140 @@
+package modelfile
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// The file's layout is in docs/models.md. Every released format must stay readable.
+const (
+	magic  = "MALGRAIN"
+	format = 2
+	// MaxSize bounds a model's file.
+	MaxSize = 4 << 30
+
+	headSize     = len(magic) + 4
+	tailSize     = 4 + sha256.Size // the directory's length, and the checksum
+	maxDirectory = 1 << 16
+)
+
+// Errors in reading a model.
+var (
+	ErrNotAModel = errors.New("not a malgrain model")
+	errChecksum  = errors.New("the model is damaged or cut short: its checksum does not match")
+)
+
+// A block is a named part of a model's file.
+type block struct {
+	Name   string `json:"name"`
+	Size   int64  `json:"size"`
+	SHA256 []byte `json:"sha256"`
+
+	data []byte // for writing
+}
+
+// A directory follows the blocks, and lists them in order.
+type directory struct {
+	Blocks []block `json:"blocks"`
+	// HashState is SHA-256's state after all that comes before the directory. From it, the hash of the
+	// whole file follows without a read of the blocks that a scan does not need.
+	HashState []byte `json:"hash_state"`
+}
+
+// writeBlocks returns a whole file.
+func writeBlocks(blocks []block) ([]byte, error) {
+	size := 0
+	for i, b := range blocks {
+		sum := sha256.Sum256(b.data)
+		blocks[i].Size, blocks[i].SHA256, size = int64(len(b.data)), sum[:], size+len(b.data)
+	}
+	if size > MaxSize-maxDirectory {
+		return nil, errors.New("the model is larger than the limit of 4 GiB")
+	}
+	file := binary.LittleEndian.AppendUint32(append(make([]byte, 0, size+maxDirectory), magic...), format)
+	for _, b := range blocks {
+		file = append(file, b.data...)
+	}
+	hash := sha256.New()
+	hash.Write(file)
+	state, _ := hash.(encoding.BinaryMarshaler).MarshalBinary() // cannot fail
+	listing, err := json.Marshal(directory{blocks, state})
+	listing = binary.LittleEndian.AppendUint32(listing, uint32(len(listing)))
+	hash.Write(listing)
+	return hash.Sum(append(file, listing...)), err
+}
+
+// blockFile reads a file's blocks as they are needed.
+type blockFile struct {
+	*io.SectionReader
+	blocks []block
+	hash   []byte // of the whole file
+}
+
+// openBlocks reads and checks the directory alone.
+func openBlocks(file *io.SectionReader) (*blockFile, error) {
+	tail, err := readAt(file, file.Size()-tailSize, tailSize)
+	if err != nil {
+		return nil, err
+	}
+	length := int64(binary.LittleEndian.Uint32(tail))
+	if length > maxDirectory {
+		return nil, errChecksum
+	}
+	listing, err := readAt(file, file.Size()-tailSize-length, length)
+	if err != nil {
+		return nil, err
+	}
+	var d directory
+	hash := sha256.New()
+	if json.Unmarshal(listing, &d) != nil || hash.(encoding.BinaryUnmarshaler).UnmarshalBinary(d.HashState) != nil {
+		return nil, errChecksum
+	}
+	hash.Write(append(listing, tail[:4]...))
+	left := file.Size() - int64(headSize) - length - tailSize
+	for _, b := range d.Blocks {
+		if left -= b.Size; b.Size < 0 || left < 0 {
+			return nil, errChecksum
+		}
+	}
+	if left != 0 || !bytes.Equal(hash.Sum(nil), tail[4:]) {
+		return nil, errChecksum
+	}
+	hash.Write(tail[4:])
+	return &blockFile{file, d.Blocks, hash.Sum(nil)}, nil
+}
+
+// read returns a block's content, checked, or nil if the file has no such block.
+func (f *blockFile) read(name string) ([]byte, error) {
+	at := slices.IndexFunc(f.blocks, func(b block) bool { return b.Name == name })
+	if at < 0 {
+		return nil, nil
+	}
+	offset := int64(headSize)
+	for _, b := range f.blocks[:at] {
+		offset += b.Size
+	}
+	data, err := readAt(f.SectionReader, offset, f.blocks[at].Size)
+	if sum := sha256.Sum256(data); err == nil && !bytes.Equal(sum[:], f.blocks[at].SHA256) {
+		return nil, fmt.Errorf("%w, in the block %s", errChecksum, name)
+	}
+	return data, err
+}
+
+func readAt(file *io.SectionReader, offset, length int64) ([]byte, error) {
+	if offset < 0 {
+		return nil, errChecksum
+	}
+	data := make([]byte, length)
+	_, err := io.ReadFull(io.NewSectionReader(file, offset, length), data)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, errChecksum
+	}
+	return data, err
+}

@@ -1,0 +1,90 @@
+package modelfile
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/plot"
+)
+
+// Info describes a model.
+type Info struct {
+	// Hash is the SHA-256 of the model's file.
+	Hash string `json:"hash,omitempty"`
+	// Format is the version of the model's file format.
+	Format     int    `json:"format,omitempty"`
+	Recipe     string `json:"recipe"`
+	Features   string `json:"features"`
+	Classifier string `json:"classifier"`
+	// Versions holds the version of each descriptor, and of the signature.
+	Versions map[string]int `json:"feature_versions"`
+	// Layout is how raw files are drawn. If it is nil, the model takes plots only.
+	Layout  *plot.Layout   `json:"layout,omitempty"`
+	Classes []corpus.Class `json:"classes"`
+	// Benign is the label of the benign class, if there is one.
+	Benign string  `json:"benign,omitempty"`
+	MaxFPR float64 `json:"max_fpr"`
+	// HeldOut counts the samples that training left out, as the data set keeps them for testing.
+	HeldOut int `json:"held_out,omitempty"`
+	// Thresholds is where the verdicts change.
+	Thresholds Thresholds `json:"thresholds,omitzero"`
+	// Recall is the share of the training malware that passed the threshold when predicted out of fold.
+	Recall float64 `json:"trial_recall,omitzero"`
+}
+
+// Thresholds bounds the probability of malware for a verdict, and the probability that a name is right for giving it.
+type Thresholds struct {
+	MaliciousAbove float64 `json:"malicious_above"`
+	BenignBelow    float64 `json:"benign_below"`
+	FamilyAbove    float64 `json:"family_above"`
+}
+
+func (info Info) with(p verdict.Policy) Info {
+	info.Thresholds, info.Recall = Thresholds{MaliciousAbove: p.MaliciousAbove, BenignBelow: p.BenignBelow, FamilyAbove: p.Naming.Above}, p.Recall
+	return info
+}
+
+// Clone returns a copy that shares no memory with info.
+func Clone(info Info) Info {
+	info.Versions, info.Classes = maps.Clone(info.Versions), slices.Clone(info.Classes)
+	if info.Layout != nil {
+		info.Layout = new(*info.Layout)
+	}
+	return info
+}
+
+// lowRecall is the Recall below which a model is of so little use that its maker should hear of it.
+const lowRecall = 0.25
+
+// Limits lists what the model cannot do for lack of data.
+func (info Info) Limits() []string {
+	var limits, small []string
+	for _, class := range info.Classes {
+		if needed := verdict.SamplesFor(info.MaxFPR); class.Label == info.Benign && class.Samples < needed {
+			limits = append(limits, fmt.Sprintf("there are too few benign samples to support a false positive rate of %g: that takes %d, and %d support only %.2g",
+				info.MaxFPR, needed, class.Samples, 1/float64(class.Samples+1)))
+		}
+		if class.Samples < verdict.MinClassSize {
+			small = append(small, class.Label)
+		}
+	}
+	if len(small) > 0 {
+		limits = append(limits, fmt.Sprintf("a class of fewer than %d samples is never named: %s", verdict.MinClassSize, strings.Join(small, ", ")))
+	}
+	if info.Recall < lowRecall {
+		limits = append(limits, fmt.Sprintf("the model will mostly say unknown: it was sure of only %.0f%% of the malware that it was tried on; "+
+			"it needs more varied samples, or a better recipe", 100*info.Recall))
+	}
+	if info.Benign == "" {
+		limits = append(limits, "there is no benign class, so the model never says benign")
+	}
+	if info.Layout == nil {
+		limits = append(limits, Owner+": "+describe.ErrNoLayout.Error())
+	}
+	return limits
+}

@@ -1,0 +1,214 @@
+// Package modelfile stores a model as named blocks, of which a scan loads only what it needs.
+package modelfile
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/internal/wire"
+	"github.com/malgrain/malgrain/learn"
+	"github.com/malgrain/malgrain/likeness"
+)
+
+// The blocks. Those about training samples list them class by class.
+const (
+	headerBlock     = "header"
+	classifierBlock = "classifier"
+	signaturesBlock = "signatures"
+	samplesBlock    = "samples"
+	thumbnailsBlock = "thumbnails"
+)
+
+// Owner is how messages name a model whose samples or layout are at issue.
+const Owner = "the model"
+
+// A Model is a model's file, opened. It never changes.
+type Model struct {
+	Info     Info
+	Features describe.Features
+	Judge    *verdict.Judge
+	Index    *corpus.Index
+	// Thumbnails returns those of the samples in Index, or none. The first call reads them.
+	Thumbnails func() ([]describe.Thumbnail, error)
+
+	file *io.SectionReader
+	read func(block string) ([]byte, error)
+}
+
+type header struct {
+	Info
+	Rules verdict.Rules `json:"rules"`
+}
+
+// New makes a model of a judge that was fitted to all of c. It is decoded from its file, so that it is the same before and after it is saved.
+func New(c *corpus.Corpus, r verdict.Recipe, o verdict.FitOptions, j *verdict.Judge) (*Model, error) {
+	info := Info{
+		Recipe: r.Name, Features: r.Features.String(), Classifier: r.Classifier, Versions: r.Features.Versions(),
+		Layout: c.Layout, Classes: j.Classes, Benign: c.BenignLabel(), MaxFPR: o.MaxFPR, HeldOut: c.HeldOut,
+	}
+	head, err := json.Marshal(header{info, j.Rules})
+	if err != nil {
+		return nil, err
+	}
+	classifier, err := j.Scorer.(encoding.BinaryMarshaler).MarshalBinary()
+	if err != nil {
+		return nil, err
+	}
+	var signatures []byte
+	var samples, thumbnails wire.Writer
+	for _, i := range c.ByClass(c.All()) {
+		e := &c.Entries[i]
+		signatures = append(signatures, e.Signature[:]...)
+		samples.Text(e.Name) // not Path, which would tell whoever gets the model where its maker keeps malware
+		samples.Blob(e.SHA256[:])
+		thumbnails.Blob(e.Thumbnail)
+	}
+	file, err := writeBlocks([]block{
+		{Name: headerBlock, data: head}, {Name: classifierBlock, data: classifier}, {Name: signaturesBlock, data: signatures},
+		{Name: samplesBlock, data: samples.Bytes()}, {Name: thumbnailsBlock, data: thumbnails.Bytes()},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return Open(bytes.NewReader(file), int64(len(file)))
+}
+
+// Open reads what a scan needs of a model's file, which it keeps for the rest.
+func Open(file io.ReaderAt, size int64) (*Model, error) {
+	m := &Model{file: io.NewSectionReader(file, 0, size)}
+	head := make([]byte, headSize)
+	if n, _ := m.file.ReadAt(head, 0); !bytes.HasPrefix(head[:n], []byte(magic)) || size > MaxSize {
+		return nil, ErrNotAModel
+	}
+	var hash []byte
+	version := binary.LittleEndian.Uint32(head[len(magic):])
+	switch version {
+	case 0:
+		return nil, errChecksum
+	case 1:
+		blocks, sum, err := migrateFormat1(m.file)
+		if err != nil {
+			return nil, err
+		}
+		m.read, hash = func(name string) ([]byte, error) { return blocks[name], nil }, sum
+	case format:
+		blocks, err := openBlocks(m.file)
+		if err != nil {
+			return nil, err
+		}
+		m.read, hash = blocks.read, blocks.hash
+	default:
+		return nil, fmt.Errorf("the model has format %d, newer than this release's %d, or is damaged: upgrade malgrain", version, format)
+	}
+	for _, decode := range []func() error{m.decodeHeader, m.decodeClassifier, m.decodeSamples} {
+		if err := decode(); err != nil {
+			return nil, fmt.Errorf("the model cannot be used: %w", err)
+		}
+	}
+	m.Info.Hash, m.Info.Format = hex.EncodeToString(hash), int(version)
+	m.Thumbnails = sync.OnceValues(m.decodeThumbnails)
+	return m, nil
+}
+
+// WriteTo copies the whole file, and fails if any of it is not as its hash says.
+func (m *Model) WriteTo(w io.Writer) (int64, error) {
+	hash := sha256.New()
+	n, err := io.Copy(io.MultiWriter(w, hash), io.NewSectionReader(m.file, 0, m.file.Size()))
+	if err == nil && hex.EncodeToString(hash.Sum(nil)) != m.Info.Hash {
+		err = errChecksum
+	}
+	return n, err
+}
+
+func (m *Model) decodeHeader() error {
+	data, err := m.read(headerBlock)
+	if err != nil {
+		return err
+	}
+	var h header
+	if err := json.Unmarshal(data, &h); err != nil {
+		return err
+	}
+	m.Info = h.with(h.Rules.Policy)
+	if m.Features, err = describe.ParseFeatures(h.Features); err != nil {
+		return fmt.Errorf("a newer release may have made it: %w", err)
+	}
+	benign := slices.IndexFunc(h.Classes, func(c corpus.Class) bool { return c.Label == h.Benign })
+	m.Judge = &verdict.Judge{Classes: h.Classes, Benign: benign, Rules: h.Rules}
+	if h.Layout != nil {
+		err = h.Layout.Check()
+	}
+	if !(h.MaxFPR > 0 && h.MaxFPR < 1) {
+		err = errors.New("its false positive rate is out of range")
+	}
+	return errors.Join(err, m.Features.CheckVersions(h.Versions), h.Rules.Policy.Check())
+}
+
+func (m *Model) decodeClassifier() error {
+	data, err := m.read(classifierBlock)
+	if err != nil {
+		return err
+	}
+	var classifier learn.Model
+	if err := classifier.UnmarshalBinary(data); err != nil {
+		return err
+	}
+	if classes := len(m.Info.Classes); classifier.Features() != m.Features.Len() || classifier.Classes() != classes || len(m.Judge.Rules.Radius) != classes {
+		return errors.New("its parts do not agree in size")
+	}
+	m.Judge.Scorer = &classifier
+	return nil
+}
+
+func (m *Model) decodeSamples() error {
+	signatures, err := m.read(signaturesBlock)
+	if err != nil {
+		return err
+	}
+	samples, err := m.read(samplesBlock)
+	if err != nil {
+		return err
+	}
+	m.Index = &corpus.Index{Origin: corpus.Origin{Name: Owner, Layout: m.Info.Layout, Features: m.Info.Features, IsModel: true}}
+	r := wire.NewReader(samples)
+	for _, class := range m.Info.Classes {
+		r.Require(class.Label != "" && class.Samples > 0, "a class has no label or no samples")
+		for range class.Samples {
+			name, sum := r.Text(), r.Blob()
+			if !r.Require(len(sum) == sha256.Size, "a training sample is malformed") {
+				return r.Err()
+			}
+			m.Index.Samples = append(m.Index.Samples, corpus.Indexed{Path: name, Label: class.Label, SHA256: [sha256.Size]byte(sum)})
+		}
+	}
+	if count := len(m.Index.Samples); r.Require(len(signatures) == count*likeness.Size, "its classes do not add up") {
+		m.Index.Signatures = unsafe.Slice((*likeness.Signature)(signatures), count)
+		m.Judge.Signatures = m.Index.Signatures
+	}
+	return r.Close()
+}
+
+func (m *Model) decodeThumbnails() ([]describe.Thumbnail, error) {
+	data, err := m.read(thumbnailsBlock)
+	if data == nil {
+		return nil, err
+	}
+	r, thumbnails := wire.NewReader(data), make([]describe.Thumbnail, len(m.Index.Samples))
+	for i := range thumbnails {
+		thumbnails[i] = r.Blob()
+	}
+	return thumbnails, r.Close()
+}

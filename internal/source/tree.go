@@ -1,0 +1,78 @@
+package source
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+)
+
+// A Tree is a sample, what was made of its bytes while they were there, and the same for each file inside it.
+type Tree[T any] struct {
+	*Sample // released
+	Value   T
+	Members []*Tree[T]
+}
+
+// Cores counts the goroutines at work over several calls of ReadTree, so that a core that no file needs takes an archive's members.
+type Cores struct {
+	Limit int32
+	busy  atomic.Int32
+}
+
+// ReadTree reads an item, and calls work on it and on every file nested in it.
+// With nil cores, those calls come one at a time, each member's before its archive's.
+func ReadTree[T any](ctx context.Context, r *Reader, item Item, cores *Cores, work func(*Sample) T) *Tree[T] {
+	if cores == nil {
+		cores = &Cores{}
+	}
+	watch, _ := ctx.Value(watcherKey{}).(func(string))
+	var waiting [][]*Tree[T] // by depth, the members whose archive is still to come
+	var others sync.WaitGroup
+	cores.busy.Add(1)
+	r.Read(ctx, item, func(s *Sample) {
+		for len(waiting) < s.Depth+2 {
+			waiting = append(waiting, nil)
+		}
+		t := &Tree[T]{Sample: s, Members: waiting[s.Depth+1]}
+		waiting[s.Depth], waiting[s.Depth+1] = append(waiting[s.Depth], t), nil
+		if s.Depth > 0 && watch != nil {
+			watch(s.Path)
+		}
+		finish := func() {
+			defer s.Release()
+			t.Value = work(s)
+		}
+		if s.Depth == 0 || cores.busy.Load() >= cores.Limit {
+			finish()
+			return
+		}
+		cores.busy.Add(1)
+		others.Go(func() {
+			defer cores.busy.Add(-1)
+			finish()
+		})
+	})
+	cores.busy.Add(-1)
+	others.Wait()
+	return waiting[0][0]
+}
+
+// Sole returns the only file in a container, however deeply it is wrapped. For any other tree it returns nil.
+func (t *Tree[T]) Sole() *Tree[T] {
+	if !t.IsContainer() || len(t.Members) != 1 {
+		return nil
+	}
+	only := t.Members[0]
+	if only.IsContainer() {
+		return only.Sole()
+	}
+	return only
+}
+
+type watcherKey struct{}
+
+// WatchMembers returns a context under which ReadTree calls watch, on its caller's goroutine, with the path of each member.
+// A server can count the memory that their results will take, and cancel the context if that is too much.
+func WatchMembers(ctx context.Context, watch func(path string)) context.Context {
+	return context.WithValue(ctx, watcherKey{}, watch)
+}

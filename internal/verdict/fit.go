@@ -1,0 +1,166 @@
+package verdict
+
+import (
+	"context"
+	"slices"
+
+	"github.com/malgrain/malgrain/eval"
+	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/parallel"
+	"github.com/malgrain/malgrain/internal/slice"
+	"github.com/malgrain/malgrain/learn"
+	"github.com/malgrain/malgrain/likeness"
+)
+
+const (
+	// calibrationFolds give the out-of-fold predictions. More would come nearer to the final classifier, at a fit each.
+	calibrationFolds = 5
+	// FitsPerJudge is the most classifiers that one Judge takes.
+	FitsPerJudge = calibrationFolds + 1
+	// enoughPredictions is where a further fold's time buys little precision in the thresholds.
+	enoughPredictions = 2500
+	// benignSurplus times the benign samples that the false positive rate takes must be among those, so that no single one sets the threshold.
+	benignSurplus = 3
+	// usualTinyShare of the benign samples must be tiny before a tiny file can be benign.
+	usualTinyShare = 0.25
+)
+
+// A Classifier is a Scorer that is quicker with many rows at once.
+type Classifier interface {
+	Scorer
+	PredictAllTo(dst []float64, rows [][]float32)
+}
+
+// A Fitter fits classifiers and judges to parts of a corpus. It reads only the members that it is given.
+type Fitter struct {
+	*corpus.Corpus
+	X       [][]float32 // every entry's features
+	Learn   func(context.Context, learn.Data) (Classifier, error)
+	MaxFPR  float64
+	Seed    uint64
+	Threads int
+	Step    func() // hears of each classifier fitted or found needless
+}
+
+// FitClassifier fits a bare classifier.
+func (f *Fitter) FitClassifier(ctx context.Context, members []int) (Classifier, error) {
+	defer f.Step()
+	return f.Learn(ctx, learn.Data{X: slice.Pick(f.X, members), Y: slice.Pick(f.Classes, members), Classes: len(f.Labels)})
+}
+
+// Predict returns the classifier's scores for each of members.
+func (f *Fitter) Predict(ctx context.Context, classifier Classifier, members []int, threads int) ([][]float64, error) {
+	const batch = 36
+	rows, scores := slice.Pick(f.X, members), make([]float64, len(members)*len(f.Labels))
+	err := parallel.For(ctx, threads, (len(rows)+batch-1)/batch, func(_, i int) {
+		classifier.PredictAllTo(scores[i*batch*len(f.Labels):], rows[i*batch:min((i+1)*batch, len(rows))])
+	})
+	return slices.Collect(slices.Chunk(scores, len(f.Labels))), err
+}
+
+// newJudge returns a Judge that knows its training samples, and has learned nothing yet.
+func (f *Fitter) newJudge(members []int) *Judge {
+	return &Judge{Classes: f.Count(members), Benign: f.Benign, Signatures: f.Signatures(f.ByClass(members))}
+}
+
+// FitJudge fits a classifier and the rules around it.
+func (f *Fitter) FitJudge(ctx context.Context, members []int) (*Judge, error) {
+	j := f.newJudge(members)
+	predictions, err := f.predictOutOfFold(ctx, members)
+	if err != nil {
+		return nil, err
+	}
+	j.Rules.Policy = FitPolicy(predictions, f.Benign, f.MaxFPR)
+	if j.Scorer, err = f.FitClassifier(ctx, members); err != nil {
+		return nil, err
+	}
+	novelty, err := likeness.FitNovelty(ctx, j.Signatures, f.Threads)
+	if err != nil {
+		return nil, err
+	}
+	tiny := 0.0
+	for _, i := range members {
+		if f.Classes[i] == f.Benign && f.Entries[i].Caveat == describe.Tiny {
+			tiny++
+		}
+	}
+	j.Rules.TinyIsUsual = tiny > 0 && tiny >= usualTinyShare*float64(j.Classes[f.Benign].Samples)
+	j.Rules.Novelty, j.Rules.Radius = &novelty, make([]float64, len(j.Classes))
+	return j, parallel.For(ctx, f.Threads, len(j.Classes), func(_, class int) {
+		start, end := j.span(class)
+		j.Rules.Radius[class] = radius(j.Signatures[start:end])
+	})
+}
+
+// predictOutOfFold keeps near-copies in one fold, or the classifier would seem surer than it is.
+func (f *Fitter) predictOutOfFold(ctx context.Context, members []int) ([]Prediction, error) {
+	related := eval.Merge(slice.Pick(f.Copies, members), f.calibrationGroups(members))
+	folds := eval.Folds(slice.Pick(f.Classes, members), related, calibrationFolds, f.Seed)
+	benignWanted := 0
+	if f.Benign >= 0 {
+		benignWanted = min(f.Count(members)[f.Benign].Samples, benignSurplus*SamplesFor(f.MaxFPR))
+	}
+	var predictions []Prediction
+	for fold := range calibrationFolds {
+		train, test := slice.Partition(members, func(at int) bool { return folds[at] == fold })
+		if len(train) == 0 || len(test) == 0 || len(predictions) >= enoughPredictions && benignWanted <= 0 {
+			f.Step()
+			continue
+		}
+		classifier, err := f.FitClassifier(ctx, train)
+		if err != nil {
+			return nil, err
+		}
+		scores, err := f.Predict(ctx, classifier, test, f.Threads)
+		if err != nil {
+			return nil, err
+		}
+		known := f.newJudge(train)
+		for at, i := range test {
+			own, other := known.distances(&f.Entries[i].Signature, Best(scores[at]))
+			class := f.Classes[i]
+			predictions = append(predictions, Prediction{Scores: scores[at], Class: class, Unseen: known.Classes[class].Samples == 0, Margin: other - own})
+			if class == f.Benign {
+				benignWanted--
+			}
+		}
+	}
+	return predictions, nil
+}
+
+// calibrationGroups returns the data set's groups. A group that covers a whole class is split, or that class would be missing from its training fold.
+func (f *Fitter) calibrationGroups(members []int) []int {
+	type part struct{ class, group int }
+	classes, parts := f.Count(members), map[part]int{}
+	for _, i := range members {
+		parts[part{f.Classes[i], f.Groups[i]}]++
+	}
+	return slice.Map(members, func(i int) int {
+		if parts[part{f.Classes[i], f.Groups[i]}] == classes[f.Classes[i]].Samples {
+			return -1 - i
+		}
+		return f.Groups[i]
+	})
+}
+
+// radius returns how far from the nearest of a class's samples a new member may lie.
+// A wider one names more of a family's files, and more files of families that the model never saw.
+func radius(class []likeness.Signature) float64 {
+	const (
+		probes    = 200  // a larger class is sampled, which keeps the time linear
+		share     = 0.9  // of the members, the rest being outliers or mislabelled
+		unrelated = 0.85 // the distance between files with nothing in common
+		slack     = 0.1  // of the way from there to unrelated, so that a class of copies has some room
+	)
+	var distances []float64
+	for i := 0; i < len(class) && len(class) > 1; i += len(class)/probes + 1 {
+		distances = append(distances, likeness.Nearest(&class[i], class, 2, 1)[1].Distance)
+	}
+	if len(distances) == 0 {
+		return 0
+	}
+	slices.Sort(distances)
+	usual := distances[int(share*float64(len(distances)))]
+	return usual + slack*max(unrelated-usual, 0)
+}

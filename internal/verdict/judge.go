@@ -1,0 +1,128 @@
+// Package verdict turns class scores into a verdict. It learns, from out-of-fold predictions,
+// how far the scores can be trusted, and applies the rules of docs/verdicts.md.
+package verdict
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/likeness"
+)
+
+// A Verdict is what a scan concludes about a sample.
+type Verdict string
+
+// The verdicts, from the mildest to the gravest.
+const (
+	Benign    Verdict = "benign"
+	Unknown   Verdict = "unknown"
+	Error     Verdict = "error"
+	Malicious Verdict = "malicious"
+)
+
+// Gravity rises from Benign to Malicious. No verdict at all is milder than any.
+func Gravity(v Verdict) int { return slices.Index([]Verdict{Benign, Unknown, Error, Malicious}, v) }
+
+// MinClassSize is the fewest training samples with which a family is ever named, or a file called benign.
+const MinClassSize = 5
+
+// A Scorer sets dst to a score for each class, summing to 1. It is safe for concurrent use.
+type Scorer interface {
+	PredictTo(dst []float64, x []float32)
+}
+
+// A Judge gives verdicts. Scanning and evaluation use the same one.
+type Judge struct {
+	Classes    []corpus.Class
+	Benign     int // an index into Classes, or -1
+	Scorer     Scorer
+	Rules      Rules
+	Signatures []likeness.Signature // the training samples', class by class
+}
+
+// Rules is what a Judge needs besides scores. Model files hold it as JSON, so the keys are fixed.
+type Rules struct {
+	Policy Policy `json:"policy"`
+	// Novelty, unless nil, turns away out-of-distribution files.
+	Novelty *likeness.NoveltyDetector `json:"territory"`
+	// Radius is, for each class, how far a member may lie from the nearest other one.
+	Radius []float64 `json:"reach"`
+	// TinyIsUsual is set if the benign samples are often tiny themselves, as scripts are.
+	TinyIsUsual bool `json:"tiny_is_usual"`
+}
+
+// A Decision is a Judge's conclusion about one sample.
+type Decision struct {
+	Verdict        Verdict
+	Family, Reason string
+	// Probabilities holds each class's, and Malice is their sum over the families.
+	Probabilities []float64
+	Malice        float64
+}
+
+// Decide judges a sample by its features x, and by the signature and caveat in its record.
+func (j *Judge) Decide(x []float32, r *describe.Record) Decision {
+	d := Decision{Verdict: Unknown, Probabilities: make([]float64, len(j.Classes))}
+	j.Scorer.PredictTo(d.Probabilities, x)
+	p := j.Rules.Policy
+	p.Calibration.Apply(d.Probabilities)
+	d.Malice = Malice(d.Probabilities, j.Benign)
+
+	switch {
+	case j.Rules.Novelty != nil && !j.Rules.Novelty.IsInlier(&r.Signature, j.Signatures):
+		d.Reason = "unlike anything in training"
+	case j.Benign < 0: // only the likeness to a family can show malice
+		if d.Family, d.Reason = j.name(d.Probabilities, &r.Signature); d.Family != "" {
+			d.Verdict = Malicious
+		}
+	case d.Malice > p.MaliciousAbove:
+		d.Verdict = Malicious
+		d.Family, _ = j.name(d.Probabilities, &r.Signature)
+	case d.Malice >= p.BenignBelow:
+		d.Reason = fmt.Sprintf("the evidence is mixed: %.0f%% malware", 100*d.Malice)
+	case r.Caveat != "" && (r.Caveat != describe.Tiny || !j.Rules.TinyIsUsual):
+		d.Reason = describe.Doubt(r.Caveat)
+	case j.Classes[j.Benign].Samples < MinClassSize:
+		d.Reason = "it looks benign, but the model has too few benign samples to be sure"
+	default:
+		d.Verdict = Benign
+	}
+	return d
+}
+
+// name returns the likeliest family if it is sure enough to name, or else the reason why not.
+func (j *Judge) name(probabilities []float64, signature *likeness.Signature) (family, reason string) {
+	best := Best(probabilities)
+	label := j.Classes[best].Label
+	switch own, other := j.distances(signature, best); {
+	case best == j.Benign || !j.Rules.Policy.Naming.Names(probabilities, j.Benign, other-own):
+		return "", "no family is likely enough"
+	case j.Classes[best].Samples < MinClassSize:
+		return "", fmt.Sprintf("%s has too few training samples to be named", label)
+	case own > j.Rules.Radius[best] || own >= other:
+		return "", fmt.Sprintf("not close enough to any sample of %s", label)
+	}
+	return label, ""
+}
+
+// distances returns how far a signature lies from the nearest training sample of class, and of any other class.
+func (j *Judge) distances(signature *likeness.Signature, class int) (own, other float64) {
+	nearest := func(among []likeness.Signature) float64 {
+		if len(among) == 0 {
+			return 1
+		}
+		return likeness.Nearest(signature, among, 1, 1)[0].Distance
+	}
+	start, end := j.span(class)
+	return nearest(j.Signatures[start:end]), min(nearest(j.Signatures[:start]), nearest(j.Signatures[end:]))
+}
+
+// span returns where a class's signatures are.
+func (j *Judge) span(class int) (start, end int) {
+	for _, c := range j.Classes[:class] {
+		start += c.Samples
+	}
+	return start, start + j.Classes[class].Samples
+}

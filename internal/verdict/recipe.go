@@ -1,0 +1,56 @@
+package verdict
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/learn"
+)
+
+// defaultClassifier goes with the default features; docs/default-recipe.md gives the reasons.
+const defaultClassifier = "ensemble"
+
+// A Recipe is a set of descriptors and a classifier.
+type Recipe struct {
+	Name       string // as the user knows it: "default", or FEATURES-CLASSIFIER
+	Features   describe.Features
+	Classifier string
+}
+
+// ParseRecipe reads "default", or FEATURES-CLASSIFIER such as "sfta+gabor-gda".
+func ParseRecipe(name string) (Recipe, error) {
+	name = strings.ToLower(strings.TrimSpace(name))
+	names, classifier, found := strings.Cut(name, "-")
+	if name == describe.Default {
+		classifier = defaultClassifier
+	} else if !found || names == "" {
+		return Recipe{}, fmt.Errorf("recipe %q is neither %q nor FEATURES-CLASSIFIER, such as sfta-gda", name, describe.Default)
+	}
+	features, err := describe.ParseFeatures(names)
+	if err == nil {
+		err = learn.Config{Classifier: classifier}.Check()
+	}
+	if err != nil {
+		return Recipe{}, fmt.Errorf("recipe %q: %w", name, err)
+	}
+	return Recipe{Name: name, Features: features, Classifier: classifier}, nil
+}
+
+// FitOptions is what fitting takes besides the data and the recipe.
+type FitOptions struct {
+	describe.Options
+	MaxFPR float64
+	Seed   uint64
+}
+
+// NewFitter returns a Fitter of the recipe, which reports its progress as a stage of so many fits.
+func (r Recipe) NewFitter(c *corpus.Corpus, o FitOptions, stage string, fits int) *Fitter {
+	config := learn.Config{Classifier: r.Classifier, Seed: o.Seed, Threads: o.Threads}
+	return &Fitter{
+		Corpus: c, X: c.Rows(r.Features), MaxFPR: o.MaxFPR, Seed: o.Seed, Threads: o.Threads, Step: o.Counter(stage, fits),
+		Learn: func(ctx context.Context, data learn.Data) (Classifier, error) { return config.Fit(ctx, data) },
+	}
+}
