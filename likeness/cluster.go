@@ -36,11 +36,11 @@ func Clusters(ctx context.Context, all []Signature, threads int) ([]Cluster, err
 	if err := p.mergeCopies(ctx, links); err != nil {
 		return nil, err
 	}
-	reaches, err := measureReaches(ctx, all, p.groups(), threads)
+	radii, err := measureRadii(ctx, all, p.groups(), threads)
 	if err != nil {
 		return nil, err
 	}
-	limit := func(i, j int) int { return (reaches[i] + reaches[j]) / 2 }
+	limit := func(i, j int) int { return (radii[i] + radii[j]) / 2 }
 	if err := p.merge(ctx, links, limit, limit); err != nil {
 		return nil, err
 	}
@@ -57,12 +57,12 @@ func Clusters(ctx context.Context, all []Signature, threads int) ([]Cluster, err
 	return clusters, nil
 }
 
-// measureReaches returns, for each sample, the gap within which another counts as
+// measureRadii returns, for each sample, the gap within which another counts as
 // its relative: one clearly nearer than the run of the collection. That run
 // differs with the file format and the layout, so no fixed gap would do.
 // Each group of copies counts once.
-func measureReaches(ctx context.Context, all []Signature, copies [][]int, threads int) ([]int, error) {
-	reaches := make([]int, len(all))
+func measureRadii(ctx context.Context, all []Signature, copies [][]int, threads int) ([]int, error) {
+	radii := make([]int, len(all))
 	err := parallel.For(ctx, threads, len(all), func(_, i int) {
 		gaps := make([]int, 0, panelLen)
 		for group := range spread(copies, panelLen) {
@@ -73,9 +73,9 @@ func measureReaches(ctx context.Context, all []Signature, copies [][]int, thread
 		outlier := gaps[len(gaps)*2/3]
 		// The margin grows with the outlier's gap, as the spread of such gaps does.
 		margin := (outlier - 38000) / 3
-		reaches[i] = min(max(outlier-margin, relatedGap), unrelatedGap)
+		radii[i] = min(max(outlier-margin, relatedGap), unrelatedGap)
 	})
-	return reaches, err
+	return radii, err
 }
 
 // medoid returns the member that is nearest, in sum, to a panel of the members.
