@@ -7,11 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/malgrain/malgrain/internal/table/parquet"
+	"github.com/parquet-go/parquet-go"
 )
 
-// formatVersion goes up when an older malgrain would misread a table.
-const formatVersion = 1
+// The format goes up when an older malgrain would misread a table. A table carries the lowest that describes it.
+const (
+	firstFormat    = 1
+	programsFormat = 2 // has Schema.Programs set
+	newestFormat   = programsFormat
+)
 
 // metadataKey is where pandas keeps DataFrame.attrs: the only metadata that it carries from reading to saving.
 const metadataKey = "PANDAS_ATTRS"
@@ -29,16 +33,20 @@ const (
 	signatureColumn
 )
 
-var sampleFields = [...]parquet.Field{
-	pathColumn:      {Name: "path", Kind: parquet.Text},
-	labelColumn:     {Name: "label", Kind: parquet.Text},
-	sha256Column:    {Name: "sha256", Kind: parquet.Text},
-	sizeColumn:      {Name: "size", Kind: parquet.Integer},
-	groupColumn:     {Name: "group", Kind: parquet.Text},
-	dateColumn:      {Name: "date", Kind: parquet.Time},
-	splitColumn:     {Name: "split", Kind: parquet.Text},
-	caveatColumn:    {Name: "caveat", Kind: parquet.Text},
-	signatureColumn: {Name: "signature", Kind: parquet.Binary},
+var sampleFields = [...]struct {
+	name      string
+	node      parquet.Node
+	droppable bool // a user may remove the column
+}{
+	pathColumn:      {"path", parquet.String(), false},
+	labelColumn:     {"label", parquet.String(), true},
+	sha256Column:    {"sha256", parquet.String(), false},
+	sizeColumn:      {"size", parquet.Leaf(parquet.Int64Type), false},
+	groupColumn:     {"group", parquet.String(), true},
+	dateColumn:      {"date", parquet.Optional(parquet.Timestamp(parquet.Microsecond)), true},
+	splitColumn:     {"split", parquet.String(), true},
+	caveatColumn:    {"caveat", parquet.String(), true},
+	signatureColumn: {"signature", parquet.Leaf(parquet.ByteArrayType), false},
 }
 
 type attrs[T any] struct {
@@ -51,8 +59,16 @@ type metadata struct {
 	Versions map[string]int `json:"versions"`
 	Layout   string         `json:"layout"`
 	Input    string         `json:"input"`
+	Programs bool           `json:"programs,omitempty"`
 	// Columns is one string because pandas copies attrs, element by element, at every operation.
 	Columns string `json:"columns"`
+}
+
+func (s *Schema) format() int {
+	if s.Programs {
+		return programsFormat
+	}
+	return firstFormat
 }
 
 func (s *Schema) encode() (string, error) {
@@ -60,42 +76,51 @@ func (s *Schema) encode() (string, error) {
 		return "", err
 	}
 	text, err := json.Marshal(attrs[metadata]{&metadata{
-		formatVersion, s.Features, s.Versions, s.Layout, s.Input, strings.Join(s.Columns, " "),
+		s.format(), s.Features, s.Versions, s.Layout, s.Input, s.Programs, strings.Join(s.Columns, " "),
 	}})
 	return string(text), err
 }
 
-var errForeign = errors.New("a Parquet file, but not a feature table of malgrain's; " +
-	"if pandas saved it, give it the original's DataFrame.attrs")
-
-func decodeSchema(text string) (Schema, error) {
-	if text == "" {
-		return Schema{}, errForeign
+// missingMetadata says how to keep the metadata in the tool that wrote a file.
+func missingMetadata(createdBy string) error {
+	advice := `in pandas, set table.attrs = pd.read_parquet("original.parquet").attrs before saving`
+	switch tool := strings.ToLower(createdBy); {
+	case strings.Contains(tool, "duckdb"):
+		advice = `in DuckDB, run SET VARIABLE attrs = (SELECT decode(value) FROM parquet_kv_metadata('original.parquet') ` +
+			`WHERE key = 'PANDAS_ATTRS'); and give COPY the option KV_METADATA {PANDAS_ATTRS: getvariable('attrs')}`
+	case strings.Contains(tool, "polars"):
+		advice = `in Polars, give write_parquet the argument ` +
+			`metadata={"PANDAS_ATTRS": pl.read_parquet_metadata("original.parquet")["PANDAS_ATTRS"]}`
 	}
+	return errors.New("not a feature table of malgrain's, or one saved without its metadata; to keep that " + advice)
+}
+
+func decodeSchema(file *parquet.File) (Schema, error) {
+	text, _ := file.Lookup(metadataKey)
 	// The version comes first, as a newer format may have changed the rest.
 	var version attrs[struct{ Format int }]
-	if err := json.Unmarshal([]byte(text), &version); err == nil && version.Malgrain == nil {
-		return Schema{}, errForeign
-	} else if err == nil && version.Malgrain.Format > formatVersion {
+	if err := json.Unmarshal([]byte(text), &version); text == "" || err == nil && version.Malgrain == nil {
+		return Schema{}, missingMetadata(file.Metadata().CreatedBy)
+	} else if err == nil && version.Malgrain.Format > newestFormat {
 		return Schema{}, fmt.Errorf("the table has format %d, newer than this malgrain's %d; upgrade malgrain",
-			version.Malgrain.Format, formatVersion)
+			version.Malgrain.Format, newestFormat)
 	}
 	var all attrs[metadata]
-	if err := json.Unmarshal([]byte(text), &all); err != nil || all.Malgrain.Format != formatVersion {
+	if err := json.Unmarshal([]byte(text), &all); err != nil || all.Malgrain.Format < firstFormat {
 		return Schema{}, errors.New("the table's metadata is damaged")
 	}
 	m := all.Malgrain
-	s := Schema{m.Features, m.Versions, strings.Fields(m.Columns), m.Layout, m.Input}
+	s := Schema{m.Features, m.Versions, strings.Fields(m.Columns), m.Layout, m.Input, m.Programs}
 	return s, s.checkColumns()
 }
 
 func (s *Schema) checkColumns() error {
-	if most := parquet.MaxColumns - len(sampleFields); len(s.Columns) > most {
+	if most := maxColumns - len(sampleFields); len(s.Columns) > most {
 		return fmt.Errorf("a table has at most %d values a row", most)
 	}
 	seen := map[string]bool{}
 	for _, f := range sampleFields {
-		seen[f.Name] = true
+		seen[f.name] = true
 	}
 	for _, name := range s.Columns {
 		if seen[name] || !slices.Equal(strings.Fields(name), []string{escape(name)}) {

@@ -14,6 +14,7 @@ type Schema struct {
 	Columns  []string       // one name a value, without spaces
 	Layout   string         // JSON, or "" if unknown
 	Input    string         // "plot" or "bytes"
+	Programs bool           // each PE sample was described without its overlay and padding
 }
 
 // A Row is one sample.

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"testing"
@@ -17,10 +19,8 @@ import (
 	"unicode/utf8"
 
 	"codeberg.org/sbinet/npyio"
-	reference "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go"
 	"pgregory.net/rapid"
-
-	"github.com/malgrain/malgrain/internal/table/parquet"
 )
 
 func must[T any](v T, err error) T {
@@ -122,47 +122,95 @@ func TestRoundTrip(t *testing.T) {
 	})
 }
 
-func TestAnotherReaderAgreesOverRowGroups(t *testing.T) {
+func TestRowGroupsAreJoined(t *testing.T) {
 	rows := rowsOf(700, 3)
+	var b bytes.Buffer
+	w := NewParquetWriter(&b, schemaOf(3)).(*parquetWriter)
 	for i := range rows {
-		rows[i].Signature = make([]byte, groupSampleBytes/300)
+		if must(0, w.Write(&rows[i])); i%300 == 299 {
+			w.groupSize = groupBytes
+		}
 	}
-	data := encode(schemaOf(3), rows)
-	if _, got, err := decode(t.TempDir(), data); err != nil || !reflect.DeepEqual(got, rows) {
+	must(0, w.Close())
+	if _, got, err := decode(t.TempDir(), b.Bytes()); err != nil || !reflect.DeepEqual(got, rows) {
 		t.Errorf("the rows differ: %v", err)
 	}
-	if n := len(must(reference.OpenFile(bytes.NewReader(data), int64(len(data)))).RowGroups()); n != 3 {
-		t.Errorf("%d row groups", n)
+	// DuckDB and Polars trust these counts, and skip a row group that claims no nulls.
+	var nulls []int64
+	for _, group := range must(parquet.OpenFile(bytes.NewReader(b.Bytes()), int64(b.Len()))).Metadata().RowGroups {
+		chunk := group.Columns[dateColumn].MetaData
+		if nulls = append(nulls, chunk.Statistics.NullCount); !slices.Equal(chunk.PathInSchema, []string{"date"}) {
+			t.Errorf("the dates are called %q", chunk.PathInSchema)
+		}
 	}
-	type record struct {
-		Path  string  `parquet:"path"`
-		Date  *int64  `parquet:"date,optional"`
-		Value float64 `parquet:"f_2"`
-	}
-	records := must(reference.Read[record](bytes.NewReader(data), int64(len(data))))
-	if !slices.EqualFunc(records, rows, func(r record, want Row) bool {
-		sameDate := (r.Date == nil && want.Date.IsZero()) || (r.Date != nil && *r.Date == want.Date.UnixMicro())
-		return r.Path == want.Path && r.Value == want.Values[2] && sameDate
-	}) {
-		t.Error("parquet-go reads other rows")
+	if !slices.Equal(nulls, []int64{61, 60, 19}) {
+		t.Errorf("null dates by row group: %v", nulls)
 	}
 }
 
-func TestTablesSavedByPandas(t *testing.T) {
-	want := rowsOf(40, 3)
-	want = slices.DeleteFunc(want, func(r Row) bool { return r.Size%7 == 3 })
-	for _, name := range []string{"default", "rearranged", "version2"} {
-		schema, got, err := load(filepath.Join("testdata", name+".parquet"), true)
+func TestProgramsNeedFormat2(t *testing.T) {
+	for programs, want := range map[bool]string{false: `"format":1`, true: `"format":2`} {
+		schema := schemaOf(1)
+		schema.Programs = programs
+		data := encode(schema, nil)
+		got, _, err := decode(t.TempDir(), data)
+		if err != nil || got.Programs != programs || !bytes.Contains(data, []byte(want)) || bytes.Contains(data, []byte("programs")) != programs {
+			t.Errorf("got %v, %v from %q", got, err, data)
+		}
+	}
+}
+
+func TestTablesSavedByOtherTools(t *testing.T) {
+	want := slices.DeleteFunc(rowsOf(40, 3), func(r Row) bool { return r.Size%7 == 3 })
+	added := map[string][]string{"rearranged": {"notes"}, "duckdb": {"score"}}
+	for _, name := range strings.Fields("default rearranged version2 delta fastparquet duckdb duckdb2 polars") {
+		path := filepath.Join("testdata", name+".parquet")
+		schema, got, err := load(path, true)
 		if err != nil || !reflect.DeepEqual(got, want) || !reflect.DeepEqual(schema, schemaOf(3)) {
 			t.Errorf("%s: got %v, %v, %v", name, schema, got, err)
+			continue
+		}
+		table := must(Open(path))
+		if table.Close(); !slices.Equal(table.Ignored, added[name]) {
+			t.Errorf("%s: ignored %q", name, table.Ignored)
+		}
+	}
+	for name, advice := range map[string]string{"duckdb": "KV_METADATA", "polars": "read_parquet_metadata", "pandas": "table.attrs"} {
+		if _, err := Open(filepath.Join("testdata", name+"-bare.parquet")); err == nil || !strings.Contains(err.Error(), advice) {
+			t.Errorf("%s without metadata: %v", name, err)
 		}
 	}
 	path := filepath.Join("testdata", "missing.parquet")
-	if _, _, err := load(path, true); !errors.Is(err, parquet.ErrNull) || !strings.Contains(err.Error(), `row 4, column "f_1"`) {
+	if _, _, err := load(path, true); !errors.Is(err, errNull) || !strings.Contains(err.Error(), `row 4, column "f_1"`) {
 		t.Errorf("a missing value: %v", err)
 	}
 	if _, got, err := load(path, false); err != nil || len(got) != len(want) || got[0].Values != nil {
 		t.Errorf("without values: %v", err)
+	}
+}
+
+// TestDamageCostsLittleMemory writes a huge varint, with and without a list's header, over random places.
+func TestDamageCostsLittleMemory(t *testing.T) {
+	dir, files := t.TempDir(), [][]byte{encode(schemaOf(2), rowsOf(20, 2))}
+	for _, path := range must(filepath.Glob(filepath.Join("testdata", "*.parquet"))) {
+		files = append(files, must(os.ReadFile(path)))
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 3000 {
+		data := slices.Clone(files[i%len(files)])
+		copy(data[random.IntN(len(data)):], "\xfc\xfe\xff\xff\xff\x03"[random.IntN(2):])
+		checkAllocation(t, func() { _, _, _ = decode(dir, data) })
+	}
+}
+
+func checkAllocation(t *testing.T, read func()) {
+	t.Helper()
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	before := sample[0].Value.Uint64()
+	read()
+	if metrics.Read(sample); sample[0].Value.Uint64()-before > 4*spareRoom {
+		t.Fatalf("allocated %d bytes", sample[0].Value.Uint64()-before)
 	}
 }
 
@@ -175,7 +223,7 @@ func TestRefusals(t *testing.T) {
 		"not a Parquet file":  []byte("path,label\n"),
 		"truncated":           good[:len(good)-1],
 		"not a feature table": edit("PANDAS_ATTRS", "OTHERS_ATTRS"),
-		"newer":               edit(`"format":1`, `"format":2`),
+		"newer":               edit(`"format":1`, `"format":3`),
 		"metadata is damaged": edit(`"format":1`, `"format":x`),
 		`no column "g_1"`:     edit("f_0 f_1", "f_0 g_1"),
 		`no column "sha256"`:  edit("sha256", "sha512"),
@@ -252,6 +300,7 @@ func FuzzOpen(f *testing.F) {
 	}
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, data []byte) {
+		checkAllocation(t, func() { _, _, _ = decode(dir, data) })
 		if schema, rows, err := decode(dir, data); err == nil {
 			if _, again, err := decode(dir, encode(schema, rows)); err != nil || len(again) != len(rows) {
 				t.Fatalf("written again: %v", err)

@@ -1,18 +1,25 @@
 package table
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
-	"github.com/malgrain/malgrain/internal/table/parquet"
+	"github.com/parquet-go/parquet-go"
 )
 
-// A row group is what the writer holds in memory. Smaller ones would bloat the footer of a wide table.
 const (
-	groupValueBytes  = 40 << 20
-	groupSampleBytes = 8 << 20
+	// groupBytes is the size of a row group, which the writer holds in memory. Smaller groups cost the reader
+	// instead: it holds 0.7 KB for each column of each.
+	groupBytes = 160 << 20
+	// pageBytes is what the writer and the reader hold of every column at once. Smaller pages are slower.
+	pageBytes = 16 << 10
+	// batchRows is how many rows are transposed at a time. More would fall out of the processor's cache.
+	batchRows = 32
 )
 
 // The values of the split column.
@@ -24,24 +31,79 @@ const (
 var errClosed = errors.New("the table is closed")
 
 type parquetWriter struct {
-	schema   Schema
-	metadata string
-	out      *parquet.Writer
-	err      error // ends all writing
+	schema Schema
+	file   *joinedFile
+	group  *parquet.Writer // writes one row group to file
+	err    error           // ends all writing
 
-	rows    int
-	samples [len(sampleFields)]parquet.Page
-	values  []float64 // row by row
+	groupSize int
+	batch     []float64 // row by row
+	cells     []parquet.Value
 }
 
-// NewParquetWriter writes a table that [Open] and pandas read. The same rows always give the same bytes.
+// NewParquetWriter writes a table that [Open] and other tools read. The same rows always give the same bytes.
 func NewParquetWriter(w io.Writer, s Schema) Writer {
-	fields := append([]parquet.Field(nil), sampleFields[:]...)
-	for _, name := range s.Columns {
-		fields = append(fields, parquet.Field{Name: name, Kind: parquet.Float})
-	}
 	metadata, err := s.encode()
-	return &parquetWriter{schema: s, metadata: metadata, out: parquet.NewWriter(w, fields), err: err}
+	if err != nil {
+		return &parquetWriter{err: err}
+	}
+	root := s.node()
+	options := []parquet.WriterOption{
+		parquet.NewSchema("schema", root), parquet.KeyValueMetadata(metadataKey, metadata),
+		parquet.DataPageVersion(1), parquet.DefaultEncoding(&parquet.Plain), // which every reader knows
+		parquet.PageBufferSize(pageBytes), parquet.WriteBufferSize(0), parquet.DataPageStatistics(false),
+	}
+	for _, field := range root.Fields() {
+		options = append(options, parquet.SkipPageBounds(field.Name()))
+	}
+	file := &joinedFile{out: bufio.NewWriterSize(w, 256<<10)}
+	return &parquetWriter{schema: s, file: file, group: parquet.NewWriter(file, options...)}
+}
+
+// An orderedGroup keeps its fields in the order given, where a [parquet.Group] sorts them by name.
+type orderedGroup struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (g orderedGroup) Fields() []parquet.Field { return g.fields }
+
+func (s *Schema) node() orderedGroup {
+	root := orderedGroup{Group: parquet.Group{}}
+	add := func(name string, node parquet.Node) {
+		root.Group[name] = node
+		root.fields = append(root.fields, parquet.Group{name: node}.Fields()...)
+	}
+	for _, f := range sampleFields {
+		add(f.name, f.node)
+	}
+	for _, name := range s.Columns {
+		add(name, parquet.Leaf(parquet.DoubleType))
+	}
+	return root
+}
+
+// cells returns the values of sampleFields.
+func (row *Row) cells() [len(sampleFields)]parquet.Value {
+	text := func(s string) parquet.Value { return parquet.ByteArrayValue([]byte(escape(s))) }
+	split, date := splitTrain, parquet.NullValue()
+	if row.HeldOut {
+		split = splitHeldOut
+	}
+	if !row.Date.IsZero() {
+		date = parquet.Int64Value(row.Date.UnixMicro()).Level(0, 1, dateColumn)
+	}
+	return [...]parquet.Value{
+		pathColumn:      text(row.Path),
+		labelColumn:     text(row.Label),
+		sha256Column:    parquet.ByteArrayValue(hex.AppendEncode(nil, row.SHA256[:])),
+		sizeColumn:      parquet.Int64Value(row.Size),
+		groupColumn:     text(row.Group),
+		dateColumn:      date,
+		splitColumn:     text(split),
+		caveatColumn:    text(row.Caveat),
+		signatureColumn: parquet.ByteArrayValue(row.Signature),
+	}
 }
 
 func (w *parquetWriter) Write(row *Row) error {
@@ -51,65 +113,52 @@ func (w *parquetWriter) Write(row *Row) error {
 	if err := w.schema.checkValues(row.Values); err != nil {
 		return fmt.Errorf("%q: %w", row.Path, err)
 	}
-	split := splitTrain
-	if row.HeldOut {
-		split = splitHeldOut
+	for i, cell := range row.cells() {
+		w.cells = append(w.cells[:0], cell)
+		w.writeCells(i)
 	}
-	w.samples[pathColumn].AddText(escape(row.Path))
-	w.samples[labelColumn].AddText(escape(row.Label))
-	w.samples[sha256Column].AddText(hex.EncodeToString(row.SHA256[:]))
-	w.samples[sizeColumn].AddInteger(row.Size)
-	w.samples[groupColumn].AddText(escape(row.Group))
-	w.samples[dateColumn].AddTime(row.Date)
-	w.samples[splitColumn].AddText(split)
-	w.samples[caveatColumn].AddText(escape(row.Caveat))
-	w.samples[signatureColumn].AddBinary(row.Signature)
-	if w.values == nil {
-		w.values = make([]float64, 0, groupValueBytes/8) // costs memory only as it fills
-	}
-	w.values = append(w.values, row.Values...)
-	w.rows++
-	if w.groupIsFull() {
-		w.err = w.flush()
+	w.batch = append(w.batch, row.Values...)
+	w.groupSize += len(row.Path) + len(row.Label) + len(row.Group) + 2*len(row.SHA256) + len(row.Signature) + 8*len(row.Values)
+	if w.groupSize >= groupBytes {
+		w.endGroup()
+	} else if len(w.batch) == batchRows*len(row.Values) {
+		w.writeBatch()
 	}
 	return w.err
 }
 
-func (w *parquetWriter) groupIsFull() bool {
-	sampleBytes := 0
-	for i := range w.samples {
-		sampleBytes += w.samples[i].Size()
+func (w *parquetWriter) writeCells(column int) {
+	if w.err == nil {
+		_, w.err = w.group.ColumnWriters()[column].WriteRowValues(w.cells)
 	}
-	return sampleBytes >= groupSampleBytes || len(w.values)+len(w.schema.Columns) > cap(w.values)
 }
 
-func (w *parquetWriter) flush() error {
-	for i := range w.samples {
-		if err := w.out.WritePage(&w.samples[i]); err != nil {
-			return err
-		}
-		w.samples[i].Reset()
+func (w *parquetWriter) writeBatch() {
+	batch, width := w.batch, len(w.schema.Columns)
+	if len(batch) == 0 {
+		return
 	}
-	var page parquet.Page
-	for i := range w.schema.Columns {
-		page.Reset()
-		page.AddFloats(w.values[i:], len(w.schema.Columns))
-		if err := w.out.WritePage(&page); err != nil {
-			return err
+	cells := slices.Grow(w.cells[:0], batchRows)[:len(batch)/width]
+	w.cells, w.batch = cells, batch[:0]
+	for column := range width {
+		for i := range cells {
+			cells[i] = parquet.DoubleValue(batch[i*width+column])
 		}
+		w.writeCells(len(sampleFields) + column)
 	}
-	w.rows, w.values = 0, w.values[:0]
-	return nil
+}
+
+func (w *parquetWriter) endGroup() {
+	if w.writeBatch(); w.err == nil {
+		w.groupSize, w.err = 0, w.file.add(w.group)
+	}
 }
 
 func (w *parquetWriter) Close() error {
+	if w.endGroup(); w.err == nil {
+		w.err = w.file.close()
+	}
 	err := w.err
-	w.err = errClosed
-	if err == nil && w.rows > 0 {
-		err = w.flush()
-	}
-	if err != nil {
-		return err
-	}
-	return w.out.Close(metadataKey, w.metadata)
+	w.err = cmp.Or(err, errClosed)
+	return err
 }

@@ -1,6 +1,8 @@
-"""Writes the tables in this folder the ways that pandas saves one. Run it here; it needs pandas and pyarrow."""
+"""Writes the tables in this folder as other tools save one. Run it here, with pandas, pyarrow, fastparquet, DuckDB and Polars."""
 
+import duckdb
 import pandas as pd
+import polars as pl
 
 rows = range(40)
 table = pd.DataFrame({
@@ -34,3 +36,22 @@ table.assign(date=table.date.dt.as_unit("ns")).to_parquet(
 )
 
 table.assign(f_1=table.f_1.where(table["size"] != 5)).to_parquet("missing.parquet", compression="gzip")
+
+table.to_parquet("delta.parquet", compression="brotli", use_dictionary=False, column_encoding={
+    "path": "DELTA_BYTE_ARRAY", "sha256": "DELTA_LENGTH_BYTE_ARRAY", "size": "DELTA_BINARY_PACKED", "f_1": "BYTE_STREAM_SPLIT",
+})
+texts = dict.fromkeys(["path", "label", "sha256", "group", "split"], object)
+table.astype(texts).to_parquet("fastparquet.parquet", engine="fastparquet", compression="gzip")
+
+# These keep the metadata as malgrain's messages advise.
+duckdb.sql("SET VARIABLE attrs = (SELECT decode(value) FROM parquet_kv_metadata('default.parquet') WHERE key = 'PANDAS_ATTRS')")
+keep = "KV_METADATA {PANDAS_ATTRS: getvariable('attrs')}"
+columns = "* EXCLUDE __index_level_0__ FROM 'default.parquet'"
+duckdb.sql(f"COPY (SELECT 0.5 AS score, {columns}) TO 'duckdb.parquet' ({keep})")
+duckdb.sql(f"COPY (SELECT {columns}) TO 'duckdb2.parquet' ({keep}, PARQUET_VERSION V2, COMPRESSION lz4)")
+frame = pl.read_parquet("default.parquet").drop("__index_level_0__")
+frame.write_parquet("polars.parquet", metadata={"PANDAS_ATTRS": pl.read_parquet_metadata("default.parquet")["PANDAS_ATTRS"]})
+
+duckdb.sql("COPY (SELECT path FROM 'default.parquet' LIMIT 1) TO 'duckdb-bare.parquet'")
+frame.select("path").head(1).write_parquet("polars-bare.parquet")
+pd.DataFrame({"path": ["p0"]}).to_parquet("pandas-bare.parquet")
