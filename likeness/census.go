@@ -30,7 +30,9 @@ func (c *census) add(strip []byte) {
 			zoneEnd = min(zoneEnd, c.zoneEnd)
 		}
 		n := min(len(strip), zoneEnd-c.position, quarterEnd-c.position)
-		kernel.CountUpperNibbles(&c.counts, strip[:n])
+		for nibble, count := range kernel.CountNibbles(strip[:n]) {
+			c.counts[nibble] += count
+		}
 		strip, c.position = strip[n:], c.position+n
 		if c.position == zoneEnd && c.zone < zones {
 			c.closeZone()

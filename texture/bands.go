@@ -41,13 +41,8 @@ var bands = descriptor{
 func describeBand(ctx context.Context, dst []float64, p plot.Picture, from, to int) {
 	var counts [16]uint64
 	for strip := range streamStrips(ctx, p, from, to) {
-		for ; len(strip) >= blockBytes; strip = strip[blockBytes:] {
-			for nibble, count := range kernel.CountNibbles((*[blockBytes]byte)(strip)) {
-				counts[nibble] += uint64(count)
-			}
-		}
-		for _, b := range strip {
-			counts[b>>4]++
+		for nibble, count := range kernel.CountNibbles(strip) {
+			counts[nibble] += count
 		}
 	}
 	var entropy float64

@@ -12,7 +12,7 @@ import (
 )
 
 // blockBytes is the length of the blocks whose entropy is measured.
-const blockBytes = kernel.NibbleBlock
+const blockBytes = 256
 
 var streamPool workPool[[]byte]
 
@@ -37,7 +37,7 @@ func streamBlocks(ctx context.Context, p plot.Picture) iter.Seq2[*[blockBytes]by
 		for strip := range streamStrips(ctx, p, 0, p.Len()) {
 			for ; len(strip) >= blockBytes; strip = strip[blockBytes:] {
 				block, entropy := (*[blockBytes]byte)(strip), 0.0
-				for _, count := range kernel.CountNibbles(block) {
+				for _, count := range kernel.CountNibbles(block[:]) {
 					entropy += terms[count]
 				}
 				if !yield(block, entropy) {

@@ -7,19 +7,9 @@ import (
 )
 
 var (
-	countUpperNibbles = countUpperNibblesGo
-	hashShingles      = hashShinglesGo
-	nextWithin        = nextWithinGo
+	hashShingles = hashShinglesGo
+	nextWithin   = nextWithinGo
 )
-
-// CountUpperNibbles adds one to counts[b>>4] for each byte b of data.
-func CountUpperNibbles(counts *[16]uint64, data []byte) { countUpperNibbles(counts, data) }
-
-func countUpperNibblesGo(counts *[16]uint64, data []byte) {
-	for _, b := range data {
-		counts[b>>4]++
-	}
-}
 
 // ShingleLen is the number of consecutive bytes in a shingle.
 const ShingleLen = 16

@@ -4,11 +4,6 @@
 
 package kernel
 
-// countUpperNibblesAVX2 takes 1 to 255 whole vectors.
-//
-//go:noescape
-func countUpperNibblesAVX2(counts *[16]uint64, data []byte)
-
 // hashShinglesAVX2 takes the shingles that start in the first vectors*32 bytes, vectors > 0.
 //
 //go:noescape

@@ -22,18 +22,6 @@ func runsOfBytes(t *rapid.T, limit int) []byte {
 	return data
 }
 
-func TestCountUpperNibblesEqualsTwin(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		data := runsOfBytes(t, 20000)
-		got, want := [16]uint64{3: 7}, [16]uint64{3: 7}
-		CountUpperNibbles(&got, data)
-		countUpperNibblesGo(&want, data)
-		if got != want {
-			t.Fatalf("got %v, want %v", got, want)
-		}
-	})
-}
-
 func TestHashShinglesEqualsTwin(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		data, floor := runsOfBytes(t, 300), rapid.Int32().Draw(t, "floor")

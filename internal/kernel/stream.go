@@ -1,18 +1,15 @@
 package kernel
 
-// NibbleBlock is the number of bytes that CountNibbles takes.
-const NibbleBlock = 256
-
 var (
 	countNibbles = countNibblesGo
 	sumDistances = sumDistancesGo
 )
 
-// CountNibbles returns how many of block's bytes have each upper nibble.
-func CountNibbles(block *[NibbleBlock]byte) [16]uint16 { return countNibbles(block) }
+// CountNibbles returns how many of data's bytes have each upper nibble.
+func CountNibbles(data []byte) [16]uint64 { return countNibbles(data) }
 
-func countNibblesGo(block *[NibbleBlock]byte) (counts [16]uint16) {
-	for _, b := range block {
+func countNibblesGo(data []byte) (counts [16]uint64) {
+	for _, b := range data {
 		counts[b>>4]++
 	}
 	return counts

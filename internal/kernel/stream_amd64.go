@@ -6,8 +6,15 @@ func init() {
 	if !hasAVX2 {
 		return
 	}
-	countNibbles = func(block *[NibbleBlock]byte) (counts [16]uint16) {
-		countNibblesAVX2(&counts, block)
+	countNibbles = func(data []byte) (counts [16]uint64) {
+		for len(data) >= 32 {
+			n := min(len(data)/32, 255) * 32 // the assembly's counters are bytes
+			countNibblesAVX2(&counts, data[:n])
+			data = data[n:]
+		}
+		for _, b := range data {
+			counts[b>>4]++
+		}
 		return counts
 	}
 	var masks [64]byte

@@ -4,8 +4,10 @@
 
 package kernel
 
+// countNibblesAVX2 adds to counts. It takes 1 to 255 whole vectors.
+//
 //go:noescape
-func countNibblesAVX2(counts *[16]uint16, block *[256]byte)
+func countNibblesAVX2(counts *[16]uint64, data []byte)
 
 // sumDistancesAVX2 takes at least 32 bytes. masks is 32 zeros, then 32 bytes of ones.
 //

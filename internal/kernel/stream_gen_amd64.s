@@ -4,395 +4,216 @@
 
 #include "textflag.h"
 
-// func countNibblesAVX2(counts *[16]uint16, block *[256]byte)
+DATA upperNibbleValues<>+0(SB)/8, $0x0000000000000000
+DATA upperNibbleValues<>+8(SB)/8, $0x0000000000000000
+DATA upperNibbleValues<>+16(SB)/8, $0x0000000000000000
+DATA upperNibbleValues<>+24(SB)/8, $0x0000000000000000
+DATA upperNibbleValues<>+32(SB)/8, $0x1010101010101010
+DATA upperNibbleValues<>+40(SB)/8, $0x1010101010101010
+DATA upperNibbleValues<>+48(SB)/8, $0x1010101010101010
+DATA upperNibbleValues<>+56(SB)/8, $0x1010101010101010
+DATA upperNibbleValues<>+64(SB)/8, $0x2020202020202020
+DATA upperNibbleValues<>+72(SB)/8, $0x2020202020202020
+DATA upperNibbleValues<>+80(SB)/8, $0x2020202020202020
+DATA upperNibbleValues<>+88(SB)/8, $0x2020202020202020
+DATA upperNibbleValues<>+96(SB)/8, $0x3030303030303030
+DATA upperNibbleValues<>+104(SB)/8, $0x3030303030303030
+DATA upperNibbleValues<>+112(SB)/8, $0x3030303030303030
+DATA upperNibbleValues<>+120(SB)/8, $0x3030303030303030
+DATA upperNibbleValues<>+128(SB)/8, $0x4040404040404040
+DATA upperNibbleValues<>+136(SB)/8, $0x4040404040404040
+DATA upperNibbleValues<>+144(SB)/8, $0x4040404040404040
+DATA upperNibbleValues<>+152(SB)/8, $0x4040404040404040
+DATA upperNibbleValues<>+160(SB)/8, $0x5050505050505050
+DATA upperNibbleValues<>+168(SB)/8, $0x5050505050505050
+DATA upperNibbleValues<>+176(SB)/8, $0x5050505050505050
+DATA upperNibbleValues<>+184(SB)/8, $0x5050505050505050
+DATA upperNibbleValues<>+192(SB)/8, $0x6060606060606060
+DATA upperNibbleValues<>+200(SB)/8, $0x6060606060606060
+DATA upperNibbleValues<>+208(SB)/8, $0x6060606060606060
+DATA upperNibbleValues<>+216(SB)/8, $0x6060606060606060
+DATA upperNibbleValues<>+224(SB)/8, $0x7070707070707070
+DATA upperNibbleValues<>+232(SB)/8, $0x7070707070707070
+DATA upperNibbleValues<>+240(SB)/8, $0x7070707070707070
+DATA upperNibbleValues<>+248(SB)/8, $0x7070707070707070
+DATA upperNibbleValues<>+256(SB)/8, $0x8080808080808080
+DATA upperNibbleValues<>+264(SB)/8, $0x8080808080808080
+DATA upperNibbleValues<>+272(SB)/8, $0x8080808080808080
+DATA upperNibbleValues<>+280(SB)/8, $0x8080808080808080
+DATA upperNibbleValues<>+288(SB)/8, $0x9090909090909090
+DATA upperNibbleValues<>+296(SB)/8, $0x9090909090909090
+DATA upperNibbleValues<>+304(SB)/8, $0x9090909090909090
+DATA upperNibbleValues<>+312(SB)/8, $0x9090909090909090
+DATA upperNibbleValues<>+320(SB)/8, $0xa0a0a0a0a0a0a0a0
+DATA upperNibbleValues<>+328(SB)/8, $0xa0a0a0a0a0a0a0a0
+DATA upperNibbleValues<>+336(SB)/8, $0xa0a0a0a0a0a0a0a0
+DATA upperNibbleValues<>+344(SB)/8, $0xa0a0a0a0a0a0a0a0
+DATA upperNibbleValues<>+352(SB)/8, $0xb0b0b0b0b0b0b0b0
+DATA upperNibbleValues<>+360(SB)/8, $0xb0b0b0b0b0b0b0b0
+DATA upperNibbleValues<>+368(SB)/8, $0xb0b0b0b0b0b0b0b0
+DATA upperNibbleValues<>+376(SB)/8, $0xb0b0b0b0b0b0b0b0
+DATA upperNibbleValues<>+384(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA upperNibbleValues<>+392(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA upperNibbleValues<>+400(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA upperNibbleValues<>+408(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA upperNibbleValues<>+416(SB)/8, $0xd0d0d0d0d0d0d0d0
+DATA upperNibbleValues<>+424(SB)/8, $0xd0d0d0d0d0d0d0d0
+DATA upperNibbleValues<>+432(SB)/8, $0xd0d0d0d0d0d0d0d0
+DATA upperNibbleValues<>+440(SB)/8, $0xd0d0d0d0d0d0d0d0
+DATA upperNibbleValues<>+448(SB)/8, $0xe0e0e0e0e0e0e0e0
+DATA upperNibbleValues<>+456(SB)/8, $0xe0e0e0e0e0e0e0e0
+DATA upperNibbleValues<>+464(SB)/8, $0xe0e0e0e0e0e0e0e0
+DATA upperNibbleValues<>+472(SB)/8, $0xe0e0e0e0e0e0e0e0
+DATA upperNibbleValues<>+480(SB)/8, $0xf0f0f0f0f0f0f0f0
+DATA upperNibbleValues<>+488(SB)/8, $0xf0f0f0f0f0f0f0f0
+DATA upperNibbleValues<>+496(SB)/8, $0xf0f0f0f0f0f0f0f0
+DATA upperNibbleValues<>+504(SB)/8, $0xf0f0f0f0f0f0f0f0
+GLOBL upperNibbleValues<>(SB), RODATA|NOPTR, $512
+
+// func countNibblesAVX2(counts *[16]uint64, data []byte)
 // Requires: AVX, AVX2
-TEXT ·countNibblesAVX2(SB), NOSPLIT, $0-16
+TEXT ·countNibblesAVX2(SB), NOSPLIT, $0-32
 	MOVQ         counts+0(FP), AX
-	MOVQ         block+8(FP), CX
-	MOVL         $0x000000f0, DX
-	VMOVD        DX, X0
-	VPBROADCASTB X0, Y0
-	VPAND        (CX), Y0, Y1
-	VPAND        32(CX), Y0, Y2
-	VPAND        64(CX), Y0, Y3
-	VPAND        96(CX), Y0, Y4
-	VPAND        128(CX), Y0, Y5
-	VPAND        160(CX), Y0, Y6
-	VPAND        192(CX), Y0, Y7
-	VPAND        224(CX), Y0, Y0
-	MOVL         $0x00000010, CX
-	VMOVD        CX, X8
-	VPBROADCASTB X8, Y8
+	MOVL         $0xf0f0f0f0, CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	VPXOR        Y1, Y1, Y1
+	MOVQ         data_base+8(FP), CX
+	MOVQ         data_len+16(FP), DX
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VPXOR        Y5, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPXOR        Y7, Y7, Y7
+	VPXOR        Y8, Y8, Y8
 	VPXOR        Y9, Y9, Y9
-	VPXOR        Y10, Y10, Y10
 
-	// Four counts share a quadword, and so one sum across the vector.
-	VPXOR        Y11, Y11, Y11
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x00, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x10, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x20, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x30, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VEXTRACTI128 $0x01, Y11, X12
-	VPADDQ       X12, X11, X11
-	VPSHUFD      $0xee, X11, X12
-	VPADDQ       X12, X11, X11
-	VMOVQ        X11, (AX)
+low:
+	VPAND        (CX), Y0, Y10
+	VPCMPEQB     upperNibbleValues<>+0(SB), Y10, Y11
+	VPSUBB       Y11, Y2, Y2
+	VPCMPEQB     upperNibbleValues<>+32(SB), Y10, Y11
+	VPSUBB       Y11, Y3, Y3
+	VPCMPEQB     upperNibbleValues<>+64(SB), Y10, Y11
+	VPSUBB       Y11, Y4, Y4
+	VPCMPEQB     upperNibbleValues<>+96(SB), Y10, Y11
+	VPSUBB       Y11, Y5, Y5
+	VPCMPEQB     upperNibbleValues<>+128(SB), Y10, Y11
+	VPSUBB       Y11, Y6, Y6
+	VPCMPEQB     upperNibbleValues<>+160(SB), Y10, Y11
+	VPSUBB       Y11, Y7, Y7
+	VPCMPEQB     upperNibbleValues<>+192(SB), Y10, Y11
+	VPSUBB       Y11, Y8, Y8
+	VPCMPEQB     upperNibbleValues<>+224(SB), Y10, Y10
+	VPSUBB       Y10, Y9, Y9
+	ADDQ         $0x20, CX
+	SUBQ         $0x20, DX
+	JNZ          low
+	VPSADBW      Y1, Y2, Y2
+	VPSADBW      Y1, Y3, Y3
+	VPSADBW      Y1, Y4, Y4
+	VPSADBW      Y1, Y5, Y5
+	VPSADBW      Y1, Y6, Y6
+	VPSADBW      Y1, Y7, Y7
+	VPSADBW      Y1, Y8, Y8
+	VPSADBW      Y1, Y9, Y9
+	VPUNPCKLQDQ  Y3, Y2, Y10
+	VPUNPCKHQDQ  Y3, Y2, Y2
+	VPADDQ       Y10, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPADDQ       X2, X3, X3
+	VPADDQ       (AX), X3, X3
+	VMOVDQU      X3, (AX)
+	VPUNPCKLQDQ  Y5, Y4, Y2
+	VPUNPCKHQDQ  Y5, Y4, Y4
+	VPADDQ       Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X2
+	VPADDQ       X4, X2, X2
+	VPADDQ       16(AX), X2, X2
+	VMOVDQU      X2, 16(AX)
+	VPUNPCKLQDQ  Y7, Y6, Y2
+	VPUNPCKHQDQ  Y7, Y6, Y6
+	VPADDQ       Y2, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X2
+	VPADDQ       X6, X2, X2
+	VPADDQ       32(AX), X2, X2
+	VMOVDQU      X2, 32(AX)
+	VPUNPCKLQDQ  Y9, Y8, Y2
+	VPUNPCKHQDQ  Y9, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X2
+	VPADDQ       X8, X2, X2
+	VPADDQ       48(AX), X2, X2
+	VMOVDQU      X2, 48(AX)
+	MOVQ         data_base+8(FP), CX
+	MOVQ         data_len+16(FP), DX
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VPXOR        Y5, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPXOR        Y7, Y7, Y7
+	VPXOR        Y8, Y8, Y8
+	VPXOR        Y9, Y9, Y9
 
-	// Four counts share a quadword, and so one sum across the vector.
-	VPXOR        Y11, Y11, Y11
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x00, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x10, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x20, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x30, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VEXTRACTI128 $0x01, Y11, X12
-	VPADDQ       X12, X11, X11
-	VPSHUFD      $0xee, X11, X12
-	VPADDQ       X12, X11, X11
-	VMOVQ        X11, 8(AX)
-
-	// Four counts share a quadword, and so one sum across the vector.
-	VPXOR        Y11, Y11, Y11
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x00, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x10, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x20, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x30, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VEXTRACTI128 $0x01, Y11, X12
-	VPADDQ       X12, X11, X11
-	VPSHUFD      $0xee, X11, X12
-	VPADDQ       X12, X11, X11
-	VMOVQ        X11, 16(AX)
-
-	// Four counts share a quadword, and so one sum across the vector.
-	VPXOR        Y11, Y11, Y11
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x00, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x10, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y13
-	VPSUBB       Y13, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x20, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VPXOR        Y12, Y12, Y12
-	VPCMPEQB     Y1, Y9, Y1
-	VPSUBB       Y1, Y12, Y12
-	VPCMPEQB     Y2, Y9, Y1
-	VPSUBB       Y1, Y12, Y12
-	VPCMPEQB     Y3, Y9, Y1
-	VPSUBB       Y1, Y12, Y12
-	VPCMPEQB     Y4, Y9, Y1
-	VPSUBB       Y1, Y12, Y12
-	VPCMPEQB     Y5, Y9, Y1
-	VPSUBB       Y1, Y12, Y12
-	VPCMPEQB     Y6, Y9, Y1
-	VPSUBB       Y1, Y12, Y12
-	VPCMPEQB     Y7, Y9, Y1
-	VPSUBB       Y1, Y12, Y12
-	VPCMPEQB     Y0, Y9, Y1
-	VPSUBB       Y1, Y12, Y12
-	VPSADBW      Y10, Y12, Y12
-	VPSLLQ       $0x30, Y12, Y12
-	VPOR         Y12, Y11, Y11
-	VPADDB       Y8, Y9, Y9
-	VEXTRACTI128 $0x01, Y11, X0
-	VPADDQ       X0, X11, X11
-	VPSHUFD      $0xee, X11, X0
-	VPADDQ       X0, X11, X11
-	VMOVQ        X11, 24(AX)
+high:
+	VPAND        (CX), Y0, Y10
+	VPCMPEQB     upperNibbleValues<>+256(SB), Y10, Y11
+	VPSUBB       Y11, Y2, Y2
+	VPCMPEQB     upperNibbleValues<>+288(SB), Y10, Y11
+	VPSUBB       Y11, Y3, Y3
+	VPCMPEQB     upperNibbleValues<>+320(SB), Y10, Y11
+	VPSUBB       Y11, Y4, Y4
+	VPCMPEQB     upperNibbleValues<>+352(SB), Y10, Y11
+	VPSUBB       Y11, Y5, Y5
+	VPCMPEQB     upperNibbleValues<>+384(SB), Y10, Y11
+	VPSUBB       Y11, Y6, Y6
+	VPCMPEQB     upperNibbleValues<>+416(SB), Y10, Y11
+	VPSUBB       Y11, Y7, Y7
+	VPCMPEQB     upperNibbleValues<>+448(SB), Y10, Y11
+	VPSUBB       Y11, Y8, Y8
+	VPCMPEQB     upperNibbleValues<>+480(SB), Y10, Y10
+	VPSUBB       Y10, Y9, Y9
+	ADDQ         $0x20, CX
+	SUBQ         $0x20, DX
+	JNZ          high
+	VPSADBW      Y1, Y2, Y2
+	VPSADBW      Y1, Y3, Y3
+	VPSADBW      Y1, Y4, Y4
+	VPSADBW      Y1, Y5, Y5
+	VPSADBW      Y1, Y6, Y6
+	VPSADBW      Y1, Y7, Y7
+	VPSADBW      Y1, Y8, Y8
+	VPSADBW      Y1, Y9, Y9
+	VPUNPCKLQDQ  Y3, Y2, Y0
+	VPUNPCKHQDQ  Y3, Y2, Y2
+	VPADDQ       Y0, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X0
+	VPADDQ       X2, X0, X0
+	VPADDQ       64(AX), X0, X0
+	VMOVDQU      X0, 64(AX)
+	VPUNPCKLQDQ  Y5, Y4, Y0
+	VPUNPCKHQDQ  Y5, Y4, Y4
+	VPADDQ       Y0, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X0
+	VPADDQ       X4, X0, X0
+	VPADDQ       80(AX), X0, X0
+	VMOVDQU      X0, 80(AX)
+	VPUNPCKLQDQ  Y7, Y6, Y0
+	VPUNPCKHQDQ  Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X0
+	VPADDQ       X6, X0, X0
+	VPADDQ       96(AX), X0, X0
+	VMOVDQU      X0, 96(AX)
+	VPUNPCKLQDQ  Y9, Y8, Y0
+	VPUNPCKHQDQ  Y9, Y8, Y8
+	VPADDQ       Y0, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X0
+	VPADDQ       X8, X0, X0
+	VPADDQ       112(AX), X0, X0
+	VMOVDQU      X0, 112(AX)
 	VZEROUPPER
 	RET
 

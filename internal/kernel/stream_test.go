@@ -9,16 +9,15 @@ import (
 
 func TestCountNibblesMatchesTwin(t *testing.T) {
 	check := func(t rapid.TB, data []byte) {
-		block := (*[NibbleBlock]byte)(data)
-		if got, want := CountNibbles(block), countNibblesGo(block); got != want {
+		if got, want := CountNibbles(data), countNibblesGo(data); got != want {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	}
 	for b := range 256 {
-		check(t, bytes.Repeat([]byte{byte(b)}, NibbleBlock))
+		check(t, bytes.Repeat([]byte{byte(b)}, 9000))
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		check(t, rapid.SliceOfN(rapid.Byte(), NibbleBlock, NibbleBlock).Draw(t, "block"))
+		check(t, runsOfBytes(t, 20000))
 	})
 }
 

@@ -13,7 +13,6 @@ const vector = 32 // bytes
 
 func main() {
 	ConstraintExpr("!noasm")
-	countNibbles()
 	hashShingles()
 	nextWithin()
 	Generate()
@@ -28,42 +27,6 @@ func total(y reg.VecVirtual) reg.Register {
 	VPADDQ(x, y.AsX(), x)
 	VMOVQ(x, sum)
 	return sum
-}
-
-func countNibbles() {
-	nibbles := GLOBL("upperNibbleValues", RODATA|NOPTR)
-	for i := range 16 * vector / 8 {
-		DATA(8*i, U64(uint64(8*i/vector)*0x1010101010101010))
-	}
-
-	gen.Begin("countUpperNibblesAVX2", "func(counts *[16]uint64, data []byte)")
-	Doc("countUpperNibblesAVX2 takes 1 to 255 whole vectors.")
-	counts := Load(Param("counts"), GP64())
-	upper, zero := gen.Repeated(0xf0f0f0f0), gen.Cleared(YMM())
-	// Sixteen counters would leave no register free, so each pass counts eight values.
-	for pass, loop := range []string{"low", "high"} {
-		data, left := gen.Base("data"), gen.Length("data")
-		var counters [8]reg.VecVirtual
-		for i := range counters {
-			counters[i] = gen.Cleared(YMM())
-		}
-		Label(loop)
-		v := YMM()
-		VPAND(gen.At(data, 0), upper, v)
-		for i, counter := range counters {
-			equal := YMM()
-			VPCMPEQB(nibbles.Offset((8*pass+i)*vector), v, equal)
-			VPSUBB(equal, counter, counter)
-		}
-		ADDQ(U8(vector), data)
-		SUBQ(U8(vector), left)
-		JNZ(LabelRef(loop))
-		for i, counter := range counters {
-			VPSADBW(zero, counter, counter)
-			ADDQ(total(counter), gen.At(counts, 8*(8*pass+i)))
-		}
-	}
-	gen.End()
 }
 
 // setLanes lists, for each 8-bit mask, the numbers of its set bits, a byte each.

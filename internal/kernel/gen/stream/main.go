@@ -9,21 +9,13 @@ import (
 	"github.com/malgrain/malgrain/internal/kernel/gen"
 )
 
-const blockVectors = 8
+const vector = 32 // bytes
 
 func main() {
 	ConstraintExpr("!noasm")
 	countNibbles()
 	sumDistances()
 	Generate()
-}
-
-func repeated(b uint32) reg.VecVirtual {
-	r, y := GP32(), YMM()
-	MOVL(U32(b), r)
-	VMOVD(r, y.AsX())
-	VPBROADCASTB(y.AsX(), y)
-	return y
 }
 
 // addQuads leaves the sum of y's four quadwords in the lowest.
@@ -35,32 +27,54 @@ func addQuads(y reg.VecVirtual) {
 	VPADDQ(x, y.AsX(), y.AsX())
 }
 
+// pairSums returns, in each half, the sum of a's two quadwords there and then that of b's.
+func pairSums(a, b reg.VecVirtual) reg.VecVirtual {
+	low := YMM()
+	VPUNPCKLQDQ(b, a, low)
+	VPUNPCKHQDQ(b, a, a)
+	VPADDQ(low, a, a)
+	return a
+}
+
 func countNibbles() {
-	gen.Begin("countNibblesAVX2", "func(counts *[16]uint16, block *[256]byte)")
-	counts, block := Load(Param("counts"), GP64()), Load(Param("block"), GP64())
-	mask := repeated(0xf0)
-	var nibbles [blockVectors]reg.VecVirtual
-	for i := range nibbles {
-		nibbles[i] = YMM()
-		VPAND(Mem{Base: block, Disp: 32 * i}, mask, nibbles[i])
+	nibbles := GLOBL("upperNibbleValues", RODATA|NOPTR)
+	for i := range 16 * vector / 8 {
+		DATA(8*i, U64(uint64(8*i/vector)*0x1010101010101010))
 	}
-	step, value, zero := repeated(0x10), gen.Cleared(YMM()), gen.Cleared(YMM())
-	for quad := range 4 {
-		Comment("Four counts share a quadword, and so one sum across the vector.")
-		packed := gen.Cleared(YMM())
-		for word := range 4 {
-			matches, equal := gen.Cleared(YMM()), YMM()
-			for _, y := range nibbles {
-				VPCMPEQB(y, value, equal)
-				VPSUBB(equal, matches, matches)
-			}
-			VPSADBW(zero, matches, matches)
-			VPSLLQ(U8(16*word), matches, matches)
-			VPOR(matches, packed, packed)
-			VPADDB(step, value, value)
+
+	gen.Begin("countNibblesAVX2", "func(counts *[16]uint64, data []byte)")
+	Doc("countNibblesAVX2 adds to counts. It takes 1 to 255 whole vectors.")
+	counts := Load(Param("counts"), GP64())
+	upper, zero := gen.Repeated(0xf0f0f0f0), gen.Cleared(YMM())
+	// Sixteen counters would leave no register free, so each pass counts eight values.
+	for pass, loop := range []string{"low", "high"} {
+		data, left := gen.Base("data"), gen.Length("data")
+		var counters [8]reg.VecVirtual
+		for i := range counters {
+			counters[i] = gen.Cleared(YMM())
 		}
-		addQuads(packed)
-		VMOVQ(packed.AsX(), Mem{Base: counts, Disp: 8 * quad})
+		Label(loop)
+		v := YMM()
+		VPAND(gen.At(data, 0), upper, v)
+		for i, counter := range counters {
+			equal := YMM()
+			VPCMPEQB(nibbles.Offset((8*pass+i)*vector), v, equal)
+			VPSUBB(equal, counter, counter)
+		}
+		ADDQ(U8(vector), data)
+		SUBQ(U8(vector), left)
+		JNZ(LabelRef(loop))
+		for _, counter := range counters {
+			VPSADBW(zero, counter, counter)
+		}
+		// Sixteen bytes at a time, as Go clears and copies counts: a wider load would wait for those stores.
+		for i := 0; i < len(counters); i += 2 {
+			sums, x, pair := pairSums(counters[i], counters[i+1]), XMM(), gen.At(counts, 8*(8*pass+i))
+			VEXTRACTI128(U8(1), sums, x)
+			VPADDQ(sums.AsX(), x, x)
+			VPADDQ(pair, x, x)
+			VMOVDQU(x, pair)
+		}
 	}
 	gen.End()
 }
