@@ -98,7 +98,6 @@ func (r *csvReader) add(next row) error {
 	if !repeated {
 		r.indexOf[sample.Path] = len(r.set.Samples)
 		r.set.Samples, r.dates = append(r.set.Samples, sample), append(r.dates, date)
-		r.set.HasGroups = r.set.HasGroups || sample.Group != ""
 		return nil
 	}
 	switch earlier, line := r.set.Samples[at], r.dates[at].line; {
@@ -134,11 +133,9 @@ func (r *csvReader) setDates() error {
 	if err != nil {
 		return err
 	}
-	r.set.HasDates = true
 	for i, date := range dates {
 		r.set.Samples[i].Date = date
 		if date.IsZero() {
-			r.set.HasDates = false
 			r.remarks.add("cannot split by date, because some samples have none", "line %d", r.dates[i].line)
 		}
 	}

@@ -65,7 +65,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		set, err := Open(t.Context(), path)
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if !reflect.DeepEqual(set.Samples, want) || set.Dir != dir || set.HasDates || set.HasGroups || set.HasSplit {
+		} else if !reflect.DeepEqual(set.Samples, want) || set.Dir != dir {
 			t.Errorf("%s: got %+v", name, set)
 		}
 	}
@@ -108,12 +108,12 @@ func TestCSVGroupsAndDates(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if a, b := set.Samples[0], set.Samples[1]; !set.HasDates || !set.HasGroups || !a.Date.Equal(want) || b.Date.Day() != 25 || b.Group != "G1" {
+		if a, b := set.Samples[0], set.Samples[1]; !a.Date.Equal(want) || b.Date.Day() != 25 || b.Group != "G1" {
 			t.Errorf("%q: got %+v", dates, set)
 		}
 	}
 	set, err := parseCSV(t.Context(), []byte("path,label,family,group,date\n-,A,x,,2024-01-01\nb,B,y,,\n"), ".")
-	if err != nil || set.HasDates || set.HasGroups || set.Samples[0].Path == "-" {
+	if err != nil || !set.Samples[1].Date.IsZero() || set.Samples[0].Path == "-" {
 		t.Fatalf("got %+v, %v", set, err)
 	}
 	requireNotes(t, set, "some samples have none: line 3", `"label" over "family"`)
@@ -153,7 +153,7 @@ func FuzzCSV(f *testing.F) {
 		}
 		seen := map[string]bool{}
 		for _, s := range set.Samples {
-			if s.Label == "" || seen[s.Path] || set.HasDates && s.Date.IsZero() {
+			if s.Label == "" || seen[s.Path] {
 				t.Fatalf("bad sample %+v", s)
 			}
 			seen[s.Path] = true

@@ -18,12 +18,9 @@ type Sample struct {
 
 // A Set holds at least one sample: in sorted order from a folder, in line order from a CSV.
 type Set struct {
-	Samples   []Sample
-	Dir       string   // where layout.json would be
-	HasSplit  bool     // some samples are held out, and some are not
-	HasGroups bool     // some sample has a group
-	HasDates  bool     // every sample has a date
-	Notes     []string // what was passed over or merged, for the user; safe to print
+	Samples []Sample
+	Dir     string   // where layout.json would be
+	Notes   []string // what was passed over or merged, for the user; safe to print
 }
 
 // Open finds the samples of a folder of class folders, of a folder with train/

@@ -58,7 +58,7 @@ func openFolder(ctx context.Context, path string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	levels := unwrap(root)
+	levels := root.levels()
 	top := levels[len(levels)-1]
 	for _, wrapper := range levels[:len(levels)-1] {
 		r.subfolders(wrapper) // for its notes
@@ -132,21 +132,20 @@ func strayPart(relative string) string {
 	return ""
 }
 
-// unwrap returns the folders from root down to the first that has several
-// subfolders, as after unpacking a download. If none has, there is only one class.
-func unwrap(root folder) []folder {
-	levels := []folder{root}
-	for {
+// levels returns f and the folders below it, down to the one that holds the classes or the split.
+func (f folder) levels() []folder {
+	levels := []folder{f}
+	wrappers := countWrappers(func() (names []string) {
 		folders, _ := levels[len(levels)-1].children()
-		switch len(folders) {
-		case 0:
-			return levels[:max(len(levels)-1, 1)]
-		case 1:
-			levels = append(levels, folders[0])
-		default:
-			return levels
+		for _, child := range folders {
+			names = append(names, child.name)
 		}
-	}
+		if len(folders) > 0 {
+			levels = append(levels, folders[0])
+		}
+		return names
+	})
+	return levels[:wrappers+1]
 }
 
 // subfolders returns those of f that hold files, and notes what else is there.
@@ -213,9 +212,9 @@ func (r *folderReader) addSplit(folders []folder) {
 		}
 	}
 	samples := r.set.Samples
-	r.set.HasSplit = slices.ContainsFunc(samples, func(s Sample) bool { return s.HeldOut != samples[0].HeldOut })
+	hasBothParts := slices.ContainsFunc(samples, func(s Sample) bool { return s.HeldOut != samples[0].HeldOut })
 	for i := range samples {
-		samples[i].HeldOut = samples[i].HeldOut && r.set.HasSplit
+		samples[i].HeldOut = samples[i].HeldOut && hasBothParts
 	}
 }
 

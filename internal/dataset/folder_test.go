@@ -80,14 +80,33 @@ func TestFolders(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := describe(set); got != c.want || set.HasSplit != strings.Contains(c.want, "*") {
-				t.Errorf("got %q, split %v; want %q", got, set.HasSplit, c.want)
+			if got := describe(set); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
 			}
 			if set.Dir != filepath.Join(root, c.dir) || !isFile(set.Samples[0].Path) {
 				t.Errorf("Dir is %q, the first path %q", set.Dir, set.Samples[0].Path)
 			}
 			requireNotes(t, set, c.notes...)
 		})
+	}
+}
+
+func TestStreamedFilesGetTheSameLabels(t *testing.T) {
+	for _, tree := range []string{
+		"A/1 B/2", "A/1", "x/A/1", "x/y/A/1 x/y/B/deep/2", "x/train/A/1 x/val/A/2", "x/train/A/1 x/train/B/2",
+		"test/A/1 test/B/2", "x/test/1", "x/A/1 x/B/2 __MACOSX/x/._1", "a/b/c/d/e/f/g/h/i/A/1 a/b/c/d/e/f/g/h/i/B/2",
+	} {
+		root := makeTree(t, tree)
+		set, err := Open(t.Context(), root)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, s := range set.Samples {
+			folders := strings.Split(filepath.Dir(s.Path[len(root)+1:]), separator)
+			if label, _ := ClassOf(folders, Wrappers(root)); label != s.Label {
+				t.Errorf("%s: %s is %q when streamed, but %q in the set", tree, s.Path, label, s.Label)
+			}
+		}
 	}
 }
 
