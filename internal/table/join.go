@@ -12,7 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// A joinedFile joins Parquet files of one row group each into one file. Left to itself, a [parquet.Writer] keeps
+// A joinedFile joins Parquet files of one row group each into one file. Left to itself, a parquet-go writer keeps
 // 0.9 KB for each column of each row group, and more for each page, which takes a million wide rows past 1 GiB.
 type joinedFile struct {
 	out     *bufio.Writer
@@ -53,7 +53,7 @@ func (f *joinedFile) Write(p []byte) (int, error) {
 }
 
 // add ends the part that w is writing to f, and starts the next. It keeps the part's pages but not its footer.
-func (f *joinedFile) add(w *parquet.Writer) error {
+func (f *joinedFile) add(w *parquet.GenericWriter[any]) error {
 	start := f.size // w writes nothing until it is flushed
 	if err := w.Flush(); err != nil {
 		return err

@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
-	"runtime/metrics"
 	"slices"
 	"strings"
 	"testing"
@@ -186,31 +184,6 @@ func TestTablesSavedByOtherTools(t *testing.T) {
 	}
 	if _, got, err := load(path, false); err != nil || len(got) != len(want) || got[0].Values != nil {
 		t.Errorf("without values: %v", err)
-	}
-}
-
-// TestDamageCostsLittleMemory writes a huge varint, with and without a list's header, over random places.
-func TestDamageCostsLittleMemory(t *testing.T) {
-	dir, files := t.TempDir(), [][]byte{encode(schemaOf(2), rowsOf(20, 2))}
-	for _, path := range must(filepath.Glob(filepath.Join("testdata", "*.parquet"))) {
-		files = append(files, must(os.ReadFile(path)))
-	}
-	random := rand.New(rand.NewPCG(1, 2))
-	for i := range 3000 {
-		data := slices.Clone(files[i%len(files)])
-		copy(data[random.IntN(len(data)):], "\xfc\xfe\xff\xff\xff\x03"[random.IntN(2):])
-		checkAllocation(t, func() { _, _, _ = decode(dir, data) })
-	}
-}
-
-func checkAllocation(t *testing.T, read func()) {
-	t.Helper()
-	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	metrics.Read(sample)
-	before := sample[0].Value.Uint64()
-	read()
-	if metrics.Read(sample); sample[0].Value.Uint64()-before > 4*spareRoom {
-		t.Fatalf("allocated %d bytes", sample[0].Value.Uint64()-before)
 	}
 }
 

@@ -33,8 +33,8 @@ var errClosed = errors.New("the table is closed")
 type parquetWriter struct {
 	schema Schema
 	file   *joinedFile
-	group  *parquet.Writer // writes one row group to file
-	err    error           // ends all writing
+	group  *parquet.GenericWriter[any] // writes one row group to file
+	err    error                       // ends all writing
 
 	groupSize int
 	batch     []float64 // row by row
@@ -57,7 +57,7 @@ func NewParquetWriter(w io.Writer, s Schema) Writer {
 		options = append(options, parquet.SkipPageBounds(field.Name()))
 	}
 	file := &joinedFile{out: bufio.NewWriterSize(w, 256<<10)}
-	return &parquetWriter{schema: s, file: file, group: parquet.NewWriter(file, options...)}
+	return &parquetWriter{schema: s, file: file, group: parquet.NewGenericWriter[any](file, options...)}
 }
 
 // An orderedGroup keeps its fields in the order given, where a [parquet.Group] sorts them by name.
