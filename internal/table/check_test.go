@@ -92,3 +92,14 @@ func checkAllocation(t *testing.T, read func()) {
 		t.Fatalf("allocated %d bytes", sample[0].Value.Uint64()-before)
 	}
 }
+
+func TestAHugeRunOfLevelsIsRefused(t *testing.T) {
+	data := must(os.ReadFile(filepath.Join("testdata", "rearranged.parquet")))
+	const noNulls, hugeRun = "\x02\x00\x00\x00\x44\x01", "\x06\x00\x00\x00\xfe\xff\xff\xff\x03\x01"
+	copy(data[bytes.LastIndex(data, []byte(noNulls)):], hugeRun)
+	checkAllocation(t, func() {
+		if _, _, err := decode(t.TempDir(), data); err == nil {
+			t.Error("no error")
+		}
+	})
+}
