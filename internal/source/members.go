@@ -1,30 +1,33 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
 	"github.com/malgrain/malgrain/internal/unwrap"
 )
 
-// openArchive visits the members of s if its content is an archive, and records in s what it was.
+// openArchive visits the members of s if its content has any, and records in s what it was.
 func (j *job) openArchive(s *Sample, content unwrap.Content) {
 	if !j.Archives {
 		return
 	}
 	if j.session == nil {
-		j.session = &unwrap.Session{Context: j.ctx, Passwords: j.Passwords, Reserve: j.reserve}
+		j.session = &unwrap.Session{Context: j.ctx, Passwords: j.Passwords, Reserve: j.reserve, WrappersOnly: j.WrappersOnly}
 	}
 	j.held += s.charged
-	outcome := j.session.Open(s.Path, content, func(m unwrap.Member) {
-		member := &Sample{Path: s.Path + "!/" + m.Name, Depth: s.Depth + 1, budget: j.Budget}
-		j.finish(member, j.readMember(member, m))
+	s.Outcome = j.session.Open(s.Path, content, func(m unwrap.Member) {
+		member := &Sample{Path: s.Path + "!/" + m.Name, Depth: s.Depth + 1, Carved: m.Carved, budget: j.Budget}
+		if err := j.readMember(member, m); !errors.Is(err, unwrap.ErrNotOpened) {
+			j.finish(member, err)
+		}
 	})
 	j.held -= s.charged
-	s.Archive, s.OwnBytes, s.Package, s.Err = outcome.Archive, outcome.OwnBytes, outcome.Package, withoutPath(outcome.Err)
+	s.Err = withoutPath(s.Err)
 }
 
-// readMember loads all of a member, whatever Keep is: only its end tells whether it is a zip.
+// readMember loads all of a member, whatever Keep is: all of it is searched.
 func (j *job) readMember(s *Sample, m unwrap.Member) error {
 	most, tooLarge := int64(MaxFileSize), ErrTooLarge
 	if j.MaxMember > 0 && j.MaxMember < most {
@@ -38,6 +41,7 @@ func (j *job) readMember(s *Sample, m unwrap.Member) error {
 	if s.Size = max(m.Size, 0); s.Size > most {
 		return tooLarge
 	}
+	j.loading = s
 	err := m.Extract(func(content io.Reader) error {
 		err := j.load(s, content, expected, limit)
 		if err != nil {
@@ -45,23 +49,25 @@ func (j *job) readMember(s *Sample, m unwrap.Member) error {
 		}
 		return err
 	})
-	if err != nil {
+	if j.loading = nil; err != nil {
+		s.Release()
 		return err
 	}
-	switch s.Size = int64(len(s.Data)); {
-	case s.Size > most:
+	if s.Size = int64(len(s.Data)); s.Size > most {
 		return tooLarge
-	case m.Plain:
-		j.hashAndTrim(s)
-	default:
-		j.inspectLoaded(s)
 	}
+	j.openArchive(s, m.Content(s.Data))
+	j.hashAndTrim(s)
 	return nil
 }
 
 // reserve charges the budget for a decoder's working memory.
 func (j *job) reserve(bytes int64) (release func(), err error) {
-	if err := j.Budget.acquire(j.ctx, request{bytes: bytes, held: j.held}); err != nil {
+	held := j.held
+	if j.loading != nil { // a decoder may ask in the middle of a member
+		held += j.loading.charged
+	}
+	if err := j.Budget.acquire(j.ctx, request{bytes: bytes, held: held}); err != nil {
 		return nil, err
 	}
 	j.held += bytes

@@ -12,12 +12,14 @@ import (
 
 // A Reader reads items into samples. It is safe for concurrent use.
 type Reader struct {
-	Budget    *Budget
-	Keep      int64    // how many leading bytes Data holds; 0 for all
-	Hash      bool     // whether to fill in SHA256
-	Archives  bool     // whether to open archives
-	Passwords []string // tried after "infected"
-	MaxMember int64    // if positive, a lower limit than MaxFileSize for what is unpacked
+	Budget   *Budget
+	Keep     int64 // how many leading bytes Data holds; 0 for all
+	Hash     bool  // whether to fill in SHA256
+	Archives bool  // whether to open archives, and to search every file for programs and archives
+	// WrappersOnly narrows Archives to formats that a file starts with. Nothing is carved, and a package stays closed.
+	WrappersOnly bool
+	Passwords    []string // tried after "infected"
+	MaxMember    int64    // if positive, a lower limit than MaxFileSize for what is unpacked
 }
 
 // Read calls visit, on the calling goroutine, for each member of item in post-order and last for item itself.
@@ -35,7 +37,8 @@ type job struct {
 	*Reader
 	ctx     context.Context
 	visit   func(*Sample)
-	held    int64 // bytes charged for the archives now open and their decoders
+	held    int64   // bytes charged for the archives now open and their decoders
+	loading *Sample // the member being unpacked, whose bytes are held too
 	session *unwrap.Session
 }
 

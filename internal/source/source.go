@@ -35,16 +35,11 @@ type Sample struct {
 	Data   []byte // the first Keep bytes, or all; must not be touched after Release
 	Size   int64
 	SHA256 [32]byte // of the whole, if the Reader hashes
-	Err    error
+	Carved bool     // it was found at an offset of the file around it, and no format lists it
 
-	// Archive says that it was opened as an archive. Its members came before it.
-	Archive bool
-	// OwnBytes marks an archive whose Data must be judged too: an APK, JAR or Office file, one with content
-	// outside its members, or one that is empty or damaged. Err may be set as well, and Data is then still there:
-	// judge it and keep the graver verdict, or a broken header would hide a known sample.
-	OwnBytes bool
-	// Package marks an archive that is a program or a document, whose members are only its parts.
-	Package bool
+	// Outcome says what it was opened as. If Archive is set, its members came before it.
+	// Err is also why it could not be read. With OwnBytes, Data is there whatever Err is.
+	unwrap.Outcome
 
 	budget    *Budget
 	charged   int64

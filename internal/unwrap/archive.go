@@ -1,4 +1,7 @@
-// Package unwrap reads the members of zip, 7z, tar and gzip files in memory, treating every byte as hostile.
+// Package unwrap finds the files inside a file, in memory, treating every byte as hostile.
+//
+// A format of the registry in formats.go lists the members of a file that starts with it. The bytes that this leaves
+// unaccounted for, which are all of a plain file's, are then searched for programs and archives.
 package unwrap
 
 import (
@@ -19,28 +22,50 @@ type Session struct {
 	// Reserve waits until that many bytes of working memory may be used.
 	Reserve func(bytes int64) (release func(), err error)
 
-	depth        int
-	members      int
-	expansion    int64
-	pathBytes    int
+	// WrappersOnly opens only a format that starts the file and is no package, and searches for nothing.
+	WrappersOnly bool
+
+	usage
 	lastPassword string // the last one that worked
 	keys         keyCache
+
+	probing        bool  // whether a reader is only being tried
+	wasted, earned int64 // what probes have cost, and what they may cost beyond probeAllowance
+}
+
+// usage is what counts toward the limits.
+type usage struct {
+	depth     int
+	members   int
+	expansion int64
+	sparse    int64
+	pathBytes int
 }
 
 // A Member is one file in an archive. It is valid only during the call that it is passed to.
 type Member struct {
-	Name string
-	Size int64 // as claimed, at most MaxFileSize unless Extract fails; -1 if unknown
-	// Plain says that it must not be opened as an archive, because its own members were already visited.
-	Plain bool
+	Name   string
+	Size   int64 // as claimed, at most MaxFileSize unless Extract fails; -1 if unknown
+	Carved bool  // it was found at an offset, and no format lists it
 
-	extract func(Consumer) error
+	extract   func(Consumer) error
+	unvisited []span // for Content
+}
+
+// Content returns what to Open once the member has been extracted to data.
+func (m Member) Content(data []byte) Content {
+	c := InMemory(data)
+	for _, s := range m.unvisited {
+		c.unvisited = append(c.unvisited, span{min(s.start, c.size), min(s.end, c.size)})
+	}
+	return c
 }
 
 // A Consumer reads a member to its end. The content is right only if the reader ends with io.EOF.
 type Consumer func(io.Reader) error
 
 // Extract passes the member's content to consume. After a failure it may call consume again, as with the next password.
+// After ErrNotOpened the member is to be dropped: its archive's Outcome tells of that.
 func (m Member) Extract(consume Consumer) error {
 	if m.Size > MaxFileSize {
 		return ErrTooLarge
@@ -48,51 +73,32 @@ func (m Member) Extract(consume Consumer) error {
 	return guard(func() error { return m.extract(consume) })
 }
 
-// An Outcome says what a file turned out to be.
-type Outcome struct {
-	Archive  bool
-	OwnBytes bool  // its members do not account for it, so it must be judged as a sample too
-	Package  bool  // it is a program or a document, such as an APK, and its members are only its parts
-	Err      error // why some or all members were not visited
-}
-
-// errNotArchive is a format's finding that the file only looked like one.
-var errNotArchive = errors.New("not an archive")
-
-// Open visits the members of content in order, if it is an archive. visit may call Open for a member.
-func (s *Session) Open(name string, content Content, visit func(Member)) Outcome {
-	read, err := recognise(content)
-	if read == nil {
-		return Outcome{Err: err}
-	}
-	s.depth++
-	defer func() { s.depth-- }()
-	a := &archive{Session: s, name: name, content: content, visit: visit}
-	switch err = read(a); {
-	case s.Context.Err() != nil:
-		return Outcome{Archive: true, Err: s.Context.Err()}
-	case errors.Is(err, errNotArchive):
-		return Outcome{}
-	}
-	// An archive with nothing in it must not pass as one in which nothing was found.
-	empty := err == nil && !a.visited
-	return Outcome{Archive: true, OwnBytes: a.ownBytes || a.isPackage || empty || errors.Is(err, ErrDamaged), Package: a.isPackage, Err: err}
-}
-
-// archive is the state of reading one archive.
+// archive is the state of reading one archive, which starts content.
 type archive struct {
 	*Session
-	name      string
-	content   Content
-	visit     func(Member)
-	visited   bool
+	name    string
+	content Content
+	origin  int64 // where content starts in the file
+	visit   func(Member)
+
+	// A reader sets these.
+	end       int64 // how far the archive reaches, or was read before a failure; 0 if unknown
 	ownBytes  bool
 	isPackage bool
+	nameless  bool // its members are named by their offsets, as it is only a run of zip entries
+
+	gaps     []span
+	visited  bool
+	declined bool // a member gave ErrNotOpened
+	oversize bool // a member of unknown size passed a limit
 }
 
 func (a *archive) emit(m Member) error {
 	if err := a.Context.Err(); err != nil {
 		return err
+	}
+	if a.WrappersOnly && a.isPackage {
+		return ErrNotOpened
 	}
 	if len(m.Name) > maxNameLength {
 		m.Name, a.ownBytes = m.Name[:maxNameLength], true
@@ -102,12 +108,26 @@ func (a *archive) emit(m Member) error {
 	if a.pathBytes += len(a.name) + len(m.Name); a.pathBytes > maxPathBytes {
 		return errPathBytes
 	}
+	extract := m.extract
+	m.extract = func(consume Consumer) error {
+		err := extract(consume)
+		a.declined = a.declined || errors.Is(err, ErrNotOpened)
+		return err
+	}
 	a.visited = true
 	a.visit(m)
 	return nil
 }
 
-// noteSlack takes a run of bytes that belongs to no member.
+// noteGap takes bytes before a.end that belong to no member, so that they are searched. Gaps may overlap.
+func (a *archive) noteGap(start, end int64) {
+	if start, end = max(start, 0), min(end, a.content.size); start < end {
+		a.gaps = append(a.gaps, span{start, end})
+		a.noteSlack(end - start)
+	}
+}
+
+// noteSlack takes the length of a run of bytes that belongs to no member, where its place is not known.
 func (a *archive) noteSlack(bytes int64) {
 	if bytes > maxSlack {
 		a.ownBytes = true
@@ -124,7 +144,16 @@ func (a *archive) ReadAt(p []byte, offset int64) (int, error) {
 	if err := a.Context.Err(); err != nil {
 		return 0, err
 	}
-	return a.content.reader().ReadAt(p, offset)
+	n, err := a.content.reader().ReadAt(p, offset)
+	a.noteWork(int64(n))
+	return n, err
+}
+
+// noteWork counts the bytes that a probe reads or allocates.
+func (s *Session) noteWork(bytes int64) {
+	if s.probing {
+		s.wasted += bytes
+	}
 }
 
 // candidates lists the passwords to try, the likeliest first.

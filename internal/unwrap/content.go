@@ -10,7 +10,12 @@ type Content struct {
 	data []byte
 	file io.ReaderAt
 	size int64
+	// unvisited, if not nil, says that the file's members were visited already, and lists what they leave out.
+	unvisited []span
 }
+
+// A span is bytes start to end-1 of a file.
+type span struct{ start, end int64 }
 
 // InMemory returns the content data.
 func InMemory(data []byte) Content { return Content{data: data, size: int64(len(data))} }
@@ -25,49 +30,28 @@ func (c Content) reader() io.ReaderAt {
 	return bytes.NewReader(c.data)
 }
 
+// part returns s, which is within the content, as a file of its own.
+func (c Content) part(s span) Content {
+	if c.file == nil {
+		return InMemory(c.data[s.start:s.end])
+	}
+	return InFile(io.NewSectionReader(c.file, s.start, s.end-s.start), s.end-s.start)
+}
+
 // window returns up to length bytes from offset, which is within the content.
 func (c Content) window(offset, length int64) ([]byte, error) {
+	return c.windowIn(new([]byte), offset, length)
+}
+
+// windowIn is window with a buffer to reuse.
+func (c Content) windowIn(buffer *[]byte, offset, length int64) ([]byte, error) {
 	length = min(length, c.size-offset)
 	if c.file == nil {
 		return c.data[offset:][:length], nil
 	}
-	b := make([]byte, length)
-	_, err := io.ReadFull(io.NewSectionReader(c.file, offset, length), b)
-	return b, err
-}
-
-// recognise returns the reader of the format that content seems to have, or nil.
-// Headers go before zip's trailer, which a tar also has if its last member is a zip.
-func recognise(c Content) (func(*archive) error, error) {
-	head, err := c.window(0, tarBlock)
-	switch {
-	case err != nil:
-		return nil, err
-	case isTar(head):
-		return (*archive).readTar, nil
-	case isGzip(head):
-		return (*archive).readGzip, nil
-	case isSevenZip(head):
-		return func(a *archive) error { return a.readSevenZip(0) }, nil
-	case isFirstVolume(head):
-		return refuseVolume, nil
-	case isZipEntry(head):
-		return (*archive).readZip, nil
-	case bytes.HasPrefix(head, []byte("MZ")), bytes.HasPrefix(head, []byte("\x7fELF")):
-		stub, err := c.window(0, maxSevenZipStub)
-		if err != nil {
-			return nil, err
-		}
-		if start := findSevenZip(stub, c.size); start > 0 {
-			return func(a *archive) error { return a.readSevenZip(start) }, nil
-		}
+	if int64(len(*buffer)) < length {
+		*buffer = make([]byte, length)
 	}
-	tail, err := c.zipTail()
-	if err != nil || !bytes.Contains(tail, zipEndMagic) {
-		return nil, err
-	}
-	if isLastVolume(tail) {
-		return refuseVolume, nil
-	}
-	return (*archive).readZip, nil
+	_, err := io.ReadFull(io.NewSectionReader(c.file, offset, length), (*buffer)[:length])
+	return (*buffer)[:length], err
 }

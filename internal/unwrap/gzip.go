@@ -3,149 +3,103 @@ package unwrap
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
+	"hash/crc32"
 	"io"
-	"path"
-	"path/filepath"
-	"strings"
 
-	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/zlib"
+	"golang.org/x/text/encoding/charmap"
+)
+
+const gzipMagic = "\x1f\x8b\x08"
+
+var (
+	gzipCodec = codec{suffix: ".gz", tarSuffix: ".tgz", continues: isGzip, open: openGzip}
+	zlibCodec = codec{suffix: ".zlib", open: func(s *stream) (io.Reader, error) { return zlib.NewReader(s.Reader) }}
 )
 
 // isGzip checks the magic number, the method and the reserved flags of RFC 1952.
-func isGzip(head []byte) bool {
-	return len(head) > 3 && bytes.HasPrefix(head, []byte{0x1f, 0x8b, 8}) && head[3] < 1<<5
+func isGzip(head []byte) bool { return len(head) > 3 && hasPrefix(head, gzipMagic) && head[3] < 1<<5 }
+
+// isZlib tries to inflate head, as the two bytes that start RFC 1950 also start one other file in a thousand.
+func isZlib(head []byte) bool {
+	const deflate, presetDictionary, enough = 8, 1 << 5, 1 << 20
+	if len(head) < 2 || head[0]&0x8f != deflate || head[1]&presetDictionary != 0 || (int(head[0])<<8|int(head[1]))%31 != 0 {
+		return false
+	}
+	r, err := zlib.NewReader(bytes.NewReader(head))
+	if err == nil {
+		_, err = io.Copy(io.Discard, io.LimitReader(r, enough))
+	}
+	return err == nil || len(head) == headSize && errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-// readGzip streams a compressed tar as one archive, which may so be larger than MaxFileSize.
-// Any other content is the one member.
-func (a *archive) readGzip() error {
-	if err := a.admit(0, 0); err != nil {
-		return err
-	}
-	stream, err := a.openGzip()
+// openGzip reads the header and the trailer itself, as the gzip packages refuse a name of over 511 bytes.
+func openGzip(s *stream) (io.Reader, error) {
+	start := s.position()
+	name, err := readGzipHeader(s.Reader)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	whole := Member{Name: cmp.Or(stream.name, unzippedName(a.name)), Size: -1}
-	buffered := bufio.NewReader(stream)
-	if head, _ := buffered.Peek(tarBlock); isTar(head) && !posesAsName(head) {
-		metered := &meter{session: a.Session, r: buffered}
-		hides, err := a.tarMembers(metered)
-		tarIsDamaged := errors.Is(err, ErrDamaged) && !errors.Is(metered.err, ErrDamaged)
-		if !hides && !tarIsDamaged {
-			return err
+	if start == 0 {
+		s.storedName, _ = charmap.ISO8859_1.NewDecoder().String(name) // every byte has a character
+	}
+	if s.position()-start-int64(len(name)) > maxSlack || len(name) > maxNameLength {
+		s.noteGap(start, s.position())
+	}
+	if s.inflate == nil {
+		s.inflate = flate.NewReader(s.Reader)
+	} else if err := s.inflate.(flate.Resetter).Reset(s.Reader, nil); err != nil {
+		return nil, err
+	}
+	var crc, size uint32
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := s.inflate.Read(p)
+		crc, size = crc32.Update(crc, crc32.IEEETable, p[:n]), size+uint32(n)
+		if err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
+			return n, err
 		}
-		// The tar's own bytes are not this file's, so they are judged as one more member.
-		whole.Plain = true
-		return cmp.Or(a.emitGzipContent(whole), err)
-	}
-	return a.emitGzipContent(whole)
-}
-
-func unzippedName(name string) string {
-	name = path.Base(filepath.ToSlash(name))
-	if stem, ok := strings.CutSuffix(name, ".tgz"); ok {
-		return stem + ".tar"
-	}
-	return strings.TrimSuffix(name, ".gz")
-}
-
-func (a *archive) emitGzipContent(m Member) error {
-	if err := a.admit(1, 0); err != nil {
-		return err
-	}
-	m.extract = func(consume Consumer) error {
-		err := a.extractGzip(consume)
-		a.ownBytes = a.ownBytes || errors.Is(err, ErrDamaged)
-		return err
-	}
-	return a.emit(m)
-}
-
-var errLikelyTooLarge = errors.New("on course to pass the size limit")
-
-// extractGzip keeps a bomb from filling memory: content that is on course to pass MaxFileSize is measured first.
-func (a *archive) extractGzip(consume Consumer) error {
-	const enoughToTell = 32 << 20
-	stream, err := a.openGzip()
-	if err != nil {
-		return err
-	}
-	metered := &meter{session: a.Session, r: stream}
-	err = consume(readerFunc(func(p []byte) (int, error) {
-		if metered.count > enoughToTell && float64(metered.count) > MaxFileSize*stream.progress() {
-			return 0, errLikelyTooLarge
+		trailer, err := s.take(8)
+		if err == nil && (le.Uint32(trailer) != crc || le.Uint32(trailer[4:]) != size) {
+			err = errChecksum
+		} else if err == nil {
+			err = io.EOF
 		}
-		return metered.Read(p)
-	}))
-	if !errors.Is(err, errLikelyTooLarge) {
-		return err
-	}
-	if _, err := io.Copy(io.Discard, io.LimitReader(metered, MaxFileSize+1-metered.count)); err != nil {
-		return err
-	}
-	if metered.count > MaxFileSize {
-		return ErrTooLarge
-	}
-	if stream, err = a.openGzip(); err != nil {
-		return err
-	}
-	return consume(stream)
+		return n, err
+	}), nil
 }
 
-// gzipStream joins the parts of a gzip file and notes what lies outside them.
-type gzipStream struct {
-	archive  *archive
-	file     *io.SectionReader
-	buffered *bufio.Reader
-	part     *gzip.Reader
-	name     string
-	err      error
-}
-
-func (a *archive) openGzip() (*gzipStream, error) {
-	g := &gzipStream{archive: a, file: a.section(0, a.content.size), part: new(gzip.Reader)}
-	g.buffered = bufio.NewReaderSize(g.file, int(min(a.content.size, 32<<10)))
-	err := g.startPart()
-	g.name = g.part.Name
-	return g, err
-}
-
-func (g *gzipStream) startPart() error {
-	if err := g.part.Reset(g.buffered); err != nil {
-		return unexpected(err)
-	}
-	g.part.Multistream(false)
-	g.archive.noteSlack(int64(len(g.part.Extra) + len(g.part.Comment)))
-	return nil
-}
-
-func (g *gzipStream) Read(p []byte) (n int, err error) {
-	for n == 0 && len(p) > 0 && g.err == nil {
-		if n, g.err = g.part.Read(p); errors.Is(g.err, io.EOF) {
-			g.err = g.nextPart()
+func readGzipHeader(r *bufio.Reader) (name string, err error) {
+	const hasCRC, hasExtra, hasName, hasComment = 1 << 1, 1 << 2, 1 << 3, 1 << 4
+	var fixed [10]byte
+	_, err = io.ReadFull(r, fixed[:])
+	flags := fixed[3]
+	if err == nil && flags&hasExtra != 0 {
+		if _, err = io.ReadFull(r, fixed[:2]); err == nil {
+			_, err = r.Discard(int(le.Uint16(fixed[:])))
 		}
 	}
-	return n, asDamage(g.err)
-}
-
-func (g *gzipStream) nextPart() error {
-	if head, _ := g.buffered.Peek(4); isGzip(head) {
-		return g.startPart()
+	if err == nil && flags&hasName != 0 {
+		name, err = readGzipText(r)
 	}
-	padding, err := onlyZeros(g.buffered)
-	g.archive.ownBytes = g.archive.ownBytes || !padding
-	return cmp.Or(err, io.EOF)
+	if err == nil && flags&hasComment != 0 {
+		_, err = readGzipText(r)
+	}
+	if err == nil && flags&hasCRC != 0 {
+		_, err = r.Discard(2)
+	}
+	return name, err
 }
 
-// progress is the fraction of the file that has been decoded.
-func (g *gzipStream) progress() float64 {
-	return float64(position(g.file)-int64(g.buffered.Buffered())) / float64(g.file.Size())
-}
-
-func position(r *io.SectionReader) int64 {
-	offset, _ := r.Seek(0, io.SeekCurrent) // cannot fail
-	return offset
+// readGzipText reads up to a zero byte, and keeps just enough to show that a name is too long.
+func readGzipText(r *bufio.Reader) (string, error) {
+	var text []byte
+	for {
+		piece, err := r.ReadSlice(0)
+		text = append(text, piece[:min(len(piece), maxNameLength+1-len(text))]...)
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return string(bytes.TrimSuffix(text, []byte{0})), err
+		}
+	}
 }

@@ -24,6 +24,8 @@ const (
 	maxPathBytes  = 128 << 20 // of all members together, as each repeats the names of the archives around it
 	// maxSlack is the longest run of bytes outside all members that passes as a comment or a link's target.
 	maxSlack = 256
+	// maxSparse bounds the sparse files of tars, beyond a tar's own size. Holes cost nothing to store, and time to judge.
+	maxSparse = 128 << 20
 )
 
 // The causes for which a member or an archive is refused.
@@ -33,6 +35,8 @@ var (
 	ErrPassword    = errors.New("encrypted, and no password fits")
 	ErrDamaged     = errors.New("damaged archive")
 	ErrUnsupported = errors.New("unsupported")
+	// ErrNotOpened is a reader's word for a wrapper that is sound but beyond it. It becomes Outcome.Unopened.
+	ErrNotOpened = errors.New("not opened")
 
 	errTooDeep       = fmt.Errorf("%w of %d levels of nesting", ErrLimit, MaxDepth)
 	errMembers       = fmt.Errorf("%w of 100,000 members an archive", ErrLimit)
@@ -41,6 +45,7 @@ var (
 	errDictionary    = fmt.Errorf("%w of 1 GiB a dictionary", ErrLimit)
 	errIndexSize     = fmt.Errorf("%w of 64 MiB for an archive's index", ErrLimit)
 	errPathBytes     = fmt.Errorf("%w of 128 MiB for the paths of an archive's members", ErrLimit)
+	errSparse        = fmt.Errorf("%w of 128 MiB of sparse files an archive", ErrLimit)
 	errChecksum      = fmt.Errorf("%w: wrong checksum", ErrDamaged)
 	errTruncated     = fmt.Errorf("%w: truncated", ErrDamaged)
 	errWrongOrSpoilt = fmt.Errorf("%w, or the data is damaged", ErrPassword)
@@ -67,6 +72,7 @@ func claimed(size uint64) int64 { return int64(min(size, 1<<40)) }
 // reserveDictionary reserves memory that a decoder takes from Go's heap. Drop the decoder before calling release.
 func (s *Session) reserveDictionary(bytes int64) (release func(), err error) {
 	const tooLargeToLinger = 128 << 20
+	s.noteWork(bytes)
 	giveBack, err := s.Reserve(bytes)
 	if err != nil || bytes < tooLargeToLinger {
 		return giveBack, err
@@ -83,7 +89,7 @@ func asDamage(err error) error {
 		return err
 	}
 	for _, cause := range []error{
-		ErrTooLarge, ErrLimit, ErrPassword, ErrDamaged, ErrUnsupported, context.Canceled, context.DeadlineExceeded,
+		ErrTooLarge, ErrLimit, ErrPassword, ErrDamaged, ErrUnsupported, ErrNotOpened, context.Canceled, context.DeadlineExceeded,
 	} {
 		if errors.Is(err, cause) {
 			return err

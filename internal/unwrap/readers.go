@@ -1,6 +1,7 @@
 package unwrap
 
 import (
+	"bufio"
 	"hash/crc32"
 	"io"
 )
@@ -49,6 +50,43 @@ func (m *meter) Read(p []byte) (int, error) {
 		n, m.err = 0, err
 	}
 	return n, m.err
+}
+
+// An input reads an archive through a buffer, and knows its position.
+type input struct {
+	*bufio.Reader
+	file *io.SectionReader
+}
+
+func (a *archive) input() input {
+	size := int64(32 << 10)
+	if a.probing { // most end within a few bytes
+		size = 4 << 10
+	}
+	file := a.section(0, a.content.size)
+	return input{bufio.NewReaderSize(file, int(max(min(size, a.content.size), 2<<10))), file}
+}
+
+func (in input) position() int64 {
+	offset, _ := in.file.Seek(0, io.SeekCurrent) // cannot fail
+	return offset - int64(in.Buffered())
+}
+
+// seek may go past the end.
+func (in input) seek(offset int64) {
+	if ahead := offset - in.position(); ahead >= 0 && ahead <= int64(in.Buffered()) {
+		_, _ = in.Discard(int(ahead)) // they are there
+		return
+	}
+	_, _ = in.file.Seek(offset, io.SeekStart) // fails only before the start
+	in.Reset(in.file)
+}
+
+// take reads the next n bytes, up to 2 KiB. They last until the next read.
+func (in input) take(n int) ([]byte, error) {
+	b, err := in.Peek(n)
+	_, _ = in.Discard(len(b)) // they are there
+	return b, unexpected(err)
 }
 
 // readerFunc makes a reader of a function.

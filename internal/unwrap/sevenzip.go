@@ -2,15 +2,13 @@ package unwrap
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
 )
 
-const (
-	sevenZipStartHeader = 32
-	maxSevenZipStub     = 1 << 20 // how far into a self-extracting program its archive is looked for
-)
+const sevenZipStartHeader = 32
 
 // sevenZipMagic is the signature and the major version.
 var sevenZipMagic = []byte("7z\xbc\xaf\x27\x1c\x00")
@@ -38,33 +36,25 @@ func parseStartHeader(b []byte, room int64) (startHeader, error) {
 	return h, nil
 }
 
-// findSevenZip returns where a 7z archive starts in the first bytes of a program of that size, or -1.
-func findSevenZip(stub []byte, size int64) int64 {
-	for at := 0; ; at++ {
-		i := bytes.Index(stub[at:], sevenZipMagic)
-		if i < 0 {
-			return -1
-		}
-		at += i
-		if h, err := parseStartHeader(stub[at:], size-int64(at)); err == nil && h.size > 0 {
-			return int64(at)
-		}
-	}
-}
-
-func (a *archive) readSevenZip(start int64) error {
-	a.ownBytes = start > 0
-	first, err := a.content.window(start, sevenZipStartHeader)
+func (a *archive) readSevenZip() error {
+	const base = sevenZipStartHeader
+	first, err := a.content.window(0, base)
 	if err != nil {
 		return err
 	}
-	location, err := parseStartHeader(first, a.content.size-start)
-	if err != nil || location.size == 0 {
+	location, err := parseStartHeader(first, a.content.size)
+	if err != nil {
 		return err
 	}
-	base := start + sevenZipStartHeader
-	a.ownBytes = a.ownBytes || base+location.offset+location.size < a.content.size
+	if location.size == 0 {
+		a.end = base
+		return nil
+	}
+	a.end = base + location.offset + location.size
 	index, err := a.readSevenZipIndex(base, location)
+	if errors.Is(err, ErrDamaged) {
+		a.end = 0
+	}
 	if err != nil {
 		return err
 	}
@@ -81,6 +71,7 @@ func (a *archive) readSevenZipIndex(base int64, location startHeader) (*sevenZip
 	if location.size > maxIndexSize {
 		return nil, errIndexSize
 	}
+	a.noteWork(location.size)
 	header, err := a.content.window(base+location.offset, location.size)
 	if err != nil {
 		return nil, err
@@ -94,7 +85,7 @@ func (a *archive) readSevenZipIndex(base int64, location startHeader) (*sevenZip
 		if err != nil {
 			return nil, err
 		}
-		a.noteSlack(dataEnd - packed.packEnd())
+		a.noteGap(base+packed.packEnd(), base+dataEnd)
 		dataEnd = packed.packStart
 		if header, err = a.decodeHeader(base, packed); err != nil {
 			return nil, err
@@ -104,13 +95,18 @@ func (a *archive) readSevenZipIndex(base int64, location startHeader) (*sevenZip
 	if err != nil {
 		return nil, err
 	}
-	a.noteSlack(index.skipped)
+	if index.skipped > maxSlack {
+		a.noteSlack(index.skipped)
+		a.noteGap(base+dataEnd, a.end)
+	}
+	covered := int64(0)
 	for _, b := range index.blocks {
 		if len(b.parts) > 0 {
-			dataEnd -= b.packEnd() - b.packStart
+			a.noteGap(base+covered, base+b.packStart)
+			covered = b.packEnd()
 		}
 	}
-	a.noteSlack(dataEnd)
+	a.noteGap(base+covered, base+dataEnd)
 	return index, nil
 }
 

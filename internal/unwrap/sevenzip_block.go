@@ -138,7 +138,11 @@ func (r *blockReader) read(p part, consume Consumer) error {
 			return errChecksum
 		}
 		if r.stream.N == 0 {
-			r.noteSlack(r.packed.Size() - r.packed.count)
+			// The decoders read ahead by up to a buffer, so the search starts that much earlier.
+			const readAhead = 4096
+			if _, start, size := r.packed.Outer(); size-r.packed.count > maxSlack {
+				r.noteGap(start+max(r.packed.count-readAhead, 0), start+size)
+			}
 		}
 		return nil
 	}})

@@ -90,7 +90,7 @@ func TestKeyStretchingIsBounded(t *testing.T) {
 }
 
 func TestMeterStopsAtTheExpansionLimit(t *testing.T) {
-	m := &meter{session: &Session{expansion: MaxExpansion - 100}, r: bytes.NewReader(make([]byte, 101))}
+	m := &meter{session: &Session{usage: usage{expansion: MaxExpansion - 100}}, r: bytes.NewReader(make([]byte, 101))}
 	if _, err := io.ReadAll(m); !errors.Is(err, errExpansion) {
 		t.Errorf("got %v", err)
 	}

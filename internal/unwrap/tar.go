@@ -2,7 +2,6 @@ package unwrap
 
 import (
 	"archive/tar"
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -46,55 +45,78 @@ func posesAsName(head []byte) bool {
 }
 
 func (a *archive) readTar() error {
-	stream := bufio.NewReaderSize(a.section(0, a.content.size), 32<<10)
-	head, _ := stream.Peek(tarBlock)
+	in := a.input()
+	head, _ := in.Peek(tarBlock)
 	if !isTar(head) {
 		return errTruncated // the file has changed
 	}
 	a.ownBytes = posesAsName(head)
-	hides, err := a.tarMembers(&meter{session: a.Session, r: stream})
-	a.ownBytes = a.ownBytes || hides
+	gaps, end, err := a.tarMembers(&meter{session: a.Session, r: in})
+	for _, gap := range gaps {
+		a.noteGap(gap.start, gap.end)
+	}
+	a.end = end
 	return err
 }
 
-// tarMembers visits the members of a tar, and reports whether it hides bytes outside them.
-func (a *archive) tarMembers(stream *meter) (hides bool, err error) {
+// tarMembers visits the members of a tar. It returns the overlong headers between them, and how far the tar is sound.
+func (a *archive) tarMembers(stream *meter) (gaps []span, end int64, err error) {
 	entries := tar.NewReader(stream)
-	for {
-		before := stream.count
+	for refused := false; ; {
+		end = stream.count
 		header, err := entries.Next()
-		hides = hides || stream.count-before > maxTarHeaders
-		if errors.Is(err, io.EOF) {
-			padding, err := onlyZeros(stream)
-			return hides || (err == nil && !padding), err
-		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
-			return hides, asDamage(err)
+		// Next also passes the rest of a sparse member that was refused.
+		if stream.count-end > maxTarHeaders && !refused {
+			gaps = append(gaps, span{end, stream.count})
 		}
+		switch {
+		case errors.Is(err, io.EOF) && stream.err != nil && stream.count-end < tarBlock:
+			return gaps, end, errTruncated // no block of zeros ends it
+		case errors.Is(err, io.EOF):
+			return gaps, stream.count, nil
+		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
+			return gaps, end, asDamage(err)
+		}
+		refused = false
 		switch header.Typeflag {
 		case tar.TypeDir, tar.TypeSymlink, tar.TypeLink, tar.TypeChar, tar.TypeBlock, tar.TypeFifo, tar.TypeXGlobalHeader:
 			continue
 		}
-		if err := a.tarMember(entries, header); err != nil {
-			return hides, err
-		}
 		if isSparse(header) {
+			if refused, err = a.sparseMember(entries, header); err != nil {
+				return gaps, end, err
+			}
 			continue
 		}
+		if err := a.tarMember(entries, header); err != nil {
+			return gaps, end, err
+		}
 		if header.Size > MaxFileSize && header.Size > MaxExpansion-a.expansion {
-			return hides, errExpansion // known now, without the work of skipping that far
+			return gaps, end, errExpansion // known now, without the work of skipping that far
 		}
 		if _, err := io.Copy(io.Discard, entries); err != nil {
-			return hides, asDamage(err)
+			return gaps, end, asDamage(err)
 		}
 	}
 }
 
-func (a *archive) tarMember(content io.Reader, header *tar.Header) error {
-	holes := int64(0)
-	if isSparse(header) && header.Size <= MaxFileSize {
-		holes = header.Size // the meter does not see them
+// sparseMember counts the holes, which the meter does not see. Package tar tells only their sum with the data.
+func (a *archive) sparseMember(content io.Reader, header *tar.Header) (refused bool, err error) {
+	if header.Size > MaxFileSize {
+		return true, a.tarMember(content, header)
 	}
-	if err := a.admit(1, holes); err != nil {
+	if a.sparse+header.Size > maxSparse+a.content.size {
+		return true, a.tarMember(readerFunc(func([]byte) (int, error) { return 0, errSparse }), &tar.Header{Name: header.Name})
+	}
+	a.sparse += header.Size
+	if err := a.admit(0, header.Size); err != nil {
+		return false, err
+	}
+	return false, a.tarMember(content, header)
+}
+
+func (a *archive) tarMember(content io.Reader, header *tar.Header) error {
+	if err := a.admit(1, 0); err != nil {
 		return err
 	}
 	return a.emit(Member{Name: header.Name, Size: header.Size, extract: func(consume Consumer) error {

@@ -3,10 +3,10 @@ package unwrap
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"slices"
 	"strings"
@@ -22,6 +22,8 @@ const (
 	zipCentralHeader = 46
 	zip64End         = 56 + 20
 	zipEnd           = 22
+	// zipTailSize is how far from the end of a file an unpacker looks for the end record.
+	zipTailSize = zipEnd + 0xffff
 )
 
 var (
@@ -29,7 +31,6 @@ var (
 	le          = binary.LittleEndian
 
 	errOverlap  = fmt.Errorf("%w: the member overlaps another, as in a zip bomb", ErrDamaged)
-	errUnlisted = fmt.Errorf("%w: its directory does not list its first member", ErrDamaged)
 	errSplitZip = fmt.Errorf("%w: a volume of a split zip; join them first, as with zip -s 0", ErrDamaged)
 	errNoZipEnd = fmt.Errorf("%w: no readable zip directory; it may be truncated", ErrDamaged)
 )
@@ -43,16 +44,28 @@ func marksPackage(name string) bool {
 	return slices.ContainsFunc(packageFiles, func(known string) bool { return strings.EqualFold(name, known) })
 }
 
-// isZipEntry reports whether head starts with a local header of a version and a method that exist.
+// isZipEntry reports whether head starts with a local header: of a version and a method that exist or,
+// as an APK may falsify those, with a name in plain text.
 func isZipEntry(head []byte) bool {
 	const lastVersion = 63
-	return len(head) >= zipLocalHeader && bytes.HasPrefix(head, []byte("PK\x03\x04")) &&
-		head[4] <= lastVersion && le.Uint16(head[8:]) <= methodAES
+	if len(head) < zipLocalHeader || !hasPrefix(head, zipEntryMagic) {
+		return false
+	}
+	nameEnd := zipLocalHeader + int(le.Uint16(head[26:]))
+	return head[4] <= lastVersion && le.Uint16(head[8:]) <= methodAES ||
+		nameEnd > zipLocalHeader && nameEnd <= min(len(head), tarBlock) &&
+			!bytes.ContainsFunc(head[zipLocalHeader:nameEnd], func(r rune) bool { return r < ' ' || r > '~' })
 }
 
-// isFirstVolume reports whether head starts with the mark of a split zip, and then an entry.
-func isFirstVolume(head []byte) bool {
-	return bytes.HasPrefix(head, []byte("PK\x07\x08")) && isZipEntry(head[4:])
+// isZip also takes an entry that the mark of a split zip comes before.
+func isZip(head []byte) bool { return isZipEntry(head[splitMark(head):]) }
+
+// splitMark returns the length of the mark that starts a zip which was to be split, whether or not it then was.
+func splitMark(head []byte) int {
+	if hasPrefix(head, zipDescriptorMagic) || hasPrefix(head, "PK00") {
+		return len(zipDescriptorMagic)
+	}
+	return 0
 }
 
 // isLastVolume reports whether tail ends in an end record that gives a disk other than the first. 0xffff defers to zip64.
@@ -61,22 +74,24 @@ func isLastVolume(tail []byte) bool {
 	return len(end) >= zipEnd && len(end) == zipEnd+int(le.Uint16(end[20:])) && le.Uint16(end[4:]) != 0 && le.Uint16(end[4:]) != 0xffff
 }
 
-func refuseVolume(*archive) error { return errSplitZip }
-
 // zipTail returns the bytes in which a zip's end record can be.
-func (c Content) zipTail() ([]byte, error) {
-	const longest = zipEnd + 0xffff
-	return c.window(max(c.size-longest, 0), longest)
-}
+func (c Content) zipTail() ([]byte, error) { return c.window(max(c.size-zipTailSize, 0), zipTailSize) }
 
 type zipEntry struct {
 	*zip.File
+	header     int64 // where its local header starts
 	start, end int64 // of its stored data
 	err        error
 }
 
-// name reads a name that is not UTF-8 in zip's original encoding.
+// name prefers Info-ZIP's Unicode Path field, unless the name was changed since. It reads a name that is not UTF-8
+// in zip's original encoding.
 func (e *zipEntry) name() string {
+	const unicodePath = 0x7075 // version 1, the CRC of the other name, this name
+	field := extraField(e.Extra, unicodePath)
+	if len(field) > 5 && field[0] == 1 && le.Uint32(field[1:]) == crc32.ChecksumIEEE([]byte(e.Name)) && utf8.Valid(field[5:]) {
+		return string(field[5:])
+	}
 	if utf8.ValidString(e.Name) {
 		return e.Name
 	}
@@ -92,92 +107,80 @@ func (e *zipEntry) isMember() bool {
 	return e.err != nil || max(e.CompressedSize64, e.UncompressedSize64) > maxSlack
 }
 
+// readZip looks for the directory of the zip that starts the content. The one at the content's end may be another's:
+// of a zip that was joined to this one or, if this one is cut short, stored in it.
 func (a *archive) readZip() error {
-	head, err := a.content.window(0, zipLocalHeader)
+	head, err := a.content.window(0, int64(len(zipDescriptorMagic)))
 	if err != nil {
 		return err
 	}
-	wearsHeader := isZipEntry(head)
-	a.ownBytes = !wearsHeader
+	start := int64(splitMark(head))
+	if !a.probing { // the usual case, which needs no walk
+		first := []*zipEntry{{header: start}}
+		if err := a.readZipDirectory(a.content.size, listsAny(first)); !errors.Is(err, errNotArchive) {
+			return err
+		}
+	}
+	entries, end, err := a.walkZip(start)
+	if err != nil {
+		return err
+	}
+	if end > 0 {
+		if err := a.readZipDirectory(end, (*zipDirectory).isWhole); !errors.Is(err, errNotArchive) {
+			return err
+		}
+	}
+	// Something lies between the entries and the directory, as an APK's signature does.
+	if err := a.readZipDirectory(a.content.size, listsAny(entries)); !errors.Is(err, errNotArchive) {
+		return err
+	}
+	if err = a.localMembers(entries); start > 0 && errors.Is(err, errNoZipEnd) {
+		return errSplitZip
+	}
+	return err
+}
 
-	directory := &zipDirectoryReader{archive: a}
-	index, err := zip.NewReader(directory, a.content.size)
-	directory.done = true
+// readZipByItsEnd goes by the end record alone, wherever the entries start.
+func (a *archive) readZipByItsEnd() error {
+	tail, err := a.content.zipTail()
+	if err != nil {
+		return err
+	}
+	if bytes.Contains(tail, zipEndMagic) && isLastVolume(tail) {
+		return errSplitZip
+	}
+	return a.readZipDirectory(a.content.size, func(d *zipDirectory) bool { return len(d.entries) > 0 || a.content.size == zipEnd })
+}
+
+// readZipDirectory visits the members that the last directory before end lists, if that is the right one.
+func (a *archive) readZipDirectory(end int64, isRight func(*zipDirectory) bool) error {
+	reader := &zipDirectoryReader{archive: a}
+	index, err := zip.NewReader(reader, end)
+	reader.done = true
 	switch {
 	case errors.Is(err, ErrLimit):
 		return err
-	case index == nil && wearsHeader:
-		return errNoZipEnd
-	case index == nil, len(index.File) == 0 && !wearsHeader && a.content.size > zipEnd:
+	case index == nil:
 		return errNotArchive
 	}
 	const entryOverhead = 300
-	release, err := a.Reserve(directory.bytes + entryOverhead*int64(len(index.File)))
+	release, err := a.Reserve(reader.bytes + entryOverhead*int64(len(index.File)))
 	if err != nil {
 		return err
 	}
 	defer release()
 
-	entries := make([]*zipEntry, len(index.File))
+	d := &zipDirectory{comment: index.Comment, entries: make([]*zipEntry, len(index.File))}
 	for i, file := range index.File {
-		entries[i] = a.locate(file)
+		d.entries[i] = reader.locate(file)
 	}
-	firstData, err := a.surveyZip(entries, index.Comment)
-	if err != nil {
+	if !isRight(d) {
+		return errNotArchive
+	}
+	if err := a.surveyZipDirectory(d, a.surveyZip(d.entries), end); err != nil {
 		return err
 	}
-	if err := a.zipMembers(slices.DeleteFunc(entries, func(e *zipEntry) bool { return !e.isMember() })); err != nil {
-		return err
-	}
-	// In a zip cut short, the directory found may be that of a zip stored inside it.
-	// Android's packager starts with an unlisted entry for padding, but that has no name.
-	if wearsHeader {
-		name, extra := int64(le.Uint16(head[26:])), int64(le.Uint16(head[28:]))
-		if name > 0 && firstData > zipLocalHeader+name+extra {
-			return errUnlisted
-		}
-	}
-	return nil
-}
-
-func (a *archive) locate(file *zip.File) *zipEntry {
-	start, err := file.DataOffset()
-	e := &zipEntry{File: file, start: start, end: start + claimed(file.CompressedSize64), err: unexpected(err)}
-	if err == nil && (start < 0 || e.end < start || e.end > a.content.size) {
-		e.err = errTruncated
-	}
-	return e
-}
-
-// surveyZip goes through the file from start to end. It refuses entries that overlap, notes whether the zip must be
-// judged itself, and returns where the first entry's data starts.
-func (a *archive) surveyZip(entries []*zipEntry, comment string) (firstData int64, err error) {
-	inOrder := slices.Clone(entries)
-	slices.SortStableFunc(inOrder, func(x, y *zipEntry) int { return cmp.Compare(x.start, y.start) })
-	firstData = a.content.size
-	var covered, directorySize int64
-	for _, e := range inOrder {
-		directorySize += int64(zipCentralHeader + len(e.Name) + len(e.Extra) + len(e.Comment))
-		a.isPackage = a.isPackage || marksPackage(e.Name)
-		a.ownBytes = a.ownBytes || strings.HasSuffix(e.Name, ".class") // it may be a JAR without a manifest
-		// A Unicode path field repeats the name.
-		a.noteSlack(int64(len(e.Extra) + len(e.Comment) - len(e.Name)))
-		if e.err == nil && e.start-zipLocalHeader < covered {
-			e.err = errOverlap
-		}
-		if e.err == nil {
-			a.noteSlack(e.start - covered - int64(zipDescriptor+zipLocalHeader+len(e.Name)+len(e.Extra)))
-			firstData, covered = min(firstData, e.start), e.end
-		}
-	}
-	a.noteSlack(a.content.size - covered - (zipDescriptor + directorySize + zip64End + zipEnd))
-	a.noteSlack(int64(len(comment)))
-
-	tail, err := a.content.zipTail()
-	if end := len(tail) - len(comment) - zipEnd; end < 0 || !bytes.HasPrefix(tail[end:], zipEndMagic) {
-		a.ownBytes = true
-	}
-	return firstData, err
+	return a.zipMembers(slices.DeleteFunc(d.entries, func(e *zipEntry) bool { return !e.isMember() }))
 }
 
 func (a *archive) zipMembers(members []*zipEntry) error {
@@ -190,35 +193,16 @@ func (a *archive) zipMembers(members []*zipEntry) error {
 	if err := a.admit(len(members), expansion); err != nil {
 		return err
 	}
-	decoders := zipDecoders{archive: a}
-	defer decoders.close()
+	decoders := zipDecoders{archive: a, isAPK: slices.ContainsFunc(members, func(e *zipEntry) bool { return e.Name == "AndroidManifest.xml" })}
+	defer decoders.zstd.close()
 	for _, e := range members {
-		extract := func(consume Consumer) error { return decoders.extract(e, consume) }
-		if err := a.emit(Member{Name: e.name(), Size: claimed(e.UncompressedSize64), extract: extract}); err != nil {
+		m := Member{Name: e.name(), Size: claimed(e.UncompressedSize64), extract: func(consume Consumer) error { return decoders.extract(e, consume) }}
+		if a.nameless {
+			m.Name, m.Carved = offsetName(a.origin+e.header), true
+		}
+		if err := a.emit(m); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// zipDirectoryReader stops archive/zip, which would load a directory of any size, whatever count the zip states.
-type zipDirectoryReader struct {
-	archive *archive
-	bytes   int64
-	entries int
-	done    bool
-}
-
-func (r *zipDirectoryReader) ReadAt(p []byte, offset int64) (int, error) {
-	switch {
-	case r.done:
-	case r.bytes > maxIndexSize:
-		return 0, errIndexSize
-	case r.entries > maxEntries:
-		return 0, errEntries
-	}
-	n, err := r.archive.ReadAt(p, offset)
-	r.bytes += int64(n)
-	r.entries += bytes.Count(p[:n], []byte("PK\x01\x02"))
-	return n, err
 }

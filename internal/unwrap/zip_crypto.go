@@ -10,7 +10,22 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
+
+	"golang.org/x/text/encoding/charmap"
 )
+
+// zipEncodings lists the bytes that a password may have been set as. Zip does not say, and Windows programs
+// use the ANSI or the DOS code page, here those of western Europe.
+func zipEncodings(password string) []string {
+	all := []string{password}
+	for _, page := range []*charmap.Charmap{charmap.Windows1252, charmap.CodePage850} {
+		if encoded, err := page.NewEncoder().String(password); err == nil && !slices.Contains(all, encoded) {
+			all = append(all, encoded)
+		}
+	}
+	return all
+}
 
 // zipCrypto is the traditional cipher of APPNOTE 6.1.
 type zipCrypto struct{ k0, k1, k2 uint32 }

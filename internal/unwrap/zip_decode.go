@@ -9,7 +9,6 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz/lzma"
 )
 
@@ -26,22 +25,13 @@ const (
 	flagStrong    = 1 << 6
 )
 
-const maxZstdWindow = 128 << 20
-
 // zipDecoders extracts the members of one zip, reusing its buffers.
 type zipDecoders struct {
 	*archive
-	buffered    *bufio.Reader
-	inflate     io.ReadCloser
-	zstd        *zstd.Decoder
-	releaseZstd func()
-}
-
-func (d *zipDecoders) close() {
-	if d.zstd != nil {
-		d.zstd.Close()
-		d.releaseZstd()
-	}
+	buffered *bufio.Reader
+	inflate  io.ReadCloser
+	zstd     zstdDecoder
+	isAPK    bool
 }
 
 // zipPayload is a member's compressed data, decrypted if need be.
@@ -53,6 +43,12 @@ type zipPayload struct {
 }
 
 func (d *zipDecoders) extract(e *zipEntry, consume Consumer) error {
+	isOdd := e.Flags&flagEncrypted != 0 || e.Method != methodStore && e.Method != methodDeflate
+	if d.isAPK && isOdd && e.err == nil {
+		if err := d.extractAsAndroid(e, consume); !errors.Is(err, ErrDamaged) {
+			return err
+		}
+	}
 	switch {
 	case e.err != nil:
 		return e.err
@@ -67,22 +63,34 @@ func (d *zipDecoders) extract(e *zipEntry, consume Consumer) error {
 	}
 	failure := ErrPassword
 	for _, password := range d.candidates() {
-		payload, err := decrypt(e, d.section(e.start, e.end-e.start), password)
-		if errors.Is(err, ErrPassword) {
-			continue
-		} else if err != nil {
+		for _, encoded := range zipEncodings(password) {
+			payload, err := decrypt(e, d.section(e.start, e.end-e.start), encoded)
+			if errors.Is(err, ErrPassword) {
+				continue
+			} else if err != nil {
+				return err
+			}
+			// A wrong password can pass the quick check, and then looks like damage.
+			if err = d.decode(e, payload, consume); errors.Is(err, ErrDamaged) {
+				failure = errWrongOrSpoilt
+				continue
+			} else if err == nil {
+				d.lastPassword = password
+			}
 			return err
 		}
-		// A wrong password can pass the quick check, and then looks like damage.
-		if err = d.decode(e, payload, consume); errors.Is(err, ErrDamaged) {
-			failure = errWrongOrSpoilt
-			continue
-		} else if err == nil {
-			d.lastPassword = password
-		}
-		return err
 	}
 	return failure
+}
+
+// extractAsAndroid ignores the encryption flag and the method, which malware falsifies to stop other unpackers.
+// Android knows only deflated and stored data, and the CRC tells which this is.
+func (d *zipDecoders) extractAsAndroid(e *zipEntry, consume Consumer) error {
+	err := d.decode(e, zipPayload{Reader: d.section(e.start, e.end-e.start), method: methodDeflate}, consume)
+	if errors.Is(err, ErrDamaged) {
+		err = d.decode(e, zipPayload{Reader: d.section(e.start, claimed(e.UncompressedSize64)), method: methodStore}, consume)
+	}
+	return err
 }
 
 func (d *zipDecoders) decode(e *zipEntry, payload zipPayload, consume Consumer) error {
@@ -107,7 +115,7 @@ func (d *zipDecoders) decode(e *zipEntry, payload zipPayload, consume Consumer) 
 			return fmt.Errorf("%w: the member is longer than stated", ErrDamaged)
 		}
 		unused, err := io.Copy(io.Discard, d.buffered)
-		d.noteSlack(unused)
+		d.noteZipGap(e.end-unused, e.end)
 		if err != nil || payload.authenticate == nil {
 			return asDamage(err)
 		}
@@ -130,24 +138,10 @@ func (d *zipDecoders) decompressor(method uint16, size int64) (content io.Reader
 	case methodLZMA:
 		return d.openLZMA(size)
 	case methodZstd:
-		err := d.resetZstd()
-		return d.zstd, nil, err
+		content, err = d.zstd.open(d.Session, d.buffered, maxZstdWindow)
+		return content, nil, err
 	}
 	return nil, nil, fmt.Errorf("%w: zip compression method %d", ErrUnsupported, method)
-}
-
-func (d *zipDecoders) resetZstd() error {
-	if d.zstd == nil {
-		decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-		if err != nil {
-			return err
-		}
-		if d.releaseZstd, err = d.Reserve(maxZstdWindow); err != nil {
-			return err
-		}
-		d.zstd = decoder
-	}
-	return asDamage(d.zstd.Reset(d.buffered))
 }
 
 // openLZMA turns the header of APPNOTE 5.8.8 into that of an .lzma file.

@@ -1,0 +1,36 @@
+package unwrap
+
+import (
+	"compress/bzip2"
+	"errors"
+	"io"
+)
+
+const bzip2Magic = "BZh"
+
+var bzip2Codec = codec{suffix: ".bz2", tarSuffix: ".tbz2", open: openBzip2}
+
+// isBzip2 checks the block size, and the magic number of the first block or of an empty stream's end.
+func isBzip2(head []byte) bool {
+	return len(head) > 4 && hasPrefix(head, bzip2Magic) && head[3] >= '1' && head[3] <= '9' &&
+		(hasPrefix(head[4:], "1AY&SY") || hasPrefix(head[4:], "\x17\x72\x45\x38\x50\x90"))
+}
+
+// errAfterBzip2 is what the decoder, which joins parts itself, says of the two bytes after the last.
+const errAfterBzip2 = bzip2.StructuralError("bad magic value in continuation file")
+
+func openBzip2(s *stream) (r io.Reader, err error) {
+	const largestBlock = 4 * 900_000
+	if s.release, err = s.reserveDictionary(largestBlock); err != nil {
+		return nil, err
+	}
+	decoder := bzip2.NewReader(s.Reader)
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := decoder.Read(p)
+		if errors.Is(err, errAfterBzip2) {
+			s.seek(s.position() - 2)
+			err = io.EOF
+		}
+		return n, err
+	}), nil
+}

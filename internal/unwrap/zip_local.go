@@ -1,0 +1,160 @@
+package unwrap
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"io"
+	"math"
+	"slices"
+)
+
+// Without its directory, a zip is read from the front, by the local header before each entry.
+
+const (
+	zipEntryMagic      = "PK\x03\x04"
+	zipDescriptorMagic = "PK\x07\x08" // also the mark that starts a split zip
+	zipCentralMagic    = "PK\x01\x02"
+
+	flagDescriptor = 1 << 3 // the sizes and the CRC follow the data
+	zip64Field     = 0x0001
+)
+
+// walkZip reads the entries that follow each other from the offset start. If a directory follows those,
+// it also returns where the zip ends.
+func (a *archive) walkZip(start int64) (entries []*zipEntry, zipEnd int64, err error) {
+	in := a.input()
+	in.seek(start)
+	for nameBytes := 0; ; {
+		if head, _ := in.Peek(tarBlock); !isZipEntry(head) {
+			return entries, in.skipZipDirectory(), nil
+		}
+		e := in.localEntry()
+		entries, nameBytes = append(entries, e), nameBytes+len(e.Name)+len(e.Extra)
+		switch {
+		case len(entries) > maxEntries:
+			return nil, 0, errEntries
+		case nameBytes > maxIndexSize:
+			return nil, 0, errIndexSize
+		case e.err != nil:
+			return entries, 0, nil
+		}
+	}
+}
+
+// localEntry reads a local header, and moves past the entry.
+func (in input) localEntry() *zipEntry {
+	e := &zipEntry{File: new(zip.File), header: in.position()}
+	h, _ := in.take(zipLocalHeader) // the caller has seen it
+	e.Flags, e.Method, e.CRC32 = le.Uint16(h[6:]), le.Uint16(h[8:]), le.Uint32(h[14:])
+	e.ModifiedTime = le.Uint16(h[10:]) //nolint:staticcheck // ZipCrypto checks the raw field
+	e.CompressedSize64, e.UncompressedSize64 = uint64(le.Uint32(h[18:])), uint64(le.Uint32(h[22:]))
+	nameLength := int(le.Uint16(h[26:]))
+	fields := make([]byte, nameLength+int(le.Uint16(h[28:])))
+	if _, err := io.ReadFull(in, fields); err != nil {
+		e.err = unexpected(err)
+		return e
+	}
+	e.Name, e.Extra, e.start = string(fields[:nameLength]), fields[nameLength:], in.position()
+	if sizes := extraField(e.Extra, zip64Field); len(sizes) >= 16 && e.UncompressedSize64 == math.MaxUint32 {
+		e.UncompressedSize64, e.CompressedSize64 = le.Uint64(sizes), le.Uint64(sizes[8:])
+	}
+	if e.Flags&flagDescriptor != 0 {
+		e.err = in.findDescriptor(e)
+	} else if in.seek(e.start + claimed(e.CompressedSize64)); in.position() > in.file.Size() {
+		e.err = errTruncated
+	}
+	e.end = e.start + claimed(e.CompressedSize64)
+	return e
+}
+
+// findDescriptor completes e from the first descriptor that states its own distance from the start of the data.
+func (in input) findDescriptor(e *zipEntry) error {
+	const shortDescriptor = 16
+	for {
+		ahead, _ := in.Peek(max(in.Buffered(), 2*zipDescriptor))
+		at := bytes.Index(ahead, []byte(zipDescriptorMagic))
+		switch {
+		case len(ahead) < shortDescriptor:
+			return errTruncated
+		case at < 0:
+			at = len(ahead) - len(zipDescriptorMagic)
+		case at == 0 && int64(le.Uint32(ahead[8:])) == in.position()-e.start:
+			e.CRC32, e.CompressedSize64 = le.Uint32(ahead[4:]), uint64(le.Uint32(ahead[8:]))
+			e.UncompressedSize64, at = uint64(le.Uint32(ahead[12:])), shortDescriptor
+			// In zip64 the sizes have eight bytes each, and no record follows the first sixteen.
+			if len(ahead) >= zipDescriptor && e.UncompressedSize64 == 0 && le.Uint32(ahead[20:]) == 0 {
+				e.UncompressedSize64, at = le.Uint64(ahead[16:]), zipDescriptor
+			}
+			in.seek(in.position() + int64(at))
+			return nil
+		}
+		in.seek(in.position() + int64(max(at, 1)))
+	}
+}
+
+// skipZipDirectory returns where the directory ahead ends, with its end records, or 0 if there is none.
+func (in input) skipZipDirectory() int64 {
+	const zip64Locator = 20
+	for {
+		h, _ := in.Peek(zipCentralHeader)
+		end := in.position()
+		switch {
+		case len(h) < zipEnd:
+			return 0
+		case bytes.HasPrefix(h, zipEndMagic):
+			return min(end+zipEnd+int64(le.Uint16(h[20:])), in.file.Size())
+		case hasPrefix(h, zipCentralMagic) && len(h) == zipCentralHeader:
+			end += zipCentralHeader + int64(le.Uint16(h[28:])) + int64(le.Uint16(h[30:])) + int64(le.Uint16(h[32:]))
+		case hasPrefix(h, "PK\x06\x06"):
+			end += 12 + claimed(le.Uint64(h[4:]))
+		case hasPrefix(h, "PK\x06\x07"):
+			end += zip64Locator
+		default:
+			return 0
+		}
+		in.seek(end)
+	}
+}
+
+// localMembers visits entries that no directory lists. Within another file they are named by their offsets,
+// and count only if the first proves real.
+func (a *archive) localMembers(entries []*zipEntry) error {
+	if len(entries) == 0 {
+		return errNotArchive
+	}
+	a.nameless = a.origin > 0
+	members := slices.DeleteFunc(slices.Clone(entries), func(e *zipEntry) bool { return !e.isMember() })
+	if a.probing && !a.provesReal(members) {
+		return errNotArchive
+	}
+	covered := a.surveyZip(entries)
+	if a.end = covered; entries[len(entries)-1].err != nil {
+		a.noteGap(covered, a.content.size)
+		a.end = a.content.size
+	}
+	if err := a.zipMembers(members); err != nil || a.nameless {
+		return err
+	}
+	return errNoZipEnd
+}
+
+// provesReal unpacks the first entry that has content. One that is locked must end where a record starts, or the room ends.
+func (a *archive) provesReal(members []*zipEntry) bool {
+	i := slices.IndexFunc(members, func(e *zipEntry) bool { return e.UncompressedSize64 > 0 })
+	if i < 0 || members[i].err != nil {
+		return false
+	}
+	e, decoders := members[i], zipDecoders{archive: a}
+	defer decoders.zstd.close()
+	err := Member{Size: claimed(e.UncompressedSize64), extract: func(consume Consumer) error { return decoders.extract(e, consume) }}.Extract(
+		func(r io.Reader) error {
+			_, err := io.Copy(io.Discard, &meter{session: a.Session, r: r})
+			return err
+		})
+	if err == nil || errors.Is(err, ErrDamaged) {
+		return err == nil
+	}
+	next, err := a.content.window(e.end, 2)
+	return err == nil && (len(next) == 0 || hasPrefix(next, "PK"))
+}
