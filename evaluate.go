@@ -19,6 +19,8 @@ type EvaluateOptions struct {
 	Paper bool
 	// Quick scores best guesses only. It skips calibration and verdicts, which take most of the time.
 	Quick bool
+	// Edits also scans each raw test sample, and the malware again after edits such as padding, to count the verdicts that survive.
+	Edits bool
 	// Thumbnails keeps a small picture of each sample, for Prediction.Thumbnail.
 	Thumbnails bool
 }
@@ -56,6 +58,6 @@ func Evaluate(ctx context.Context, dataset string, options EvaluateOptions) (*Ev
 	}
 	load.Thumbnails = options.Thumbnails
 	return evaluation.Evaluate(ctx, dataset, load, evaluation.Options{
-		FitOptions: fit, Recipes: options.Recipes, Split: options.Split, Folds: options.Folds, Paper: options.Paper, Quick: options.Quick,
+		FitOptions: fit, Recipes: options.Recipes, Split: options.Split, Folds: options.Folds, Paper: options.Paper, Quick: options.Quick, Edits: options.Edits,
 	})
 }

@@ -84,7 +84,7 @@ func (x *Index) Similar(ctx context.Context, paths []string, k int, options Inde
 func (x *Index) SimilarTo(ctx context.Context, item Item, k int, options IndexOptions) ([]Match, error) {
 	o := options.reading()
 	var err error
-	if o.Options, err = o.Inheriting(x.held.Name, x.held.Layout); err != nil {
+	if o.Options, err = o.Inheriting(x.held.Name, x.held.Method); err != nil {
 		return nil, err
 	}
 	entries := o.Fingerprint(ctx, Sample{Item: item})

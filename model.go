@@ -70,6 +70,6 @@ func (m *Model) Index() *Index { return &Index{m.file.Index} }
 
 // ExtractOptions returns the options under which an Extractor gives the features that the model takes.
 func (m *Model) ExtractOptions(options Options) (ExtractOptions, error) {
-	o, err := describe.Options(options).Inheriting(modelfile.Owner, m.file.Info.Layout)
+	o, err := describe.Options(options).Inheriting(modelfile.Owner, m.file.Index.Method)
 	return ExtractOptions{Options: Options(o), Features: m.file.Info.Features}, err
 }

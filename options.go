@@ -27,6 +27,10 @@ type Options struct {
 	// Layout says how bytes are drawn, or how the plots were. If nil, it is the model's,
 	// or that in a layout.json beside the samples, or for bytes the preset nataraj.
 	Layout *plot.Layout
+	// WholeFiles describes each raw file as it is, as the paper does. Otherwise a file that wraps a single
+	// other stands for that one, and a program is described without its overlay and padding.
+	// A model or a table decides this for the samples that are compared with its own.
+	WholeFiles bool
 	// Threads is the number of cores to use, or 0 for all. No result depends on it.
 	Threads int
 	// Note, if set, hears what a user should know, such as a file that was passed over.

@@ -32,7 +32,7 @@ type Scanner struct {
 
 // NewScanner checks the options against the model.
 func NewScanner(model *Model, options ScanOptions) (*Scanner, error) {
-	o, err := describe.Options(options.Options).Inheriting(modelfile.Owner, model.file.Info.Layout)
+	o, err := describe.Options(options.Options).Inheriting(modelfile.Owner, model.file.Index.Method)
 	if err != nil {
 		return nil, err
 	}

@@ -71,6 +71,9 @@ func Train(ctx context.Context, dataset string, options TrainOptions) (*Model, e
 	if err != nil {
 		return nil, err
 	}
+	if c.Unwrapped > 0 {
+		fit.Notef("unwrapped %d samples, each of which held a single file", c.Unwrapped)
+	}
 	if c.HeldOut > 0 {
 		fit.Notef("the %d samples that the data set holds out for testing are left out", c.HeldOut)
 	}

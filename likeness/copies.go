@@ -2,8 +2,11 @@ package likeness
 
 import "context"
 
+// CopyDistance is as far as near-copies lie apart.
+const CopyDistance = float64(copyGap) / gapsPerUnit
+
 const (
-	// copyGap, a distance of 0.25, is as far as near-copies lie apart. Changing 1% of
+	// copyGap is a distance of 0.25. Changing 1% of
 	// a program's bytes at random moves it by about 12,000.
 	copyGap = 16000
 	// siblingGap is the mean gap allowed within a group, where two samples may

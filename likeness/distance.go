@@ -20,9 +20,12 @@ func nextWithin(query *Signature, among []Signature, limit int) (index, gap int)
 	return kernel.NextWithin((*[Size]byte)(query), among, limit)
 }
 
+// gapsPerUnit is the gap that a distance of 1 would be, were the scale linear throughout.
+const gapsPerUnit = 64000
+
 // distanceAt spends most of the range on the gaps that real files have, and
 // squeezes the rest in above them. Being concave and rising, it keeps gaps a
 // metric and keeps their order.
 func distanceAt(gap int) float64 {
-	return min(float64(gap)/64000, float64(9*kernel.MaxGap+gap)/(10*kernel.MaxGap))
+	return min(float64(gap)/gapsPerUnit, float64(9*kernel.MaxGap+gap)/(10*kernel.MaxGap))
 }

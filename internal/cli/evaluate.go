@@ -49,6 +49,7 @@ func (a *app) evaluateCommand() *cobra.Command {
 	flags.BoolVar(&f.Paper, "paper", false, "print the paper's Tables 3 and 4")
 	flags.BoolVar(&f.compare, "compare", false, "compare the hand-crafted methods of the paper's Table 5, sfta-gda and default")
 	flags.BoolVar(&f.Quick, "quick", false, "score best guesses only, not verdicts: several times faster")
+	flags.BoolVar(&f.Edits, "edits", false, "also count the verdicts that survive padding, embedding and other edits of raw files")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
 	flags.StringVar(&f.predictions, "predictions", "", "save each sample's out-of-fold result to `FILE.csv`")
 	flags.StringVar(&f.report, "report", "", "save charts of the results as one self-contained page, `FILE.html`")

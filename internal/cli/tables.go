@@ -10,6 +10,7 @@ import (
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/atomicfile"
 	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/resume"
 	"github.com/malgrain/malgrain/internal/table"
 )
@@ -56,7 +57,7 @@ func (e *extraction) writeTable(ctx context.Context) (extractionTotals, error) {
 
 func (e *extraction) convert(ctx context.Context, rows io.Reader) error {
 	o := e.extractor.Options()
-	schema := table.Schema{Features: o.Features, Versions: e.extractor.Versions(), Columns: e.extractor.Columns(), Layout: layoutJSON(o.Layout), Input: string(o.Input)}
+	schema := table.Schema{Features: o.Features, Versions: e.extractor.Versions(), Columns: e.extractor.Columns(), Layout: layoutJSON(o.Layout), Input: string(o.Input), Programs: !describe.Options(o.Options).Method().WholeFiles}
 	return atomicfile.WriteAlone(e.output.path, func(file *os.File) error {
 		var w table.Writer
 		if corpus.IsTable(e.output.path) {

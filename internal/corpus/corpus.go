@@ -11,17 +11,19 @@ import (
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/slice"
 	"github.com/malgrain/malgrain/likeness"
-	"github.com/malgrain/malgrain/plot"
 )
 
 // A Corpus is a labelled data set in memory, described once for all recipes and folds.
 type Corpus struct {
-	Entries  []Entry
-	Skipped  int // samples that could not be read
-	HeldOut  int // samples that were left out, as the data set keeps them for testing
-	Layout   *plot.Layout
+	Entries   []Entry
+	Skipped   int // samples that could not be read
+	HeldOut   int // samples that were left out, as the data set keeps them for testing
+	Unwrapped int // samples that were the only file in a wrapper
+	describe.Method
 	Features describe.Features
-	Spent    map[string]time.Duration // on each descriptor; nil for a table
+	// FromRawFiles says that every entry can be read again as bytes.
+	FromRawFiles bool
+	Spent        map[string]time.Duration // on each descriptor; nil for a table
 
 	Labels  []string // sorted
 	Benign  int      // an index into Labels, or -1

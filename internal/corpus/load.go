@@ -77,7 +77,7 @@ func (c *Corpus) read(ctx context.Context, path string, o LoadOptions) error {
 		}
 	}
 	if path != "" {
-		o.Layout = c.Layout
+		o.Layout, o.WholeFiles = c.Layout, c.WholeFiles
 	}
 	files, err := collect(ctx, slices.Values(samples), nil, o.Options)
 	if err != nil {
@@ -95,14 +95,15 @@ func (c *Corpus) readFiles(ctx context.Context, files *Collection, thumbnails bo
 	if err != nil {
 		return err
 	}
-	c.Layout, d.Thumbnails, d.Spent = o.Layout, thumbnails, make([]atomic.Int64, len(c.Features))
+	c.Method, d.Thumbnails, d.Spent = o.Method(), thumbnails, make([]atomic.Int64, len(c.Features))
+	c.FromRawFiles = o.Input == describe.Bytes && (c.FromRawFiles || len(c.Entries) == 0)
 	scratch := sync.Pool{New: func() any { return new([]float64) }}
 	work := func(ctx context.Context, sample Sample) Entry {
 		exact := scratch.Get().(*[]float64)
 		defer scratch.Put(exact)
 		e := Entry{sample, describe.Record{Exact: *exact}}
 		e.Err = d.DescribeItem(ctx, &e.Record, sample.Item)
-		*exact, e.Exact, e.Data = e.Exact, nil, nil
+		*exact, e.Exact = e.Exact, nil
 		return e
 	}
 	step := o.Counter("reading", files.Len)
@@ -112,6 +113,9 @@ func (c *Corpus) readFiles(ctx context.Context, files *Collection, thumbnails bo
 			o.Notef("%s: left out: %v", e.Path, e.Err)
 		} else {
 			c.Entries = append(c.Entries, e)
+		}
+		if e.Unwrapped && e.Err == nil {
+			c.Unwrapped++
 		}
 	}
 	c.Spent = map[string]time.Duration{}
@@ -127,10 +131,10 @@ func (c *Corpus) readTable(ctx context.Context, path string, o describe.Options)
 		return err
 	}
 	defer t.Close()
-	if o, err = o.Inheriting(path, t.layout); err != nil {
+	if o, err = o.Inheriting(path, t.Method); err != nil {
 		return err
 	}
-	c.Layout = o.Layout
+	c.Method = o.Method()
 	for e, err := range t.entries(ctx, o) {
 		if err != nil {
 			return err

@@ -4,18 +4,16 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/parallel"
 	"github.com/malgrain/malgrain/internal/source"
-	"github.com/malgrain/malgrain/plot"
 )
 
 // An Origin says how an index's samples were made, so that further ones are made alike. The zero Origin takes after the first that it reads.
 type Origin struct {
-	Name     string // for messages
-	Layout   *plot.Layout
+	Name string // for messages
+	describe.Method
 	Features string // those of the model or table, if any
 	// IsModel lets the layout decide the input, as in a scan. Otherwise the files' extensions do.
 	IsModel bool
@@ -65,11 +63,11 @@ func (x *Origin) collect(ctx context.Context, paths []string, given describe.Opt
 	if x.Name == "" {
 		files, err := Collect(ctx, paths, nil, given)
 		if err == nil {
-			x.Name, x.Layout = "the index", files.Options.Layout
+			x.Name, x.Method = "the index", files.Options.Method()
 		}
 		return files, err
 	}
-	o, err := given.Inheriting(x.Name, x.Layout)
+	o, err := given.Inheriting(x.Name, x.Method)
 	if err != nil {
 		return nil, err
 	}
@@ -93,16 +91,16 @@ func (x *Origin) readTable(ctx context.Context, path string, o describe.Options,
 		return false, err
 	}
 	defer t.Close()
-	if _, err := o.Inheriting(path, t.layout); err != nil {
+	if _, err := o.Inheriting(path, t.Method); err != nil {
 		return false, err
 	}
 	switch {
 	case x.Name == "":
-		x.Name, x.Layout, x.Features = path, t.layout, t.Schema.Features
+		x.Name, x.Method, x.Features = path, t.Method, t.Schema.Features
 	case x.Features != "" && x.Features != t.Schema.Features:
 		return false, fmt.Errorf("%s was made with other features (%s) than %s (%s)", path, t.Schema.Features, x.Name, x.Features)
-	case x.Layout != nil && t.layout != nil && *x.Layout != *t.layout:
-		return false, fmt.Errorf("%s was made with another layout (%v) than %s (%v)", path, t.layout, x.Name, x.Layout)
+	case x.Layout != nil && t.Layout != nil && *x.Layout != *t.Layout:
+		return false, fmt.Errorf("%s was made with another layout (%v) than %s (%v)", path, t.Layout, x.Name, x.Layout)
 	}
 	expect(min(t.Len(), 1<<20)) // the count is the file's own claim
 	for e, err := range t.entries(ctx, o) {
@@ -116,13 +114,12 @@ func (x *Origin) readTable(ctx context.Context, path string, o describe.Options,
 // Fingerprint returns an entry with the sample's signature or, if it is a mere container, one for each file in it.
 // A program or document that is an archive, such as an APK, is taken whole. o's Input must be decided.
 func (o ReadOptions) Fingerprint(ctx context.Context, sample Sample) []*Entry {
-	d := &describe.Describer{Input: o.Input, Layout: o.Layout}
-	return entriesOf(nil, source.ReadTree(ctx, d.Unpacker(o.Unpacking), sample.Item, nil, func(s *source.Sample) *Entry {
+	d := &describe.Describer{Options: o.Options}
+	return entriesOf(nil, source.ReadTree(ctx, d.Reader(o.Unpacking), sample.Item, nil, func(s *source.Sample) *Entry {
 		e := &Entry{Sample: Sample{Item: source.Item{Path: s.Path, Err: s.Err}, Label: sample.Label}}
-		isStray := slices.ContainsFunc(strings.Split(strings.TrimPrefix(s.Path, sample.Path), "/"), source.IsStray)
 		switch {
 		case s.Err != nil:
-		case s.IsContainer(), isStray:
+		case s.IsContainer(), source.IsStrayMember(sample.Path, s.Path):
 			return nil
 		default:
 			e.Err = d.Describe(ctx, &e.Record, s)

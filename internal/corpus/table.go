@@ -23,8 +23,8 @@ func IsTable(path string) bool { return HasExtension(path, ".parquet") }
 // A featureTable is an open Parquet table whose values this release can use.
 type featureTable struct {
 	*table.Table
-	path    string
-	layout  *plot.Layout
+	path string
+	describe.Method
 	columns []int // where each wanted value is
 }
 
@@ -43,12 +43,13 @@ func openTable(path string, features describe.Features) (*featureTable, error) {
 }
 
 func (t *featureTable) locate(features describe.Features) error {
+	t.WholeFiles = !t.Schema.Programs
 	if t.Schema.Layout != "" {
 		layout, err := plot.ParseLayout([]byte(t.Schema.Layout))
 		if err != nil {
 			return err
 		}
-		t.layout = &layout
+		t.Layout = &layout
 	}
 	if err := features.CheckVersions(t.Schema.Versions); err != nil || features == nil {
 		return err

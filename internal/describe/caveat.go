@@ -1,56 +1,67 @@
 package describe
 
 import (
+	"bytes"
 	"cmp"
+	"debug/elf"
 	"fmt"
 
 	"github.com/malgrain/malgrain/internal/entropy"
-	"github.com/malgrain/malgrain/internal/pe"
 	"github.com/malgrain/malgrain/internal/source"
-	"github.com/malgrain/malgrain/internal/unwrap"
 	"github.com/malgrain/malgrain/plot"
 )
 
-// A Caveat is a reason why a sample's picture is not the whole story. It rules out the verdict Benign.
+// A Caveat is a reason why a sample's picture is not the whole story. It rules out the verdict benign.
+// Feature tables store these words.
 type Caveat string
 
 // The caveats, gravest first.
 const (
-	PartlyRead Caveat = "partly read"
-	Truncated  Caveat = "truncated"
-	NotOpened  Caveat = "not opened"
-	Tiny       Caveat = "tiny"
+	Wrapped     Caveat = "wrapped" // its looks are no evidence of malware either
+	PartlyRead  Caveat = "partly read"
+	Truncated   Caveat = "truncated"
+	NotOpened   Caveat = "not opened"
+	Packed      Caveat = "packed"
+	Unexplained Caveat = "unexplained"
+	Tiny        Caveat = "tiny"
 )
-
-// tinySize is the size below which a file has too little texture to go by.
-const tinySize = 4096
 
 // ImageWarning is for a record whose Image is set.
 const ImageWarning = "image: it was read as bytes; if it is a plot, set the input to plots"
 
-func (d *Describer) addCaveats(r *Record, s *source.Sample, p plot.Picture) {
+func (d *Describer) addCaveats(r *Record, s *source.Sample, f Form, p plot.Picture) {
+	warn := func(caveat Caveat, detail string) { r.Warnings = append(r.Warnings, string(caveat)+": "+detail) }
 	add := func(caveat Caveat, detail string) {
-		r.Caveat, r.Warnings = cmp.Or(r.Caveat, caveat), append(r.Warnings, string(caveat)+": "+detail)
+		r.Caveat = cmp.Or(r.Caveat, caveat)
+		warn(caveat, detail)
 	}
-	if d.IsPartial(s.Size, p) {
+	if r.Wrapper = f.Wrapper; f.Wrapper != "" {
+		r.Caveat = Wrapped // which the verdict's reason tells of
+	}
+	if d.IsPartial(f.Size, p) && f.Wrapper == "" {
 		add(PartlyRead, fmt.Sprintf("only the first %d bytes were judged", d.Layout.MaxBytes))
 	}
-	if d.Input == Bytes {
-		var appended []byte
-		if f := pe.Parse(s.Data); f != nil {
-			if appended = s.Data[min(f.ImageEnd(), int64(len(s.Data))):]; f.ImageEnd() > s.Size {
-				add(Truncated, "its PE sections reach past its end")
-			}
-		}
-		if format := unwrap.Unopened(s.Data, appended); format != "" && !s.Archive {
-			add(NotOpened, "the files in its "+format+" archive were not judged")
+	if f.program != nil && f.program.ImageEnd() > s.Size {
+		add(Truncated, "its PE sections reach past its end")
+	} else if f.program != nil && f.program.IsCutInCertificate(s.Size) {
+		add(Truncated, "it ends inside its certificate")
+	}
+	if s.Unopened != "" {
+		add(NotOpened, "not all that "+s.Unopened+" wraps in it was judged")
+	}
+	if d.Input == Bytes && f.Wrapper == "" && entropy.LooksPacked(f.Data) {
+		const detail = "mostly compressed or encrypted, which hides what is inside"
+		if f.program != nil || bytes.HasPrefix(f.Data, []byte(elf.ELFMAG)) {
+			add(Packed, detail)
+		} else { // as all files of some formats are
+			warn(Packed, detail)
 		}
 	}
-	if d.Input == Bytes && s.Size < tinySize || d.Input == Plots && d.plotsKeepSize() && p.Len() < tinySize {
+	if s.Unexplained >= sizeable && f.Wrapper == "" && !s.Package {
+		add(Unexplained, fmt.Sprintf("%d bytes in it belong to no program or member", s.Unexplained))
+	}
+	if d.Input == Bytes && f.Size < sizeable || d.Input == Plots && d.plotsKeepSize() && p.Len() < sizeable {
 		add(Tiny, "under 4 KiB, with little texture to go by")
-	}
-	if d.Input == Bytes && entropy.LooksPacked(s.Data) {
-		r.Warnings = append(r.Warnings, "packed: mostly compressed or encrypted, which hides what is inside")
 	}
 	if r.Image = d.Input == Bytes && plot.IsImage(s.Data); r.Image {
 		r.Warnings = append(r.Warnings, ImageWarning)
@@ -74,8 +85,13 @@ func (d *Describer) IsPartial(size int64, p plot.Picture) bool {
 
 // Doubt says why a sample that looks benign is not called so.
 func Doubt(c Caveat) string {
-	if c == Tiny {
+	switch c {
+	case Tiny:
 		return "too small to judge (under 4 KiB)"
+	case NotOpened:
+		return "it looks benign, but holds files that were not judged"
+	case Unexplained:
+		return "it looks benign, but has data attached that nothing explains"
 	}
 	return "it looks benign, but is " + string(c)
 }

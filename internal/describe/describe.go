@@ -28,14 +28,17 @@ type Record struct {
 	// Caveat is the gravest that applies, or "". Warnings words each one, and what else a user should know.
 	Caveat   Caveat
 	Warnings []string
+	// Wrapper names the packer, installer or archive, for the caveat Wrapped. A table does not keep it.
+	Wrapper string
+	// Unwrapped marks a sample that was the only file in its item.
+	Unwrapped bool
 	// Image marks a sample that was read as bytes, but may be a plot.
 	Image bool
 }
 
 // A Describer makes records. It is safe for concurrent use.
 type Describer struct {
-	Input    Input
-	Layout   *plot.Layout // nil for plots of unknown layout
+	Options  // with Input decided, and Layout nil only for plots of unknown layout
 	Features Features
 	// ValuesOnly leaves out the hash, the signature and the caveats.
 	ValuesOnly bool
@@ -49,65 +52,34 @@ func New(o Options, features Features) (*Describer, error) {
 	if name := features.raw(); name != "" && o.Input == Plots {
 		return nil, fmt.Errorf("the descriptor %s needs raw files, not plots", name)
 	}
-	return &Describer{Input: o.Input, Layout: o.Layout, Features: features}, nil
-}
-
-// inFlight bounds the bytes of samples that the whole process holds at once.
-var inFlight = source.NewBudget(1 << 30)
-
-// Reader returns one that keeps as much of a sample as d needs, and opens no archive.
-func (d *Describer) Reader() *source.Reader {
-	r := &source.Reader{Budget: inFlight, Hash: !d.ValuesOnly}
-	if d.Input == Bytes && d.Features.raw() == "" {
-		r.Keep = d.Layout.MaxBytes
-	}
-	return r
-}
-
-// Unpacking says how archives are opened.
-type Unpacking struct {
-	Passwords     []string
-	MaxMemberSize int64
-}
-
-// Unpacker returns a Reader that opens archives.
-func (d *Describer) Unpacker(u Unpacking) *source.Reader {
-	r := d.Reader()
-	r.Archives, r.Passwords, r.MaxMember = true, u.Passwords, u.MaxMemberSize
-	return r
-}
-
-// DescribeItem is Describe for an item that stands for one sample.
-func (d *Describer) DescribeItem(ctx context.Context, r *Record, item source.Item) error {
-	return d.ReadOne(ctx, item, func(s *source.Sample) error { return d.Describe(ctx, r, s) })
-}
-
-// ReadOne calls use with the one sample that an item stands for.
-func (d *Describer) ReadOne(ctx context.Context, item source.Item, use func(*source.Sample) error) error {
-	return source.ReadTree(ctx, d.Reader(), item, nil, func(s *source.Sample) error {
-		if s.Err != nil {
-			return s.Err
-		}
-		return use(s)
-	}).Value
+	return &Describer{Options: o, Features: features}, nil
 }
 
 // ErrMisfit is the error for a plot that the layout cannot have drawn.
 var ErrMisfit = errors.New("does not fit the layout")
 
-// Describe fills r, whose memory it reuses. An empty sample gives plot.ErrEmpty. After ErrMisfit, r is whole all the same.
+// Describe describes a sample in the form that training sees.
 func (d *Describer) Describe(ctx context.Context, r *Record, s *source.Sample) error {
+	f, err := d.Form(ctx, s)
+	if err != nil {
+		return err
+	}
+	return d.DescribeForm(ctx, r, s, f)
+}
+
+// DescribeForm fills r, whose memory it reuses. An empty sample gives plot.ErrEmpty. After ErrMisfit, r is whole all the same.
+func (d *Describer) DescribeForm(ctx context.Context, r *Record, s *source.Sample, f Form) error {
 	n := d.Features.Len()
 	*r = Record{SHA256: s.SHA256, Size: s.Size, Exact: slices.Grow(r.Exact[:0], n)[:n], Values: slices.Grow(r.Values[:0], n)[:n]}
-	return d.WithPicture(ctx, s, func(p plot.Picture) error {
+	return d.withPicture(ctx, s, f, func(p plot.Picture) error {
 		if !d.ValuesOnly {
 			r.Signature = likeness.Of(ctx, p)
-			d.addCaveats(r, s, p)
+			d.addCaveats(r, s, f, p)
 		}
 		if d.Thumbnails {
 			r.Thumbnail = NewThumbnail(p)
 		}
-		if err := d.addValues(ctx, r, s.Data, p); err != nil {
+		if err := d.addValues(ctx, r, f.File, p); err != nil {
 			return err
 		}
 		return d.CheckFit(p)
@@ -137,8 +109,12 @@ func (d *Describer) addValues(ctx context.Context, r *Record, file []byte, p plo
 
 var decoders = sync.Pool{New: func() any { return new(plot.Decoder) }}
 
-// WithPicture calls use with the sample's picture, which is valid only during the call.
-func (d *Describer) WithPicture(ctx context.Context, s *source.Sample, use func(plot.Picture) error) (err error) {
+// WithPicture calls use with the whole sample's picture, which is valid only during the call.
+func (d *Describer) WithPicture(ctx context.Context, s *source.Sample, use func(plot.Picture) error) error {
+	return d.withPicture(ctx, s, Form{Data: s.Data, Size: s.Size}, use)
+}
+
+func (d *Describer) withPicture(ctx context.Context, s *source.Sample, f Form, use func(plot.Picture) error) (err error) {
 	defer func() { // one hostile file must not end a run or a server
 		if problem := recover(); problem != nil {
 			err = fmt.Errorf("internal error, please report it: %v", problem)
@@ -149,7 +125,7 @@ func (d *Describer) WithPicture(ctx context.Context, s *source.Sample, use func(
 	case s.Size == 0:
 		return plot.ErrEmpty
 	case d.Input == Bytes:
-		picture, err = d.Layout.Draw(s.Data, s.Size)
+		picture, err = d.Layout.Draw(f.Data, f.Size)
 	default:
 		decoder := decoders.Get().(*plot.Decoder)
 		defer decoders.Put(decoder)

@@ -28,11 +28,12 @@ var (
 
 // Options is malgrain.Options, which says what the fields mean.
 type Options struct {
-	Input    Input
-	Layout   *plot.Layout
-	Threads  int
-	Note     func(message string)
-	Progress func(stage string, done, total int)
+	Input      Input
+	Layout     *plot.Layout
+	WholeFiles bool
+	Threads    int
+	Note       func(message string)
+	Progress   func(stage string, done, total int)
 }
 
 // DefaultLayout returns the preset nataraj.
@@ -73,13 +74,25 @@ func (o Options) Counter(stage string, total int) func() {
 	}
 }
 
-// Inheriting returns the options for samples that must be comparable with those of
-// owner, a model or a table, which were drawn under layout. A nil layout is not known.
-func (o Options) Inheriting(owner string, layout *plot.Layout) (Options, error) {
+// A Method is how the samples of a model or a table were drawn.
+type Method struct {
+	Layout     *plot.Layout // nil if not known
+	WholeFiles bool         // as plots always are
+}
+
+// Method returns how samples are drawn under o.
+func (o Options) Method() Method { return Method{o.Layout, o.WholeFiles || o.Input == Plots} }
+
+// Inheriting returns the options for samples that must be comparable with those of owner, a model or a table.
+func (o Options) Inheriting(owner string, m Method) (Options, error) {
 	if err := o.Check(); err != nil {
 		return o, err
 	}
-	if layout != nil {
+	if o.WholeFiles && !m.WholeFiles {
+		return o, fmt.Errorf("%s was not made from whole files", owner)
+	}
+	o.WholeFiles = m.WholeFiles
+	if layout := m.Layout; layout != nil {
 		if o.Layout != nil && *o.Layout != *layout {
 			return o, fmt.Errorf("%w: %s has the layout %v, not %v", ErrOtherLayout, owner, layout, o.Layout)
 		}

@@ -4,6 +4,7 @@ package evaluation
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,10 +20,10 @@ import (
 // Options is malgrain.EvaluateOptions, which says what the fields mean.
 type Options struct {
 	verdict.FitOptions
-	Recipes      []string
-	Split        Split
-	Folds        int
-	Paper, Quick bool
+	Recipes             []string
+	Split               Split
+	Folds               int
+	Paper, Quick, Edits bool
 }
 
 // A study is a corpus under evaluation.
@@ -38,11 +39,13 @@ func ComparisonRecipes() []string {
 
 // An Evaluation is what Evaluate measured. Every rate is a fraction.
 type Evaluation struct {
-	Dataset string         `json:"dataset"`
-	Samples int            `json:"samples"`
-	Skipped int            `json:"skipped"` // files that could not be read
-	Classes []corpus.Class `json:"classes"`
-	Benign  string         `json:"benign,omitempty"`
+	Dataset string `json:"dataset"`
+	Samples int    `json:"samples"`
+	Skipped int    `json:"skipped"` // files that could not be read
+	// Unwrapped counts the samples that were the only file in a wrapper, and stood for it.
+	Unwrapped int            `json:"unwrapped,omitempty"`
+	Classes   []corpus.Class `json:"classes"`
+	Benign    string         `json:"benign,omitempty"`
 
 	Split  Split   `json:"split"`
 	Folds  int     `json:"folds"`  // 1 for a single test set
@@ -94,13 +97,16 @@ func Evaluate(ctx context.Context, dataset string, load corpus.LoadOptions, opti
 	if err != nil {
 		return nil, err
 	}
+	if options.Edits && !loaded.FromRawFiles {
+		return nil, errEditsNeedFiles
+	}
 	c := study{loaded}
 	plan, err := c.planSplit(c.All(), options.Split, options.Folds, options.Seed)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dataset, err)
 	}
 	e := &Evaluation{
-		Dataset: dataset, Samples: len(c.Entries), Skipped: c.Skipped, Classes: c.Count(c.All()), Benign: c.BenignLabel(),
+		Dataset: dataset, Samples: len(c.Entries), Skipped: c.Skipped, Unwrapped: c.Unwrapped, Classes: c.Count(c.All()), Benign: c.BenignLabel(),
 		Split: plan.split, Folds: len(plan.folds), Tested: len(plan.tested()), Seed: options.Seed, MaxFPR: options.MaxFPR,
 		Duplicates: c.duplicates(plan), Notes: plan.notes,
 	}
@@ -130,6 +136,9 @@ func (o *Options) settle() (recipes []verdict.Recipe, err error) {
 	if o.Paper {
 		names, o.Split, o.Quick = paperRecipes, cmp.Or(o.Split, SplitStratified), o.Quick || len(o.Recipes) == 0
 	}
+	if o.Edits && o.Quick {
+		return nil, errors.New("edits need verdicts, which a quick evaluation leaves out")
+	}
 	if len(o.Recipes) > 0 {
 		names = o.Recipes
 	}
@@ -153,7 +162,11 @@ func (c study) evaluate(ctx context.Context, r verdict.Recipe, plan splitPlan, o
 		fits = (len(plan.folds) + len(leftOut)) * verdict.FitsPerJudge
 	}
 	f := r.NewFitter(c.Corpus, o.FitOptions, r.Name, fits)
-	predictions, timing, err := crossPredict(ctx, f, plan.folds, !o.Quick)
+	var edited *editor
+	if o.Edits {
+		edited = &editor{study: c, options: o, recipe: r, edited: make([][]Prediction, len(edits))}
+	}
+	predictions, timing, err := crossPredict(ctx, f, plan.folds, !o.Quick, edited)
 	if err != nil {
 		return RecipeResult{}, err
 	}
@@ -162,8 +175,11 @@ func (c study) evaluate(ctx context.Context, r verdict.Recipe, plan splitPlan, o
 	}
 	result := c.score(predictions, !o.Quick)
 	result.Recipe, result.Timing = r.Name, timing
+	if o.Edits {
+		result.Edits = edited.scores()
+	}
 	if len(leftOut) > 0 {
-		unseen, _, err := crossPredict(ctx, f, leftOut, true)
+		unseen, _, err := crossPredict(ctx, f, leftOut, true, nil)
 		if err != nil {
 			return RecipeResult{}, err
 		}
@@ -177,13 +193,13 @@ func milliseconds(d time.Duration, samples int) float64 {
 }
 
 // crossPredict predicts each fold's test samples from its training samples, and returns the predictions in the corpus's order.
-func crossPredict(ctx context.Context, f *verdict.Fitter, folds []fold, withVerdicts bool) ([]Prediction, Timing, error) {
+func crossPredict(ctx context.Context, f *verdict.Fitter, folds []fold, withVerdicts bool, edited *editor) ([]Prediction, Timing, error) {
 	byEntry := make([]Prediction, len(f.Entries))
 	var fitting, predicting time.Duration
 	trained, tested := 0, 0
 	for number, fold := range folds {
 		start := time.Now()
-		decide, err := fitDecider(ctx, f, fold.train, withVerdicts)
+		decide, judge, err := fitDecider(ctx, f, fold.train, withVerdicts)
 		if err != nil {
 			return nil, Timing{}, err
 		}
@@ -203,6 +219,11 @@ func crossPredict(ctx context.Context, f *verdict.Fitter, folds []fold, withVerd
 			}
 		}
 		predicting += time.Since(start)
+		if edited != nil {
+			if err := edited.addFold(ctx, judge, fold.test); err != nil {
+				return nil, Timing{}, err
+			}
+		}
 		trained, tested = trained+len(fold.train), tested+len(fold.test)
 	}
 	timing := Timing{TrainMS: milliseconds(fitting, trained), PredictMS: milliseconds(predicting, tested)}
@@ -210,16 +231,16 @@ func crossPredict(ctx context.Context, f *verdict.Fitter, folds []fold, withVerd
 }
 
 // fitDecider returns a function that decides on entries, on one thread, by a whole judge or by a bare classifier.
-func fitDecider(ctx context.Context, f *verdict.Fitter, train []int, withVerdicts bool) (func(test []int) ([]verdict.Decision, error), error) {
+func fitDecider(ctx context.Context, f *verdict.Fitter, train []int, withVerdicts bool) (func(test []int) ([]verdict.Decision, error), *verdict.Judge, error) {
 	if withVerdicts {
 		j, err := f.FitJudge(ctx, train)
 		return func(test []int) ([]verdict.Decision, error) {
 			return slice.Map(test, func(i int) verdict.Decision { return j.Decide(f.X[i], &f.Entries[i].Record) }), nil
-		}, err
+		}, j, err
 	}
 	classifier, err := f.FitClassifier(ctx, train)
 	return func(test []int) ([]verdict.Decision, error) {
 		scores, err := f.Predict(ctx, classifier, test, 1)
 		return slice.Map(scores, func(s []float64) verdict.Decision { return verdict.Decision{Probabilities: s} }), err
-	}, err
+	}, nil, err
 }

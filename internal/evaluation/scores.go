@@ -25,7 +25,9 @@ type RecipeResult struct {
 	// Verdicts and LeftOut are nil under Options.Quick, and LeftOut also with too few classes.
 	Verdicts *VerdictScores `json:"verdicts,omitempty"`
 	LeftOut  *LeftOutScores `json:"left_out,omitempty"`
-	Timing   Timing         `json:"timing"`
+	// Edits is set under Options.Edits.
+	Edits  *EditScores `json:"edits,omitempty"`
+	Timing Timing      `json:"timing"`
 
 	Predictions []Prediction `json:"-"`
 }

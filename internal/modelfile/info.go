@@ -24,8 +24,10 @@ type Info struct {
 	// Versions holds the version of each descriptor, and of the signature.
 	Versions map[string]int `json:"feature_versions"`
 	// Layout is how raw files are drawn. If it is nil, the model takes plots only.
-	Layout  *plot.Layout   `json:"layout,omitempty"`
-	Classes []corpus.Class `json:"classes"`
+	Layout *plot.Layout `json:"layout,omitempty"`
+	// Programs says that training saw each program without its overlay and padding, and not whole files or their plots.
+	Programs bool           `json:"programs"`
+	Classes  []corpus.Class `json:"classes"`
 	// Benign is the label of the benign class, if there is one.
 	Benign string  `json:"benign,omitempty"`
 	MaxFPR float64 `json:"max_fpr"`
@@ -47,6 +49,11 @@ type Thresholds struct {
 func (info Info) with(p verdict.Policy) Info {
 	info.Thresholds, info.Recall = Thresholds{MaliciousAbove: p.MaliciousAbove, BenignBelow: p.BenignBelow, FamilyAbove: p.Naming.Above}, p.Recall
 	return info
+}
+
+// MethodOf returns how the training samples were drawn.
+func MethodOf(info Info) describe.Method {
+	return describe.Method{Layout: info.Layout, WholeFiles: !info.Programs}
 }
 
 // Clone returns a copy that shares no memory with info.

@@ -57,7 +57,7 @@ type header struct {
 func New(c *corpus.Corpus, r verdict.Recipe, o verdict.FitOptions, j *verdict.Judge) (*Model, error) {
 	info := Info{
 		Recipe: r.Name, Features: r.Features.String(), Classifier: r.Classifier, Versions: r.Features.Versions(),
-		Layout: c.Layout, Classes: j.Classes, Benign: c.BenignLabel(), MaxFPR: o.MaxFPR, HeldOut: c.HeldOut,
+		Layout: c.Layout, Programs: !c.WholeFiles, Classes: j.Classes, Benign: c.BenignLabel(), MaxFPR: o.MaxFPR, HeldOut: c.HeldOut,
 	}
 	head, err := json.Marshal(header{info, j.Rules})
 	if err != nil {
@@ -182,7 +182,7 @@ func (m *Model) decodeSamples() error {
 	if err != nil {
 		return err
 	}
-	m.Index = &corpus.Index{Origin: corpus.Origin{Name: Owner, Layout: m.Info.Layout, Features: m.Info.Features, IsModel: true}}
+	m.Index = &corpus.Index{Origin: corpus.Origin{Name: Owner, Method: MethodOf(m.Info), Features: m.Info.Features, IsModel: true}}
 	r := wire.NewReader(samples)
 	for _, class := range m.Info.Classes {
 		r.Require(class.Label != "" && class.Samples > 0, "a class has no label or no samples")

@@ -71,7 +71,6 @@ func (f *File) Parts(size int64) []Part {
 	if headers > 0 {
 		parts = append(parts, Part{"headers", Headers, 0, headers})
 	}
-	const certificateAlignment = 8
 	for _, trailer := range f.Trailers() {
 		if trailer.End = min(trailer.End, size); trailer.Start >= trailer.End {
 			continue
@@ -130,4 +129,10 @@ func (s *Section) kind() Kind {
 		return Writable
 	}
 	return ReadOnly
+}
+
+// IsCutInCertificate reports whether a file of size bytes ends inside its certificate. One that was removed whole is no cut.
+func (f *File) IsCutInCertificate(size int64) bool {
+	d := f.Optional.DataDirectory[pe.IMAGE_DIRECTORY_ENTRY_SECURITY]
+	return int64(d.VirtualAddress) >= f.ImageEnd() && int64(d.VirtualAddress) < size && size < int64(d.VirtualAddress)+int64(d.Size)
 }

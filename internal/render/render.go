@@ -70,10 +70,10 @@ func Render(ctx context.Context, paths []string, dir string, options Options) (i
 	if err != nil {
 		return nil, err
 	}
-	d := &describe.Describer{Input: files.Options.Input, Layout: files.Options.Layout, ValuesOnly: true}
+	d := &describe.Describer{Options: files.Options, ValuesOnly: true}
 	draw := func(ctx context.Context, sample corpus.Sample) Rendered {
 		out := Rendered{Path: sample.Path, Plot: filepath.Join(dir, filepath.FromSlash(sample.Name))}
-		out.Err = d.ReadOne(ctx, sample.Item, func(s *source.Sample) error {
+		_, out.Err = d.ReadOne(ctx, sample.Item, func(s *source.Sample) error {
 			return d.WithPicture(ctx, s, func(p plot.Picture) (err error) {
 				if kind != view.Plot {
 					survey, _, err := view.Of(ctx, d, s, p)

@@ -33,7 +33,7 @@ func New(model *modelfile.Model, o describe.Options, u describe.Unpacking, allow
 	if err != nil {
 		return nil, err
 	}
-	s := &Scanner{model: model, describer: d, reader: d.Unpacker(u), allowed: map[[sha256.Size]byte]bool{}}
+	s := &Scanner{model: model, describer: d, reader: d.Reader(u), allowed: map[[sha256.Size]byte]bool{}}
 	s.cores.Limit = int32(parallel.Threads(o.Threads))
 	for _, sum := range allow {
 		s.allowed[sum] = true
@@ -79,17 +79,42 @@ func (s *Scanner) judge(ctx context.Context, sample *source.Sample) Result {
 
 var records = sync.Pool{New: func() any { return new(describe.Record) }}
 
-func (s *Scanner) judgeBytes(ctx context.Context, r *Result, sample *source.Sample) {
+// judgeForms gives r the gravest verdict on any form of the sample, or the first of equals.
+func (s *Scanner) judgeForms(ctx context.Context, r *Result, sample *source.Sample) error {
 	record := records.Get().(*describe.Record)
 	defer records.Put(record)
-	switch err := s.describer.Describe(ctx, record, sample); {
-	case err == nil || errors.Is(err, describe.ErrMisfit):
+	forms, err := s.describer.Forms(ctx, sample)
+	if err != nil {
+		return err
+	}
+	for _, form := range forms {
+		err := s.describer.DescribeForm(ctx, record, sample, form)
+		if err != nil && !errors.Is(err, describe.ErrMisfit) {
+			return err
+		}
 		d := s.model.Judge.Decide(record.Values, record)
 		if err != nil {
 			d.Verdict, d.Family, d.Reason = verdict.Unknown, "", err.Error()
 		}
-		r.Verdict, r.Family, r.Reason, r.Warnings = d.Verdict, d.Family, d.Reason, record.Warnings
-		r.Candidates = candidates(s.model.Info.Classes, d.Probabilities)
+		if form.CopiesOnly && (d.Verdict != verdict.Malicious || !s.model.Judge.IsCopyOfMalware(&record.Signature)) {
+			continue
+		}
+		if r.Verdict == "" {
+			r.Warnings = record.Warnings
+		}
+		if verdict.Gravity(d.Verdict) > verdict.Gravity(r.Verdict) {
+			r.Verdict, r.Family, r.Reason, r.Candidates = d.Verdict, d.Family, d.Reason, candidates(s.model.Info.Classes, d.Probabilities)
+		}
+		if r.Verdict == verdict.Malicious {
+			break
+		}
+	}
+	return nil
+}
+
+func (s *Scanner) judgeBytes(ctx context.Context, r *Result, sample *source.Sample) {
+	switch err := s.judgeForms(ctx, r, sample); {
+	case err == nil:
 	case errors.Is(err, plot.ErrEmpty):
 		r.Verdict, r.Reason = verdict.Unknown, "the file is empty"
 	case s.describer.Layout == nil && !plot.IsImage(sample.Data):

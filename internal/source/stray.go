@@ -27,3 +27,8 @@ func IsStray(name string) bool {
 		slices.ContainsFunc(straySuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }) ||
 		slices.Contains(documentNames, stem) && slices.Contains(documentExtensions, path.Ext(name))
 }
+
+// IsStrayMember reports clutter, such as __MACOSX, in the archive at outer.
+func IsStrayMember(outer, member string) bool {
+	return slices.ContainsFunc(strings.Split(strings.TrimPrefix(member, outer), "/"), IsStray)
+}

@@ -3,6 +3,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -71,6 +72,8 @@ func (j *Judge) Decide(x []float32, r *describe.Record) Decision {
 	d.Malice = Malice(d.Probabilities, j.Benign)
 
 	switch {
+	case r.Caveat == describe.Wrapped && !j.IsCopyOfMalware(&r.Signature):
+		d.Reason = "wrapped by " + cmp.Or(r.Wrapper, "a packer or an installer") + ", whose looks are no evidence"
 	case j.Rules.Novelty != nil && !j.Rules.Novelty.IsInlier(&r.Signature, j.Signatures):
 		d.Reason = "unlike anything in training"
 	case j.Benign < 0: // only the likeness to a family can show malice
@@ -90,6 +93,18 @@ func (j *Judge) Decide(x []float32, r *describe.Record) Decision {
 		d.Verdict = Benign
 	}
 	return d
+}
+
+// IsCopyOfMalware reports whether the nearest training sample is a near-copy, and malware.
+func (j *Judge) IsCopyOfMalware(signature *likeness.Signature) bool {
+	nearest := likeness.Nearest(signature, j.Signatures, 1, 1)
+	if len(nearest) == 0 || nearest[0].Distance > likeness.CopyDistance {
+		return false
+	} else if j.Benign < 0 {
+		return true
+	}
+	start, end := j.span(j.Benign)
+	return nearest[0].Index < start || nearest[0].Index >= end
 }
 
 // name returns the likeliest family if it is sure enough to name, or else the reason why not.
