@@ -1,0 +1,33 @@
+package pe
+
+import (
+	"debug/pe"
+
+	"github.com/malgrain/malgrain/internal/signing"
+)
+
+// maxCertificateEntries bounds the walk of the certificate table, which mostly has one entry.
+const maxCertificateEntries = 64
+
+// Signatures returns the Authenticode signatures, each followed by those nested in it. None is verified.
+// If one is malformed, it returns those before it and an error. A table that is itself damaged just ends.
+func (f *File) Signatures() (signatures []signing.Signature, err error) {
+	const headerSize, revision2, signedData = 8, 0x200, 2
+	d := f.Optional.DataDirectory[pe.IMAGE_DIRECTORY_ENTRY_SECURITY] // it holds an offset, not an address
+	at, end := int64(d.VirtualAddress), int64(d.VirtualAddress)+int64(d.Size)
+	if at < f.TableAt || end > int64(len(f.data)) {
+		return nil, nil
+	}
+	for n := 0; n < maxCertificateEntries && at < end && err == nil; n++ {
+		c := cursor(f.data[at:])
+		length, revision, kind := int64(c.u32()), c.u16(), c.u16()
+		if length <= headerSize || revision != revision2 {
+			break
+		}
+		if kind == signedData {
+			signatures, err = signing.Append(signatures, c[:min(length-headerSize, int64(len(c)))])
+		}
+		at += alignUp(length, headerSize)
+	}
+	return signatures, err
+}

@@ -1,0 +1,245 @@
+package pe
+
+import (
+	"bytes"
+	"debug/pe"
+	_ "embed"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// pefile's limits on imports.
+const (
+	viewMaxThunks      = 8192 // in all tables together
+	viewMaxBadDLLs     = 6
+	viewMaxBadNames    = 1001 // at the start of a table
+	viewMaxRepeats     = 15
+	viewMaxNameSpread  = 128 << 20
+	packerImportsBelow = 20
+)
+
+// An ImportedDLL is an entry of the import directory. Its names are ASCII.
+type ImportedDLL struct {
+	Name      []byte
+	Functions []Symbol
+}
+
+// A Symbol is an imported or exported function. It has an Ordinal if it has no Name.
+type Symbol struct {
+	Name    []byte
+	Ordinal int64
+}
+
+// An alphabet is the set of bytes that pefile allows in one kind of name.
+type alphabet [256]bool
+
+var (
+	dllAlphabet    = alphanumericAnd("!#$%&'()-@^_`{}~+,.;=[]:\\/")
+	importAlphabet = alphanumericAnd("._?@$()<>")
+	exportAlphabet = alphanumericAnd("!\"#$%&'()*+,-./:<>?[\\]^_`{|}~@")
+)
+
+func alphanumericAnd(others string) (a alphabet) {
+	for _, c := range "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" + others {
+		a[c] = true
+	}
+	return a
+}
+
+func (a *alphabet) spells(name []byte) bool {
+	return !slices.ContainsFunc(name, func(c byte) bool { return !a[c] })
+}
+
+// An importLayout says how one of the two import directories differs from the other.
+type importLayout struct {
+	size                             int64 // of an entry
+	lookups, addresses, name         int64 // which of an entry's 32-bit fields these are
+	unmapped, unmappedName, gaveUpOn Anomalies
+	delayed                          bool
+}
+
+func (v *View) readImports(address int64) {
+	v.Imports = v.importedDLLs(address, importLayout{20, 0, 4, 3, UnmappedImports, UnmappedImportName, ImportsAbandoned, false})
+	all, loaders := 0, 0
+	for _, dll := range v.Imports {
+		all += len(dll.Functions)
+		for _, f := range dll.Functions {
+			if bytes.HasPrefix(f.Name, []byte("LoadLibrary")) || bytes.HasPrefix(f.Name, []byte("GetProcAddress")) {
+				loaders++
+			}
+		}
+	}
+	v.noteIf(loaders == 2 && all < packerImportsBelow, PackerImports)
+}
+
+func (v *View) checkDelayImports(address int64) {
+	v.importedDLLs(address, importLayout{32, 4, 3, 1, BadDelayImports, BadDelayImports, DelayImportsAbandoned, true})
+}
+
+func (v *View) importedDLLs(address int64, layout importLayout) (dlls []ImportedDLL) {
+	for bad := 0; ; {
+		entry := v.structure(address, layout.size, layout.unmapped)
+		if allZero(entry) {
+			return dlls
+		}
+		offset, _ := v.offset(address)
+		address += layout.size
+		// The delayed imports of Visual C++ 6 hold absolute addresses.
+		absolute := layout.delayed && dword(entry, 0) == 0 && v.File.Machine == pe.IMAGE_FILE_MACHINE_I386
+		field := func(i int64) int64 { return int64(v.relative(uint64(dword(entry, i)), absolute)) }
+		lookups, addresses := field(layout.lookups), field(layout.addresses)
+		room := address - min(lookups, addresses)
+		if room <= 0 {
+			room = int64(len(v.data)) - offset
+		}
+
+		v.thunks = v.appendThunks(v.thunks[:0], lookups, room, absolute)
+		n := len(v.thunks)
+		if v.thunks = v.appendThunks(v.thunks, addresses, room, absolute); n > 0 {
+			v.thunks = v.thunks[:n]
+		}
+		v.noteIf(len(v.thunks) == 0, NoImportTable)
+		functions, ok := v.functions(v.thunks)
+		v.noteIf(!ok, layout.unmappedName)
+		if v.noteIf(bad == viewMaxBadDLLs, layout.gaveUpOn) {
+			return dlls
+		}
+		if len(functions) == 0 {
+			bad++
+			continue
+		}
+		name := v.name(field(layout.name))
+		if !dllAlphabet.spells(name) {
+			name = []byte("*invalid*")
+		}
+		if len(name) > 0 {
+			nameOrdinals(name, functions)
+			dlls = append(dlls, ImportedDLL{name, functions})
+		}
+	}
+}
+
+func allZero(data []byte) bool { return bytes.Count(data, []byte{0}) == len(data) }
+
+func (v *View) relative(address uint64, absolute bool) uint64 {
+	if o := &v.File.Optional; absolute && address >= o.ImageBase && address-o.ImageBase < uint64(o.SizeOfImage) {
+		return address - o.ImageBase
+	}
+	return address
+}
+
+// thunkFormat returns the size of an entry of an import table, and the bit that marks an ordinal.
+func (v *View) thunkFormat() (size int64, byOrdinal uint64) {
+	if v.File.Is64() {
+		return 8, 1 << 63
+	}
+	return 4, 1 << 31
+}
+
+// appendThunks appends the entries of the import table at start, or none if they are implausible.
+func (v *View) appendThunks(dst []uint64, start, room int64, absolute bool) []uint64 {
+	size, byOrdinal := v.thunkFormat()
+	before, repeats := len(dst), 0
+	// The names below 4 GiB, and those above, each lie together.
+	least, most := [2]uint64{math.MaxUint64, math.MaxUint64}, [2]uint64{}
+	scattered := false
+	for at := start; at != 0; at += size {
+		if v.noteIf(at >= start+room, EndlessImportTable) || v.noteIf(v.thunksRead > viewMaxThunks, TooManyImports) {
+			break
+		}
+		v.thunksRead++
+		if repeats >= viewMaxRepeats || scattered {
+			return dst[:before]
+		}
+		data, _ := v.read(at, size)
+		if v.noteIf(int64(len(data)) < size, UnmappedImportTable) {
+			return dst[:before]
+		}
+		var word [8]byte
+		copy(word[:], data)
+		thunk := v.relative(le.Uint64(word[:]), absolute)
+		if v.noteIf(uint64(start) <= thunk && thunk <= uint64(at), ImportNameInTable) || thunk == 0 {
+			break
+		}
+		if thunk&byOrdinal == 0 {
+			half := min(thunk>>32, 1)
+			if least[half] <= thunk && thunk <= most[half] && slices.Contains(dst[before:], thunk) {
+				repeats++
+			}
+			least[half], most[half] = min(least[half], thunk), max(most[half], thunk)
+			scattered = most[half]-least[half] > viewMaxNameSpread
+		} else if thunk&math.MaxInt32 > math.MaxUint16 {
+			return dst[:before]
+		}
+		dst = append(dst, thunk)
+	}
+	return dst
+}
+
+// functions fails if a name's address is bad.
+func (v *View) functions(thunks []uint64) (functions []Symbol, ok bool) {
+	const hintSize = 2
+	_, byOrdinal := v.thunkFormat()
+	functions = make([]Symbol, 0, len(thunks))
+	bad := 0
+	for i, thunk := range thunks {
+		if thunk&byOrdinal != 0 {
+			if ordinal := uint16(thunk); ordinal != 0 {
+				functions = append(functions, Symbol{Ordinal: int64(ordinal)})
+			}
+			continue
+		}
+		if _, ok := v.offset(int64(thunk)); !ok {
+			return nil, false
+		}
+		switch name := v.name(int64(thunk) + hintSize); {
+		case importAlphabet.spells(name):
+			if len(name) > 0 {
+				functions = append(functions, Symbol{Name: name})
+			}
+		case bad == i && bad >= viewMaxBadNames:
+			return nil, false
+		default:
+			bad++
+		}
+	}
+	return functions, true
+}
+
+//go:embed ordinals.txt
+var ordinalList string
+
+// ordinalNames maps a DLL and an ordinal to a function.
+var ordinalNames = sync.OnceValue(func() map[string]map[int64]string {
+	dlls := map[string]map[int64]string{}
+	for line := range strings.Lines(ordinalList) {
+		if fields := strings.Fields(line); fields[0] != "#" {
+			if dlls[fields[0]] == nil {
+				dlls[fields[0]] = map[int64]string{}
+			}
+			first, _ := strconv.Atoi(fields[1])
+			for i, name := range fields[2:] {
+				dlls[fields[0]][int64(first+i)] = name
+			}
+		}
+	}
+	return dlls
+})
+
+// nameOrdinals names the functions of the few DLLs that programs often import by ordinal.
+func nameOrdinals(dll []byte, functions []Symbol) {
+	if !slices.ContainsFunc(functions, func(f Symbol) bool { return f.Name == nil }) {
+		return
+	}
+	names := ordinalNames()[string(bytes.ToLower(dll))]
+	for i := range functions {
+		if f := &functions[i]; names != nil && f.Name == nil {
+			if f.Name = []byte(names[f.Ordinal]); len(f.Name) == 0 {
+				f.Name = strconv.AppendInt([]byte("ord"), f.Ordinal, 10)
+			}
+		}
+	}
+}
