@@ -38,7 +38,7 @@ func (a *app) serveCommand() *cobra.Command {
 			"SIGHUP loads the model again. SIGINT and SIGTERM stop the service once the requests in flight are answered.",
 		Args: takes(cobra.NoArgs, "no files"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := f.settle(cmd.Flags().Changed); err != nil {
+			if err := f.complete(cmd.Flags().Changed); err != nil {
 				return err
 			}
 			f.maxMemberSize = c.Limits.MaxSize
@@ -62,8 +62,8 @@ func (a *app) serveCommand() *cobra.Command {
 	return cmd
 }
 
-// settle completes the configuration from the flags that need more than parsing.
-func (f *serveFlags) settle(given func(flag string) bool) error {
+// complete fills in the configuration from the flags that need more than parsing.
+func (f *serveFlags) complete(given func(flag string) bool) error {
 	c := &f.config
 	c.FlagUnknown = f.unknown == "flag"
 	c.ListenIfFree = c.Clamd != "" && !given("listen")

@@ -36,7 +36,7 @@ type entry struct {
 	resolved string         // the path for workers; empty if there is none
 	loaded   *source.Sample // a stream's content, which may have to be sent twice
 	answer   answer
-	settled  bool // whether answer is final
+	done     bool // whether answer is final
 }
 
 // taskSize bounds the encoding of the entry's task, without content.
@@ -53,7 +53,7 @@ type batch struct {
 	entries  []*entry
 	content  int64 // their total size
 	tasks    int   // the size of their tasks
-	weight   int   // in the submitter's memory
+	weight   int   // the bytes that its entries and answers are expected to take in memory
 	anyRoot  bool  // whether a worker had a root when the batch was started
 	answered chan struct{}
 }
@@ -79,7 +79,7 @@ func (r *run) inspect(ctx context.Context, sample malgrain.Sample) *entry {
 		}
 	}
 	if e.Err != nil || e.Data == nil {
-		e.answer, e.settled = r.local(ctx, e.Item), true
+		e.answer, e.done = r.local(ctx, e.Item), true
 	}
 	return e
 }
@@ -91,7 +91,7 @@ func (r *run) batches(ctx context.Context, samples iter.Seq[malgrain.Sample]) it
 			defer close(entries)
 			var paths resolver
 			for e := range parallel.Ordered(ctx, inspectors, samples, r.inspect) {
-				if r.send != Bytes && !e.settled && e.Data == nil {
+				if r.send != Bytes && !e.done && e.Data == nil {
 					e.resolved, _ = paths.resolve(e.Path, e.isLink) // if that fails, so does reading it, which says why
 				}
 				entries <- e

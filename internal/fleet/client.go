@@ -19,8 +19,8 @@ const (
 	// requestTimeout bounds a small request, and transferTimeout one that moves megabytes.
 	requestTimeout  = 5 * time.Second
 	transferTimeout = 30 * time.Second
-	// patience is how long a request may keep failing while the server can be reached.
-	patience = time.Minute
+	// retryTimeout is how long a request may keep failing while the server can be reached.
+	retryTimeout = time.Minute
 
 	// envelope is what a message's headers, encoding and seal may add to its content.
 	envelope   = 2 << 10
@@ -123,7 +123,7 @@ func (c *Client) prepare(ctx context.Context) (err error) {
 	if c.js, err = jetstream.New(c.conn); err != nil {
 		return err
 	}
-	ctx, cancel := c.living(ctx)
+	ctx, cancel := c.withLifetime(ctx)
 	defer cancel(nil)
 	if _, err = c.js.AccountInfo(ctx); err == nil {
 		// Of processes that create the queue at the same moment, a server may fail all but one.
@@ -164,8 +164,8 @@ func withoutSecrets(urls string) (string, error) {
 	return strings.Join(servers, ","), nil
 }
 
-// living returns a context that also ends with the client's life.
-func (c *Client) living(ctx context.Context) (context.Context, context.CancelCauseFunc) {
+// withLifetime returns a context that also ends when the connection is closed for good.
+func (c *Client) withLifetime(ctx context.Context) (context.Context, context.CancelCauseFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	unwatch := context.AfterFunc(c.life, func() { cancel(context.Cause(c.life)) })
 	return ctx, func(cause error) {
@@ -185,8 +185,8 @@ func (c *Client) attempt(ctx context.Context, timeout time.Duration, request fun
 	return request(ctx)
 }
 
-// persist repeats a request until it succeeds or patience runs out. Time without a connection does not count.
-func (c *Client) persist(ctx context.Context, what string, request func(context.Context) error) error {
+// retry repeats a request until it succeeds or retryTimeout has passed. Time without a connection does not count.
+func (c *Client) retry(ctx context.Context, what string, request func(context.Context) error) error {
 	since, told := time.Now(), false
 	for {
 		err := c.attempt(ctx, transferTimeout, request)
@@ -196,7 +196,7 @@ func (c *Client) persist(ctx context.Context, what string, request func(context.
 		case ctx.Err() != nil:
 		case !c.conn.IsConnected():
 			since = time.Now()
-		case waited > patience && !isFull(err):
+		case waited > retryTimeout && !isFull(err):
 			return fmt.Errorf("%s: %w", what, err)
 		case waited > requestTimeout && !told:
 			c.note(fmt.Sprintf("%s: %v; still trying", what, err))

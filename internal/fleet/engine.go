@@ -65,8 +65,8 @@ type setup struct {
 	engine engine
 }
 
-// An unfit says why a worker can never serve a run.
-type unfit struct{ error }
+// An incompatibleError says why a worker can never serve a run.
+type incompatibleError struct{ error }
 
 // setups builds and caches a worker's setups.
 type setups struct {
@@ -99,28 +99,28 @@ func (s *setups) get(ctx context.Context, run string) (*setup, error) {
 func (s *setups) forget(run string) { s.byRun.Remove(run) }
 
 func (s *setups) build(ctx context.Context, run string) (*setup, error) {
-	greeting, err := s.client.ask(ctx, run, notice{Verb: hello})
+	info, err := s.client.ask(ctx, run, notice{Verb: hello})
 	if err != nil {
 		return nil, err
 	}
-	if greeting.Protocol != protocol {
-		return nil, unfit{fmt.Errorf("the run speaks version %d of the protocol, and the worker version %d", greeting.Protocol, protocol)}
+	if info.Protocol != protocol {
+		return nil, incompatibleError{fmt.Errorf("the run speaks version %d of the protocol, and the worker version %d", info.Protocol, protocol)}
 	}
 	bucket, err := s.client.js.ObjectStore(ctx, bucketPrefix+run)
 	if err != nil {
 		return nil, err
 	}
-	store, err := newStore(s.client, bucket, greeting.Key)
+	store, err := newStore(s.client, bucket, info.Key)
 	if err != nil {
-		return nil, unfit{err}
+		return nil, incompatibleError{err}
 	}
-	encoded, err := store.get(ctx, greeting.Spec)
+	encoded, err := store.get(ctx, info.Spec)
 	if err != nil {
 		return nil, err
 	}
 	wanted, err := decode[spec](encoded)
 	if err != nil {
-		return nil, unfit{err}
+		return nil, incompatibleError{err}
 	}
 	work, err := s.engineFor(ctx, store, wanted)
 	return &setup{store, work}, err
@@ -136,20 +136,20 @@ func (s *setups) engineFor(ctx context.Context, store *store, wanted spec) (engi
 		wanted.Scan.Threads = s.threads
 		scanner, err := malgrain.NewScanner(model, *wanted.Scan)
 		if err != nil {
-			return nil, unfit{err}
+			return nil, incompatibleError{err}
 		}
 		return scanning(scanner), nil
 	case wanted.Extract != nil:
 		extractor, err := malgrain.NewExtractor(*wanted.Extract)
 		if err != nil {
-			return nil, unfit{err}
+			return nil, incompatibleError{err}
 		}
 		if !maps.Equal(extractor.Versions(), wanted.Versions) {
-			return nil, unfit{fmt.Errorf("the run has the feature versions %v, and the worker %v", wanted.Versions, extractor.Versions())}
+			return nil, incompatibleError{fmt.Errorf("the run has the feature versions %v, and the worker %v", wanted.Versions, extractor.Versions())}
 		}
 		return extracting(extractor), nil
 	}
-	return nil, unfit{errors.New("the run asks for a kind of work that the worker does not know")}
+	return nil, incompatibleError{errors.New("the run asks for a kind of work that the worker does not know")}
 }
 
 func (s *setups) model(ctx context.Context, store *store, wanted spec) (*malgrain.Model, error) {
@@ -162,10 +162,10 @@ func (s *setups) model(ctx context.Context, store *store, wanted spec) (*malgrai
 	}
 	model, err := malgrain.ParseModel(encoded) // which checks the feature versions
 	if err != nil {
-		return nil, unfit{err}
+		return nil, incompatibleError{err}
 	}
 	if hash := model.Info().Hash; hash != wanted.ModelHash {
-		return nil, unfit{fmt.Errorf("the stored model has the hash %s, not %s", hash, wanted.ModelHash)}
+		return nil, incompatibleError{fmt.Errorf("the stored model has the hash %s, not %s", hash, wanted.ModelHash)}
 	}
 	s.models.Add(wanted.ModelHash, model)
 	return model, nil

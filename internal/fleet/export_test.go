@@ -13,13 +13,13 @@ const (
 	MaxDeliveries = maxDeliveries
 )
 
-// standIns are real setups whose scanner is replaced.
-type standIns struct {
+// fakeSetups are real setups whose scanner is replaced.
+type fakeSetups struct {
 	*setups
 	scan func(malgrain.Item) malgrain.Result
 }
 
-func (s standIns) get(ctx context.Context, run string) (*setup, error) {
+func (s fakeSetups) get(ctx context.Context, run string) (*setup, error) {
 	built, err := s.setups.get(ctx, run)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func (s standIns) get(ctx context.Context, run string) (*setup, error) {
 
 // WorkWith is Work with scan in place of the scanner.
 func (c *Client) WorkWith(ctx context.Context, root *Root, threads int, scan func(malgrain.Item) malgrain.Result) {
-	_ = c.work(ctx, root, threads, standIns{newSetups(c, threads), scan}) // fails when the test closes the client
+	_ = c.work(ctx, root, threads, fakeSetups{newSetups(c, threads), scan}) // fails when the test closes the client
 }
 
 // ExtractAsRelease submits a sample as a release with other feature versions would.
@@ -39,8 +39,8 @@ func (c *Client) ExtractAsRelease(ctx context.Context, versions map[string]int) 
 	return r.execute(ctx, slices.Values(samples), func(malgrain.Sample, answer) bool { return true })
 }
 
-// AnswerRollCalls passes for a worker of one thread, and takes no job.
-func (c *Client) AnswerRollCalls() error {
-	_, err := c.answerRollCalls(presence{Worker: "absent", Threads: 1})
+// AnswerPings passes for a worker of one thread, and takes no job.
+func (c *Client) AnswerPings() error {
+	_, err := c.answerPings(workerInfo{Worker: "absent", Threads: 1})
 	return err
 }

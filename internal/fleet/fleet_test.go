@@ -159,7 +159,7 @@ func TestTheServerStoresNothingReadable(t *testing.T) {
 	_, err := s.jetStream().CreateStream(t.Context(), onDisk)
 	check(t, err)
 	consumer := s.consumer()
-	check(t, s.client().AnswerRollCalls())
+	check(t, s.client().AnswerPings())
 	write(t, dir, "SECRET-name", bytes.Repeat([]byte("SECRET-small"), 100))
 	write(t, dir, "large", bytes.Repeat([]byte("SECRET-large"), 200_000))
 	submitter := start(t, "", scanArgs("--nats", s.url, "--password", "SECRET-password", dir)...)
@@ -186,7 +186,7 @@ func TestTheServerStoresNothingReadable(t *testing.T) {
 func TestAJobPastItsLastDeliveryIsQueuedAgain(t *testing.T) {
 	onBothServers(t, func(t *testing.T, s *natsServer) {
 		consumer, sample := s.consumer(), filepath.Join(dataset, "benign", "000.bin")
-		check(t, s.client().AnswerRollCalls())
+		check(t, s.client().AnswerPings())
 		submitter := start(t, "", scanArgs("--nats", s.url, sample)...)
 		for range fleet.MaxDeliveries {
 			job, err := consumer.Next(jetstream.FetchMaxWait(testproc.Patience))
@@ -217,7 +217,7 @@ func TestALongJobIsDeliveredOnce(t *testing.T) {
 func TestAPurgeOfOtherJobsStrandsNone(t *testing.T) {
 	onBothServers(t, func(t *testing.T, s *natsServer) {
 		consumer, sample := s.consumer(), filepath.Join(dataset, "benign", "000.bin")
-		check(t, s.client().AnswerRollCalls())
+		check(t, s.client().AnswerPings())
 		submitter := start(t, "", scanArgs("--nats", s.url, sample)...)
 		testproc.Await(t, "a job", func() bool {
 			info, err := consumer.Info(t.Context())

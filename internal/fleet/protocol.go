@@ -10,11 +10,11 @@ import (
 
 // protocol is the version of the messages in this file. They are gobs, which
 // unlike JSON keep every bit of a float, and names that are not UTF-8.
-const protocol = 1
+const protocol = 2
 
 const (
 	jobsPrefix     = "malgrain.jobs."
-	rollCallTopic  = "malgrain.workers"
+	pingTopic      = "malgrain.workers"
 	submitterTopic = "malgrain.runs."
 )
 
@@ -24,8 +24,8 @@ func jobSubject(run string, id uint64) string {
 
 func jobsOf(run string) string { return jobsPrefix + run + ".*" }
 
-// A presence is a worker's reply to a roll call.
-type presence struct {
+// A workerInfo is a worker's reply to a ping.
+type workerInfo struct {
 	Worker  string
 	Threads int
 	HasRoot bool
@@ -96,7 +96,7 @@ type reply struct {
 	Key      []byte // to hello
 	Spec     object // to hello; it has no name until it is stored
 	Unwanted bool   // the job has its answers already
-	Lethal   bool   // to begin: leave the task alone
+	Poison   bool   // to begin: skip the task, which keeps killing workers
 }
 
 func encode[T any](value T) []byte {

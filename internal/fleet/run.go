@@ -75,8 +75,8 @@ type run struct {
 	buffers     chan []byte // one for each job that may be read and sent at once
 	uploading   sync.Mutex  // one at a time, so that half-stored samples cannot fill the server between them
 
-	roster roster
-	jobs   ledger
+	workers workerSet
+	jobs    pendingJobs
 }
 
 // execute calls use for each sample in order, until it returns false, and leaves nothing on the server.
@@ -87,12 +87,12 @@ func (r *run) execute(ctx context.Context, samples iter.Seq[malgrain.Sample], us
 	for range maxPacking {
 		r.buffers <- make([]byte, 0, r.room+envelope)
 	}
-	ctx, r.end = r.living(ctx)
+	ctx, r.end = r.withLifetime(ctx)
 	defer r.end(nil)
 
-	// Listening comes before storing: a run that is deaf counts as dead, and others clear its bucket away.
-	rollCallInbox := r.conn.NewInbox()
-	for subject, handle := range map[string]nats.MsgHandler{submitterTopic + r.id: r.hear, rollCallInbox: r.roster.record, exhaustedTopic: r.discardExhausted} {
+	// Listening comes before storing: a run that does not reply counts as dead, and others remove its bucket.
+	pingInbox := r.conn.NewInbox()
+	for subject, handle := range map[string]nats.MsgHandler{submitterTopic + r.id: r.handle, pingInbox: r.workers.record, exhaustedTopic: r.discardExhausted} {
 		subscription, err := r.conn.Subscribe(subject, handle)
 		if err != nil {
 			return err
@@ -100,22 +100,22 @@ func (r *run) execute(ctx context.Context, samples iter.Seq[malgrain.Sample], us
 		defer subscription.Unsubscribe()          //nolint:errcheck // fails only without a connection
 		_ = subscription.SetPendingLimits(-1, -1) // the window bounds what can come
 	}
-	defer r.clearAway(context.WithoutCancel(ctx), r.id)
+	defer r.cleanUp(context.WithoutCancel(ctx), r.id)
 	if err := r.start(ctx); err != nil {
 		return err
 	}
 
 	var background sync.WaitGroup
-	background.Go(func() { r.clearDeadRuns(ctx) })
-	background.Go(func() { r.callRoll(ctx, rollCallInbox) })
-	background.Go(func() { r.audit(ctx) })
+	background.Go(func() { r.cleanUpDeadRuns(ctx) })
+	background.Go(func() { r.pingWorkers(ctx, pingInbox) })
+	background.Go(func() { r.repair(ctx) })
 	defer background.Wait()
 	return r.slideWindow(ctx, samples, use)
 }
 
 func (r *run) start(ctx context.Context) error {
 	var bucket jetstream.ObjectStore
-	err := r.persist(ctx, "create the run's object store", func(ctx context.Context) (err error) {
+	err := r.retry(ctx, "create the run's object store", func(ctx context.Context) (err error) {
 		bucket, err = r.openBucket(ctx)
 		return err
 	})
@@ -125,7 +125,7 @@ func (r *run) start(ctx context.Context) error {
 	if r.store, err = newStore(r.Client, bucket, r.key); err != nil {
 		return err
 	}
-	return r.stock(ctx)
+	return r.storeSpec(ctx)
 }
 
 func (r *run) openBucket(ctx context.Context) (jetstream.ObjectStore, error) {
@@ -138,8 +138,8 @@ func (r *run) openBucket(ctx context.Context) (jetstream.ObjectStore, error) {
 
 func (r *run) specObject() object { return object{"spec", int64(len(r.encodedSpec))} }
 
-// stock stores the model and the spec, unless they are there.
-func (r *run) stock(ctx context.Context) error {
+// storeSpec stores the model and the spec, unless they are there.
+func (r *run) storeSpec(ctx context.Context) error {
 	for o, content := range map[object][]byte{r.spec.Model: r.model, r.specObject(): r.encodedSpec} {
 		isThere := func(ctx context.Context) error {
 			_, expired := r.store.bucket.GetInfo(ctx, o.part(0))
@@ -155,8 +155,8 @@ func (r *run) stock(ctx context.Context) error {
 	return nil
 }
 
-// hear responds to a worker's notice.
-func (r *run) hear(message *nats.Msg) {
+// handle responds to a worker's notice.
+func (r *run) handle(message *nats.Msg) {
 	n, err := decode[notice](message.Data)
 	if err != nil {
 		return
@@ -168,13 +168,13 @@ func (r *run) hear(message *nats.Msg) {
 	case refuse:
 		r.end(errors.New(string(n.Data)))
 	default:
-		response = r.jobs.hear(n)
+		response = r.jobs.handle(n)
 	}
 	_ = message.Respond(encode(response))
 }
 
-// clearAway removes what a run has on the server. What it cannot remove expires.
-func (c *Client) clearAway(ctx context.Context, run string) {
+// cleanUp removes what a run has on the server. What it cannot remove expires.
+func (c *Client) cleanUp(ctx context.Context, run string) {
 	_ = c.attempt(ctx, requestTimeout, func(ctx context.Context) error {
 		deleted := c.js.DeleteObjectStore(ctx, bucketPrefix+run)
 		subjects, err := c.queue.list(ctx, run)
@@ -185,8 +185,8 @@ func (c *Client) clearAway(ctx context.Context, run string) {
 	})
 }
 
-// clearDeadRuns clears away after submitters that were killed. One that is only cut off restores what it needs.
-func (r *run) clearDeadRuns(ctx context.Context) {
+// cleanUpDeadRuns cleans up after submitters that were killed. One that is only cut off restores what it needs.
+func (r *run) cleanUpDeadRuns(ctx context.Context) {
 	// Even a run of one file gets this done before it ends.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 	defer cancel()
@@ -198,7 +198,7 @@ func (r *run) clearDeadRuns(ctx context.Context) {
 				brief, cancel := context.WithTimeout(ctx, 2*time.Second) // a suspended submitter never replies
 				defer cancel()
 				if _, err := r.ask(brief, other, notice{Verb: inquire}); errors.Is(err, nats.ErrNoResponders) {
-					r.clearAway(ctx, other)
+					r.cleanUp(ctx, other)
 				}
 			})
 		}

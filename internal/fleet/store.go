@@ -57,18 +57,18 @@ func (s *store) unseal(name string, sealed []byte) ([]byte, error) {
 	return s.cipher.Open(sealed[:0], nil, sealed, []byte(name))
 }
 
-// An unreadable is a failure of the content that put was given, not of NATS.
-type unreadable struct{ error }
+// A readError is a failure of the content that put was given, not of NATS.
+type readError struct{ error }
 
 func (s *store) put(ctx context.Context, o object, content io.Reader) error {
 	buffer := make([]byte, min(o.Size, partSize)+envelope)
 	for i := range o.parts() {
 		part := buffer[:min(partSize, o.Size-i*partSize)]
 		if _, err := io.ReadFull(content, part); err != nil {
-			return unreadable{err}
+			return readError{err}
 		}
 		sealed := s.seal(o.part(i), part)
-		err := s.client.persist(ctx, "write to the object store", func(ctx context.Context) error {
+		err := s.client.retry(ctx, "write to the object store", func(ctx context.Context) error {
 			options := &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(chunkSize, s.client.room))}
 			_, err := s.bucket.Put(ctx, jetstream.ObjectMeta{Name: o.part(i), Opts: options}, bytes.NewReader(sealed))
 			return err

@@ -15,20 +15,20 @@ import (
 	"github.com/malgrain/malgrain/internal/source"
 )
 
-// answerBatch settles every entry: by path if it can, else by content. It returns how much more than foreseen the answers weigh.
+// answerBatch gets an answer for every entry: by path if it can, else by content. It returns how far the answers exceed b.weight.
 func (r *run) answerBatch(ctx context.Context, b *batch) (extra int, err error) {
-	unsettled := func(also func(*entry) bool) []*entry {
-		return slices.DeleteFunc(slices.Clone(b.entries), func(e *entry) bool { return e.settled || !also(e) })
+	remaining := func(also func(*entry) bool) []*entry {
+		return slices.DeleteFunc(slices.Clone(b.entries), func(e *entry) bool { return e.done || !also(e) })
 	}
 	var weight int
 	if r.send == Paths || r.send == Auto && b.anyRoot {
-		shared := unsettled(func(e *entry) bool { return e.resolved != "" })
+		shared := remaining(func(e *entry) bool { return e.resolved != "" })
 		pack := func(buffer []byte) ([]byte, error) { return finishBody(buffer, pathTasks(shared)), nil }
-		if weight, err = r.settle(ctx, shared, pack); err != nil {
+		if weight, err = r.submit(ctx, shared, pack); err != nil {
 			return 0, err
 		}
 	}
-	rest := unsettled(func(*entry) bool { return true })
+	rest := remaining(func(*entry) bool { return true })
 	if r.send == Paths {
 		for _, e := range rest {
 			reason := cmp.Or(e.answer.Declined, "it has no path on shared storage")
@@ -38,7 +38,7 @@ func (r *run) answerBatch(ctx context.Context, b *batch) (extra int, err error) 
 	}
 	p := packer{run: r}
 	for group := range messageSized(rest, r.room) {
-		more, err := r.settle(ctx, group, func(buffer []byte) ([]byte, error) { return p.pack(ctx, buffer, group) })
+		more, err := r.submit(ctx, group, func(buffer []byte) ([]byte, error) { return p.pack(ctx, buffer, group) })
 		if p.removeUploads(ctx); err != nil {
 			return 0, err
 		}
@@ -64,8 +64,8 @@ func messageSized(entries []*entry, room int) iter.Seq[[]*entry] {
 	}
 }
 
-// settle gets the answers for entries, one task each, and returns their weight.
-func (r *run) settle(ctx context.Context, entries []*entry, pack packing) (int, error) {
+// submit gets the answers for entries, one task each, and returns the memory that they take.
+func (r *run) submit(ctx context.Context, entries []*entry, pack packFunc) (int, error) {
 	if len(entries) == 0 {
 		return 0, nil
 	}
@@ -81,7 +81,7 @@ func (r *run) settle(ctx context.Context, entries []*entry, pack packing) (int, 
 		return 0, fmt.Errorf("a worker's answer is malformed: %w", err)
 	}
 	for i, e := range entries {
-		e.answer, e.settled = answers[i], answers[i].Declined == ""
+		e.answer, e.done = answers[i], answers[i].Declined == ""
 	}
 	return 2 * len(encoded), nil // decoded, with pointers and lengths
 }
@@ -109,7 +109,7 @@ func (p *packer) pack(ctx context.Context, buffer []byte, entries []*entry) ([]b
 	tasks := make([]task, len(entries))
 	for i, e := range entries {
 		t, err := p.packOne(ctx, e, buffer[len(buffer):room])
-		if cause, ok := errors.AsType[unreadable](err); ok {
+		if cause, ok := errors.AsType[readError](err); ok {
 			t = task{Name: e.Path, Err: source.ReadError(cause.error).Error()}
 		} else if err != nil {
 			return nil, err
@@ -125,17 +125,17 @@ func (p *packer) packOne(ctx context.Context, e *entry, free []byte) (task, erro
 	if e.Data == nil {
 		file, info, err := source.Open(e.Item)
 		if err != nil {
-			return t, unreadable{err}
+			return t, readError{err}
 		}
 		defer file.Close()
 		if content, size = file, info.Size(); size > source.MaxFileSize { // it has grown since it was inspected
-			return t, unreadable{source.ErrTooLarge}
+			return t, readError{source.ErrTooLarge}
 		}
 	}
 	if size <= int64(len(free)) {
 		t.Inline = int(size)
 		if _, err := io.ReadFull(content, free[:size]); err != nil {
-			return t, unreadable{err}
+			return t, readError{err}
 		}
 		return t, nil
 	}

@@ -113,14 +113,14 @@ func TestEveryJobFitsAMessage(t *testing.T) {
 
 func TestInterleavedDeliveriesGiveOneWholeAnswer(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var l ledger
+		var l pendingJobs
 		j, sent, accepted := l.add(), map[string]int{}, ""
 		for _, delivery := range rapid.Permutation(strings.Split("aaabbbccc", "")).Draw(t, "order") {
 			n := notice{Verb: answering, Job: j.id, Delivery: delivery, Data: []byte(delivery)}
 			if sent[delivery]++; sent[delivery] == 3 {
 				n.Verb = answered
 			}
-			if !l.hear(n).Unwanted && n.Verb == answered {
+			if !l.handle(n).Unwanted && n.Verb == answered {
 				accepted += strings.Repeat(delivery, 3)
 			}
 		}
@@ -146,10 +146,10 @@ func FuzzNotice(f *testing.F) {
 	f.Add(encode(notice{Verb: answered, Job: 1, Data: encode([]answer{{Row: row{Signature: []byte{1}}}})}))
 	f.Add(encode(notice{Verb: begin, Job: 1, Task: -1}))
 	f.Fuzz(func(t *testing.T, message []byte) {
-		var l ledger
+		var l pendingJobs
 		j := l.add()
 		n, _ := decode[notice](message)
-		if unwanted := l.hear(n).Unwanted; unwanted != (n.Job != j.id) {
+		if unwanted := l.handle(n).Unwanted; unwanted != (n.Job != j.id) {
 			t.Errorf("a notice about job %d is unwanted: %v", n.Job, unwanted)
 		}
 		answers, _ := decode[[]answer](n.Data)

@@ -28,7 +28,7 @@ func (r *run) slideWindow(ctx context.Context, samples iter.Seq[malgrain.Sample]
 	running.Go(func() {
 		defer close(w.started)
 		for b := range r.batches(ctx, samples) {
-			if !w.admit(ctx, b, &r.roster) {
+			if !w.admit(ctx, b, &r.workers) {
 				return
 			}
 			running.Go(func() {
@@ -80,9 +80,9 @@ func (w *window) adjust(unanswered, weight int) {
 }
 
 // admit waits for room, of which there is none without a worker. It reports false if ctx ends first.
-func (w *window) admit(ctx context.Context, b *batch, workers *roster) bool {
+func (w *window) admit(ctx context.Context, b *batch, workers *workerSet) bool {
 	for {
-		threads, anyRoot, joined := workers.strength()
+		threads, anyRoot, joined := workers.capacity()
 		w.mu.Lock()
 		fits := w.unanswered < jobsPerThread*threads && w.weight < windowBytes
 		w.mu.Unlock()

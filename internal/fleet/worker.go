@@ -28,7 +28,7 @@ const (
 
 var (
 	errUnwanted = errors.New("the job has its answers already")
-	errLethal   = errors.New("it keeps killing workers")
+	errPoison   = errors.New("it keeps killing workers")
 )
 
 // A setupSource gives a worker what it needs for each run.
@@ -42,9 +42,9 @@ type worker struct {
 	name   string
 	root   *Root
 	setups setupSource
-	// floor is shared by jobs at their first delivery. A redelivered job has it alone, so that
+	// exclusive is read-locked by jobs at their first delivery. A redelivered job runs alone, so that
 	// if the process dies again, the sample to blame is known and no other job is hurt.
-	floor sync.RWMutex
+	exclusive sync.RWMutex
 }
 
 // Work serves jobs on that many threads, or on all cores for 0. It returns nil once ctx ends, having handed back its jobs.
@@ -54,11 +54,11 @@ func (c *Client) Work(ctx context.Context, root *Root, threads int) error {
 }
 
 func (c *Client) work(ctx context.Context, root *Root, threads int, setups setupSource) error {
-	ctx, cancel := c.living(ctx)
+	ctx, cancel := c.withLifetime(ctx)
 	defer cancel(nil)
 	host, _ := os.Hostname()
 	w := &worker{Client: c, name: host + "/" + strconv.Itoa(os.Getpid()), root: root, setups: setups}
-	rollCalls, err := c.answerRollCalls(presence{Worker: rand.Text(), Threads: threads, HasRoot: root != nil})
+	pings, err := c.answerPings(workerInfo{Worker: rand.Text(), Threads: threads, HasRoot: root != nil})
 	if err != nil {
 		return err
 	}
@@ -67,15 +67,15 @@ func (c *Client) work(ctx context.Context, root *Root, threads int, setups setup
 		pulling.Go(func() { w.pull(ctx) })
 	}
 	pulling.Wait()
-	_ = rollCalls.Unsubscribe()
+	_ = pings.Unsubscribe()
 	return context.Cause(c.life)
 }
 
 // pull takes one job at a time, and none ahead, which could wait here behind a long one while other workers idle.
 func (w *worker) pull(ctx context.Context) {
 	for ctx.Err() == nil {
-		w.floor.RLock()   // wait out a job that runs alone
-		w.floor.RUnlock() //nolint:staticcheck // the wait is the point
+		w.exclusive.RLock()   // wait out a job that runs alone
+		w.exclusive.RUnlock() //nolint:staticcheck // the wait is the point
 		var message jetstream.Msg
 		err := w.attempt(ctx, pullTimeout, func(ctx context.Context) (err error) {
 			message, err = w.queue.consumer.Next(jetstream.FetchContext(ctx))
@@ -109,7 +109,7 @@ func (w *worker) serve(ctx context.Context, message jetstream.Msg) {
 		_ = message.Nak()
 		return
 	}
-	if cause, ok := errors.AsType[unfit](err); ok {
+	if cause, ok := errors.AsType[incompatibleError](err); ok {
 		w.note(fmt.Sprintf("refusing run %s: %v", run, cause))
 		_, _ = d.tell(ctx, notice{Verb: refuse, Data: fmt.Appendf(nil, "worker %s refuses the run: %v", w.name, cause)})
 	} else if err != nil && !errors.Is(err, errUnwanted) {
@@ -171,7 +171,7 @@ func (d *delivery) process(ctx context.Context) (err error) {
 	}
 	tasks, err := parseBody(body)
 	if err != nil {
-		return unfit{err}
+		return incompatibleError{err}
 	}
 	answers, err := d.answerAll(ctx, tasks)
 	if err != nil {
@@ -188,12 +188,12 @@ func (d *delivery) process(ctx context.Context) (err error) {
 }
 
 func (d *delivery) answerAll(ctx context.Context, tasks []task) (answers []answer, err error) {
-	floor, answerOne := d.floor.RLocker(), func(ctx context.Context, _ int, t task) (answer, error) { return d.answer(ctx, t) }
+	lock, answerOne := d.exclusive.RLocker(), func(ctx context.Context, _ int, t task) (answer, error) { return d.answer(ctx, t) }
 	if metadata, err := d.message.Metadata(); err != nil || metadata.NumDelivered > 1 {
-		floor, answerOne = &d.floor, d.answerSuspect
+		lock, answerOne = &d.exclusive, d.answerRedelivered
 	}
-	floor.Lock()
-	defer floor.Unlock()
+	lock.Lock()
+	defer lock.Unlock()
 	answers = make([]answer, len(tasks))
 	for i, t := range tasks {
 		if answers[i], err = answerOne(ctx, i, t); err != nil {
@@ -203,18 +203,18 @@ func (d *delivery) answerAll(ctx context.Context, tasks []task) (answers []answe
 	return answers, nil
 }
 
-// answerSuspect has the submitter witness a task, which may be what killed the last worker.
-func (d *delivery) answerSuspect(ctx context.Context, index int, t task) (answer, error) {
-	leave, err := d.tell(ctx, notice{Verb: begin, Task: index})
+// answerRedelivered tells the submitter before and after a task, so that it knows which one was running if the worker dies.
+func (d *delivery) answerRedelivered(ctx context.Context, index int, t task) (answer, error) {
+	response, err := d.tell(ctx, notice{Verb: begin, Task: index})
 	if err != nil {
 		return answer{}, err
 	}
-	if leave.Lethal {
-		return d.answer(ctx, task{Name: t.Name, Err: errLethal.Error()})
+	if response.Poison {
+		return d.answer(ctx, task{Name: t.Name, Err: errPoison.Error()})
 	}
 	a, err := d.answer(ctx, t)
-	_, unheard := d.tell(context.WithoutCancel(ctx), notice{Verb: survived, Task: index})
-	return a, cmp.Or(err, unheard)
+	_, unsent := d.tell(context.WithoutCancel(ctx), notice{Verb: survived, Task: index})
+	return a, cmp.Or(err, unsent)
 }
 
 // answer fails only for what is no fault of the sample's.

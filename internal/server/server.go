@@ -85,10 +85,10 @@ func (s *Service) Serve(ctx context.Context) error {
 	var servers sync.WaitGroup
 	var failure error
 	if s.HTTP != nil {
-		server := api.New(s.engine, s.config.Token, s.config.Version)
+		server := api.New(s.engine, s.HTTP, s.config.Token, s.config.Version)
 		servers.Go(func() {
 			defer stop()
-			if err := server.Serve(s.HTTP); !errors.Is(err, http.ErrServerClosed) {
+			if err := server.Serve(); !errors.Is(err, http.ErrServerClosed) {
 				failure = err
 			}
 		})

@@ -20,16 +20,17 @@ const (
 
 // A Server answers the clients of one listener.
 type Server struct {
-	engine *engine.Engine
-	guard  guard
-	mux    *http.ServeMux
-	http   http.Server
-	crowd  *conns.Crowd
+	engine   *engine.Engine
+	guard    guard
+	mux      *http.ServeMux
+	http     http.Server
+	listener *conns.Listener
 }
 
 // New returns a server. Unless token is empty, clients must present it. version goes into the OpenAPI document.
-func New(e *engine.Engine, token, version string) *Server {
-	s := &Server{engine: e, guard: newGuard(token), mux: http.NewServeMux(), crowd: conns.NewCrowd(e.Limits.MaxConnections)}
+func New(e *engine.Engine, listener net.Listener, token, version string) *Server {
+	s := &Server{engine: e, guard: newGuard(token), mux: http.NewServeMux()}
+	s.listener = conns.Limit(listener, e.Limits.MaxConnections, s.reject)
 	s.addOperations(version, token != "")
 	web.AddTo(s.mux, e.Limits.MaxSize)
 	s.http = http.Server{
@@ -40,12 +41,12 @@ func New(e *engine.Engine, token, version string) *Server {
 		ConnState:      s.track,
 		ErrorLog:       slog.NewLogLogger(e.Log.Handler(), slog.LevelError),
 	}
-	s.http.RegisterOnShutdown(s.crowd.Disperse)
+	s.http.RegisterOnShutdown(s.listener.CloseIdle)
 	return s
 }
 
 // Serve answers until Shutdown, when it returns http.ErrServerClosed.
-func (s *Server) Serve(listener net.Listener) error { return s.http.Serve(listener) }
+func (s *Server) Serve() error { return s.http.Serve(s.listener) }
 
 // Shutdown finishes the requests in flight, or cuts them off when ctx ends.
 func (s *Server) Shutdown(ctx context.Context) {
@@ -54,19 +55,18 @@ func (s *Server) Shutdown(ctx context.Context) {
 	}
 }
 
+func (s *Server) reject(conn net.Conn) {
+	s.engine.Metrics.Answered(protocol, "connect", "503", 0)
+	_, _ = io.WriteString(conn, "HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nConnection: close\r\nContent-Length: 0\r\n\r\n")
+}
+
 func (s *Server) track(conn net.Conn, state http.ConnState) {
 	switch state {
-	case http.StateNew:
-		if !s.crowd.Admit(conn) {
-			s.engine.Metrics.Answered(protocol, "connect", "503", 0)
-			_, _ = io.WriteString(conn, "HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nConnection: close\r\nContent-Length: 0\r\n\r\n")
-			conn.Close()
-		}
 	case http.StateActive:
-		s.crowd.Busy(conn)
+		s.listener.Busy(conn)
 	case http.StateIdle:
-		s.crowd.Idle(conn)
-	default:
-		s.crowd.Leave(conn)
+		s.listener.Idle(conn)
+	case http.StateClosed, http.StateHijacked:
+		s.listener.Remove(conn)
 	}
 }

@@ -17,13 +17,13 @@ const protocol = "clamd"
 // A client is one connection. Its commands are read in turn, carried out side by side, and answered in order.
 type client struct {
 	*Server
-	conn    net.Conn
-	address string
-	crowd   *conns.Crowd
-	files   *fileReceiver // nil on TCP
-	paced   *conns.Paced
-	in      *bufio.Reader
-	hangUp  context.CancelFunc
+	conn     net.Conn
+	address  string
+	listener *conns.Listener
+	files    *fileReceiver // nil on TCP
+	reader   *conns.MinRateReader
+	in       *bufio.Reader
+	hangUp   context.CancelFunc
 
 	inSession bool
 	commands  int           // read in this session
@@ -31,8 +31,8 @@ type client struct {
 	answered  chan struct{} // closed once every command so far is
 }
 
-func newClient(s *Server, conn net.Conn, crowd *conns.Crowd) *client {
-	c := &client{Server: s, conn: conn, crowd: crowd, running: make(chan struct{}, s.Engine.Threads), answered: make(chan struct{})}
+func newClient(s *Server, conn net.Conn, listener *conns.Listener) *client {
+	c := &client{Server: s, conn: conn, listener: listener, running: make(chan struct{}, s.Engine.Threads), answered: make(chan struct{})}
 	close(c.answered)
 	var r io.Reader = conn
 	if local, ok := conn.(*net.UnixConn); ok {
@@ -41,8 +41,8 @@ func newClient(s *Server, conn net.Conn, crowd *conns.Crowd) *client {
 	} else {
 		c.address = conn.RemoteAddr().String()
 	}
-	c.paced = conns.NewPaced(r, conn.SetReadDeadline, s.Engine.Limits.ReadTimeout)
-	c.in = bufio.NewReaderSize(c.paced, maxCommand)
+	c.reader = conns.NewMinRateReader(r, conn.SetReadDeadline, s.Engine.Limits.ReadTimeout)
+	c.in = bufio.NewReaderSize(c.reader, maxCommand)
 	return c
 }
 
@@ -54,8 +54,8 @@ func (c *client) serve(ctx context.Context) {
 		defer c.files.close()
 	}
 	for c.next(ctx) {
-		c.crowd.Idle(c.conn)
-		c.paced.Restart(conns.IdleTimeout)
+		c.listener.Idle(c.conn)
+		c.reader.Restart(conns.IdleTimeout)
 	}
 	<-c.answered
 	c.linger()
@@ -64,11 +64,11 @@ func (c *client) serve(ctx context.Context) {
 // next reads and starts one command, and reports whether another may follow.
 func (c *client) next(ctx context.Context) bool {
 	cmd, err := readCommand(c.in)
-	admitted := c.crowd.Busy(c.conn)
+	admitted := c.listener.Busy(c.conn)
 	if errors.Is(err, io.EOF) || err != nil && !admitted {
 		return false
 	}
-	c.paced.Restart(c.Engine.Limits.ReadTimeout)
+	c.reader.Restart(c.Engine.Limits.ReadTimeout)
 	a := &answer{client: c, command: cmd, start: time.Now(), outcome: clean, turn: c.answered}
 	if c.inSession {
 		c.commands++
@@ -105,7 +105,7 @@ func (c *client) next(ctx context.Context) bool {
 // linger lets a client that is still sending finish, and so get to read its reply.
 func (c *client) linger() {
 	if half, ok := c.conn.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil {
-		c.crowd.Idle(c.conn)
+		c.listener.Idle(c.conn)
 		_ = c.conn.SetReadDeadline(time.Now().Add(conns.Linger))
 		_, _ = io.Copy(io.Discard, c.conn)
 	}

@@ -35,14 +35,14 @@ func cleanReply(path string) reply { return reply{oneLine(path) + ": OK", clean}
 // errorReply keeps a reason, which may quote a member's name, from misleading a client:
 // clamdscan splits a reply at its last colon, and others look for OK or FOUND anywhere in it.
 func errorReply(path, reason string) reply {
-	reason = defuse.Replace(report.Safe(reason))
+	reason = keywordEscaper.Replace(report.Safe(reason))
 	if len(reason) > maxNoteInReply { // the cause comes last
 		reason = "..." + strings.ToValidUTF8(reason[len(reason)-maxNoteInReply:], "")
 	}
 	return reply{oneLine(path) + ": " + reason + " ERROR", failed}
 }
 
-var defuse = strings.NewReplacer(":", " -", "OK", "ok", "FOUND", "found")
+var keywordEscaper = strings.NewReplacer(":", " -", "OK", "ok", "FOUND", "found")
 
 // oneLine escapes control characters and nothing else, as clients move and remove files by the path in a reply.
 func oneLine(path string) string {

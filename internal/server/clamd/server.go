@@ -23,12 +23,12 @@ type Server struct {
 	FlagUnknown bool
 }
 
-// Serve answers until listener is closed, and then finishes the commands in flight. The end of ctx cuts them off.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) {
-	crowd := conns.NewCrowd(s.Engine.Limits.MaxConnections)
+// Serve answers until inner is closed, and then finishes the commands in flight. The end of ctx cuts them off.
+func (s *Server) Serve(ctx context.Context, inner net.Listener) {
+	listener := conns.Limit(inner, s.Engine.Limits.MaxConnections, s.reject)
 	var clients sync.WaitGroup
 	defer clients.Wait()
-	defer crowd.Disperse()
+	defer listener.CloseIdle()
 	for {
 		conn, err := listener.Accept()
 		switch {
@@ -37,15 +37,16 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) {
 		case err != nil:
 			s.Engine.Log.Warn("cannot accept a connection", "protocol", protocol, "error", err)
 			time.Sleep(acceptPause)
-		case !crowd.Admit(conn):
-			s.Engine.Metrics.Answered(protocol, "connect", string(failed), 0)
-			_, _ = io.WriteString(conn, "malgrain: too many connections ERROR\n")
-			conn.Close()
 		default:
 			clients.Go(func() {
-				defer crowd.Leave(conn)
-				newClient(s, conn, crowd).serve(ctx)
+				defer listener.Remove(conn)
+				newClient(s, conn, listener).serve(ctx)
 			})
 		}
 	}
+}
+
+func (s *Server) reject(conn net.Conn) {
+	s.Engine.Metrics.Answered(protocol, "connect", string(failed), 0)
+	_, _ = io.WriteString(conn, "malgrain: too many connections ERROR\n")
 }

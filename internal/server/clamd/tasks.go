@@ -25,7 +25,7 @@ func refusal(r reply) task {
 	return task{do: func(_ context.Context, a *answer) { a.refuse(r) }, last: true}
 }
 
-func saying(text string) task {
+func fixedReply(text string) task {
 	return task{do: func(_ context.Context, a *answer) { a.send(reply{text, clean}) }}
 }
 
@@ -41,11 +41,11 @@ func (c *client) prepare(cmd command) task {
 	}
 	switch cmd.name {
 	case "PING":
-		return saying("PONG")
+		return fixedReply("PONG")
 	case "VERSION":
-		return saying(c.version())
+		return fixedReply(c.version())
 	case "VERSIONCOMMANDS":
-		return saying(c.version() + "| COMMANDS: " + c.offered())
+		return fixedReply(c.version() + "| COMMANDS: " + c.offered())
 	case "RELOAD":
 		return task{do: reload}
 	case "INSTREAM":

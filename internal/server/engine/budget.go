@@ -11,8 +11,8 @@ var (
 	ErrTooLarge = errors.New("too large")
 	ErrBusy     = errors.New("the service is busy")
 
-	errNoRoom   = fmt.Errorf("%w: too many bytes are in flight", ErrBusy)
-	errTooHeavy = fmt.Errorf("%w: the results would not fit the limit on bytes in flight", ErrTooLarge)
+	errBudgetFull      = fmt.Errorf("%w: too many bytes are in flight", ErrBusy)
+	errResultsTooLarge = fmt.Errorf("%w: the results would not fit the limit on bytes in flight", ErrTooLarge)
 )
 
 // smallJob is the most that a job may hold and still draw on the budget's last quarter,
@@ -45,9 +45,9 @@ func (b *budget) admits(used, bytes, held int64) error {
 	}
 	switch {
 	case held+bytes > limit:
-		return errTooHeavy
+		return errResultsTooLarge
 	case used+bytes > limit:
-		return errNoRoom
+		return errBudgetFull
 	}
 	return nil
 }

@@ -19,11 +19,11 @@ func newSlots(threads int) slots {
 	return slots{make(chan struct{}, threads), make(chan struct{}, threads)}
 }
 
-// acquire waits, first come first served, for no longer than patience.
-func (s slots) acquire(ctx context.Context, patience time.Duration) (release func(), err error) {
+// acquire waits, first come first served, for no longer than timeout.
+func (s slots) acquire(ctx context.Context, timeout time.Duration) (release func(), err error) {
 	select {
 	case s.quick <- struct{}{}:
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return nil, errNoCore
 	case <-ctx.Done():
 		return nil, ctx.Err()

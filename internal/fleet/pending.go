@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// maxDeaths is how many workers may die with nothing but one sample in hand before it is called an error.
-	maxDeaths  = 2
-	auditEvery = time.Second
+	// maxCrashes is how many workers may die with nothing but one sample in hand before it is called an error.
+	maxCrashes  = 2
+	repairEvery = time.Second
 	// maxLosses is how often a job may leave the queue unanswered, while nothing else moves either, before the run fails.
 	maxLosses = 10
 )
@@ -24,71 +24,71 @@ type job struct {
 	answers chan []byte   // gets the first whole encoding
 	lost    chan struct{} // gets word that the job is no longer in the queue
 
-	// The ledger's mutex guards these.
-	queued bool
-	parts  map[string][]byte // answers still arriving, by delivery
-	deaths map[int]int       // by task, the workers that began it and did not survive it
+	// The mutex of pendingJobs guards these.
+	queued  bool
+	parts   map[string][]byte // answers still arriving, by delivery
+	crashes map[int]int       // by task, the workers that began it and did not survive it
 }
 
-// A ledger is a run's open jobs. A job closes with its first answers, so no redelivery can double a result.
-type ledger struct {
+// pendingJobs is a run's unanswered jobs. A job closes with its first answers, so no redelivery can double a result.
+type pendingJobs struct {
 	mu       sync.Mutex
 	last     uint64
 	open     map[uint64]*job
 	progress uint64 // counts notices about open jobs
 }
 
-func (l *ledger) add() *job {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.open == nil {
-		l.open = map[uint64]*job{}
+func (p *pendingJobs) add() *job {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.open == nil {
+		p.open = map[uint64]*job{}
 	}
-	l.last++
-	j := &job{id: l.last, answers: make(chan []byte, 1), lost: make(chan struct{}, 1), parts: map[string][]byte{}, deaths: map[int]int{}}
-	l.open[j.id] = j
+	p.last++
+	j := &job{id: p.last, answers: make(chan []byte, 1), lost: make(chan struct{}, 1), parts: map[string][]byte{}, crashes: map[int]int{}}
+	p.open[j.id] = j
 	return j
 }
 
 // markQueued records that the server has the job, and returns the run's progress so far.
-func (l *ledger) markQueued(j *job) uint64 {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (p *pendingJobs) markQueued(j *job) uint64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	j.queued = true
-	return l.progress
+	return p.progress
 }
 
-func (l *ledger) hear(n notice) reply {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	j := l.open[n.Job]
+func (p *pendingJobs) handle(n notice) reply {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	j := p.open[n.Job]
 	if j == nil {
 		return reply{Unwanted: true}
 	}
 	if n.Verb != inquire {
-		l.progress++
+		p.progress++
 	}
 	switch n.Verb {
 	case begin:
-		if j.deaths[n.Task] >= maxDeaths {
-			return reply{Lethal: true}
+		if j.crashes[n.Task] >= maxCrashes {
+			return reply{Poison: true}
 		}
-		j.deaths[n.Task]++ // until the worker says otherwise
+		j.crashes[n.Task]++ // until the worker says otherwise
 	case survived:
-		delete(j.deaths, n.Task)
+		delete(j.crashes, n.Task)
 	case answering:
 		j.parts[n.Delivery] = append(j.parts[n.Delivery], n.Data...)
 	case answered:
 		j.answers <- append(j.parts[n.Delivery], n.Data...)
-		delete(l.open, j.id)
+		delete(p.open, j.id)
 	}
 	return reply{}
 }
 
-func (l *ledger) queued() (jobs []*job) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, j := range l.open {
+func (p *pendingJobs) queued() (jobs []*job) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, j := range p.open {
 		if j.queued {
 			jobs = append(jobs, j)
 		}
@@ -97,20 +97,20 @@ func (l *ledger) queued() (jobs []*job) {
 }
 
 // markLost has a job queued again, unless it was answered meanwhile.
-func (l *ledger) markLost(j *job) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.open[j.id] != nil {
+func (p *pendingJobs) markLost(j *job) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.open[j.id] != nil {
 		j.queued = false
 		j.lost <- struct{}{}
 	}
 }
 
-// A packing makes a job's body in buffer, which is empty and has room for a message.
-type packing func(buffer []byte) (body []byte, err error)
+// A packFunc makes a job's body in buffer, which is empty and has room for a message.
+type packFunc func(buffer []byte) (body []byte, err error)
 
 // exchange queues a job with the body that pack gives, as often as it takes, and returns its encoded answers.
-func (r *run) exchange(ctx context.Context, pack packing) ([]byte, error) {
+func (r *run) exchange(ctx context.Context, pack packFunc) ([]byte, error) {
 	j := r.jobs.add()
 	var progress uint64
 	for losses := 0; losses < maxLosses; losses++ {
@@ -132,7 +132,7 @@ func (r *run) exchange(ctx context.Context, pack packing) ([]byte, error) {
 }
 
 // enqueue sets no message ID: within its window, de-duplication would swallow a job that is queued again on purpose.
-func (r *run) enqueue(ctx context.Context, j *job, pack packing) error {
+func (r *run) enqueue(ctx context.Context, j *job, pack packFunc) error {
 	buffer := <-r.buffers
 	defer func() { r.buffers <- buffer }()
 	if ctx.Err() != nil {
@@ -144,20 +144,20 @@ func (r *run) enqueue(ctx context.Context, j *job, pack packing) error {
 	}
 	subject := jobSubject(r.id, j.id)
 	sealed := r.store.seal(subject, body)
-	return r.persist(ctx, "queue a job", func(ctx context.Context) error {
+	return r.retry(ctx, "queue a job", func(ctx context.Context) error {
 		_, err := r.js.Publish(ctx, subject, sealed)
 		return err
 	})
 }
 
-// audit restores what the server has lost or let expire. While it fails, so does queueing, which says why.
-func (r *run) audit(ctx context.Context) {
-	for pause(ctx, auditEvery) {
+// repair restores what the server has lost or let expire. While it fails, so does queueing, which says why.
+func (r *run) repair(ctx context.Context) {
+	for pause(ctx, repairEvery) {
 		err := r.attempt(ctx, requestTimeout, func(ctx context.Context) error {
 			_, err := r.openBucket(ctx)
 			return err
 		})
-		if err == nil && r.stock(ctx) == nil {
+		if err == nil && r.storeSpec(ctx) == nil {
 			_ = r.attempt(ctx, requestTimeout, r.findLostJobs)
 		}
 	}
@@ -186,7 +186,7 @@ func (r *run) findLostJobs(ctx context.Context) error {
 	return nil
 }
 
-// discardExhausted takes a job that has had its last delivery off the queue, so that the audit misses it.
+// discardExhausted takes a job that has had its last delivery off the queue, so that repair finds it missing.
 func (r *run) discardExhausted(message *nats.Msg) {
 	var advisory struct {
 		Sequence uint64 `json:"stream_seq"`

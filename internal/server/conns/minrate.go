@@ -17,25 +17,25 @@ const (
 // ErrTooSlow is the error of a client that stalled or trickled.
 var ErrTooSlow = errors.New("the request came too slowly")
 
-// A Paced reader gives up on a client that falls behind minRate by more than
-// its patience. Only time spent waiting for the client counts against it.
-type Paced struct {
+// A MinRateReader gives up on a client that falls behind minRate by more than
+// its timeout. Only time spent waiting for the client counts against it.
+type MinRateReader struct {
 	r           io.Reader
 	setDeadline func(time.Time) error
-	patience    time.Duration
-	left        time.Duration // of patience
+	timeout     time.Duration
+	left        time.Duration // of the timeout
 	waited      time.Duration
 }
 
-// NewPaced paces r, whose reads setDeadline can interrupt.
-func NewPaced(r io.Reader, setDeadline func(time.Time) error, patience time.Duration) *Paced {
-	return &Paced{r: r, setDeadline: setDeadline, patience: patience, left: patience}
+// NewMinRateReader reads r, whose reads setDeadline can interrupt.
+func NewMinRateReader(r io.Reader, setDeadline func(time.Time) error, timeout time.Duration) *MinRateReader {
+	return &MinRateReader{r: r, setDeadline: setDeadline, timeout: timeout, left: timeout}
 }
 
 // Restart begins a new request, with that long for its first bytes to come.
-func (p *Paced) Restart(wait time.Duration) { p.left, p.waited = wait, 0 }
+func (p *MinRateReader) Restart(wait time.Duration) { p.left, p.waited = wait, 0 }
 
-func (p *Paced) Read(b []byte) (int, error) {
+func (p *MinRateReader) Read(b []byte) (int, error) {
 	start := time.Now()
 	if err := p.setDeadline(start.Add(min(p.left, maxReadTime-p.waited))); err != nil {
 		return 0, err
@@ -43,7 +43,7 @@ func (p *Paced) Read(b []byte) (int, error) {
 	n, err := p.r.Read(b)
 	took := time.Since(start)
 	p.waited += took
-	p.left = min(p.left-took+time.Duration(n)*time.Second/minRate, p.patience)
+	p.left = min(p.left-took+time.Duration(n)*time.Second/minRate, p.timeout)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		err = ErrTooSlow
 	}
