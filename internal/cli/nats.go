@@ -30,6 +30,7 @@ type fleetFlags struct {
 
 func (f *fleetFlags) add(cmd *cobra.Command) {
 	addNATSFlags(cmd, &f.Config, "hand the work to the workers of the NATS server")
+	cmd.Flags().DurationVar(&f.StallTimeout, "nats-timeout", 0, "fail when nothing has moved for this long (default 2m, or 1h while no worker is connected)")
 	f.send = string(fleet.Auto)
 	addChoice(cmd, &f.send, "send", "what workers get: paths where they can read them and bytes otherwise, or only one of these",
 		string(fleet.Auto), string(fleet.Paths), string(fleet.Bytes))
@@ -49,10 +50,15 @@ func (a *app) connect(ctx context.Context, config fleet.Config) (*fleet.Client, 
 
 // submitter is connect for a command that hands out work.
 func (a *app) submitter(ctx context.Context, f fleetFlags) (*fleet.Client, error) {
-	if f.URL != "" {
+	switch {
+	case f.StallTimeout < 0:
+		return nil, errors.New("--nats-timeout must be positive, such as 10m")
+	case f.URL != "":
 		signal.Ignore(syscall.SIGPIPE) // a closed pipe must end the run by an error, so that it cleans up
-	} else if f.send != string(fleet.Auto) {
+	case f.send != string(fleet.Auto):
 		return nil, errors.New("--send needs --nats URL")
+	case f.StallTimeout != 0:
+		return nil, errors.New("--nats-timeout needs --nats URL")
 	}
 	return a.connect(ctx, f.Config)
 }

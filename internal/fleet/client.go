@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -15,13 +16,6 @@ import (
 )
 
 const (
-	retryDelay = 250 * time.Millisecond
-	// requestTimeout bounds a small request, and transferTimeout one that moves megabytes.
-	requestTimeout  = 5 * time.Second
-	transferTimeout = 30 * time.Second
-	// retryTimeout is how long a request may keep failing while the server can be reached.
-	retryTimeout = time.Minute
-
 	// envelope is what a message's headers, encoding and seal may add to its content.
 	envelope   = 2 << 10
 	minPayload = 32 << 10
@@ -36,17 +30,21 @@ type Config struct {
 	URL string
 	// The paths of a credentials file, a CA's certificate, and a client's certificate and key. Each may be empty.
 	Credentials, CA, Certificate, Key string
+	// StallTimeout is how long a run may stand still before it fails. For 0, that is two minutes, or an hour without a worker.
+	StallTimeout time.Duration
 	// Note hears what a user should know, such as a lost connection.
 	Note func(message string)
 }
 
 // A Client is a connection to NATS, for submitting runs or for working. It reconnects for as long as it takes.
 type Client struct {
-	conn  *nats.Conn
-	js    jetstream.JetStream
-	queue queue
-	note  func(string)
-	room  int // how much content fits one message
+	conn         *nats.Conn
+	js           jetstream.JetStream
+	queue        queue
+	note         func(string)
+	stallTimeout time.Duration
+	failure      atomic.Pointer[string] // why a request that is being repeated failed last
+	room         int                    // how much content fits one message
 	// ballast is never touched, so it takes no memory. Without it the heap is so small
 	// beside the messages that pass through it that every few of them set off a collection.
 	ballast []byte
@@ -64,7 +62,7 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 		return nil, err
 	}
 	life, end := context.WithCancelCause(context.Background())
-	c := &Client{note: config.Note, life: life, ballast: make([]byte, ballastSize)}
+	c := &Client{note: config.Note, stallTimeout: config.StallTimeout, life: life, ballast: make([]byte, ballastSize)}
 	c.link, c.cut = context.WithCancel(life)
 	if c.conn, err = nats.Connect(config.URL, append(config.security(), c.behaviour(end)...)...); err != nil {
 		return nil, fmt.Errorf("connect to NATS at %s: %w", servers, err)
@@ -125,13 +123,17 @@ func (c *Client) prepare(ctx context.Context) (err error) {
 	}
 	ctx, cancel := c.withLifetime(ctx)
 	defer cancel(nil)
-	if _, err = c.js.AccountInfo(ctx); err == nil {
-		// Of processes that create the queue at the same moment, a server may fail all but one.
-		const tries = 4
-		for try := 1; ; try++ {
-			if c.queue, err = openQueue(ctx, c.js); err == nil || try == tries || !pause(ctx, retryDelay) {
-				break
+	// Of processes that create the queue at the same moment, a server may fail all but one.
+	const minTries = 4
+	for try, deadline := 1, time.Now().Add(electionTimeout); ; try++ {
+		err = c.attempt(ctx, requestTimeout, func(ctx context.Context) (err error) {
+			if _, err = c.js.AccountInfo(ctx); err == nil {
+				c.queue, err = openQueue(ctx, c.js)
 			}
+			return err
+		})
+		if again := try < minTries || isTransient(err) && time.Now().Before(deadline); err == nil || !again || !pause(ctx, retryDelay) {
+			break
 		}
 	}
 	switch {
@@ -139,6 +141,10 @@ func (c *Client) prepare(ctx context.Context) (err error) {
 		return context.Cause(ctx)
 	case errors.Is(err, jetstream.ErrJetStreamNotEnabled):
 		return errors.New("it has no JetStream: start it with nats-server -js")
+	case isTransient(err):
+		return fmt.Errorf("JetStream does not answer; a cluster needs most of its nodes: %w", err)
+	case err == nil:
+		c.replicate(ctx, c.queue.stream)
 	}
 	return err
 }
@@ -162,70 +168,4 @@ func withoutSecrets(urls string) (string, error) {
 		servers = append(servers, parsed.Scheme+"://"+parsed.Host)
 	}
 	return strings.Join(servers, ","), nil
-}
-
-// withLifetime returns a context that also ends when the connection is closed for good.
-func (c *Client) withLifetime(ctx context.Context) (context.Context, context.CancelCauseFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	unwatch := context.AfterFunc(c.life, func() { cancel(context.Cause(c.life)) })
-	return ctx, func(cause error) {
-		unwatch()
-		cancel(cause)
-	}
-}
-
-// attempt makes a request, and gives it up as soon as the connection breaks, since no reply can come then.
-func (c *Client) attempt(ctx context.Context, timeout time.Duration, request func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	c.mu.Lock()
-	unwatch := context.AfterFunc(c.link, cancel)
-	c.mu.Unlock()
-	defer unwatch()
-	return request(ctx)
-}
-
-// retry repeats a request until it succeeds or retryTimeout has passed. Time without a connection does not count.
-func (c *Client) retry(ctx context.Context, what string, request func(context.Context) error) error {
-	since, told := time.Now(), false
-	for {
-		err := c.attempt(ctx, transferTimeout, request)
-		switch waited := time.Since(since); {
-		case err == nil:
-			return nil
-		case ctx.Err() != nil:
-		case !c.conn.IsConnected():
-			since = time.Now()
-		case waited > retryTimeout && !isFull(err):
-			return fmt.Errorf("%s: %w", what, err)
-		case waited > requestTimeout && !told:
-			c.note(fmt.Sprintf("%s: %v; still trying", what, err))
-			told = true
-		}
-		if !pause(ctx, retryDelay) {
-			return context.Cause(ctx)
-		}
-	}
-}
-
-// pause reports false if ctx ended first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
-
-// ask sends a notice to a run's submitter.
-func (c *Client) ask(ctx context.Context, run string, n notice) (r reply, err error) {
-	err = c.attempt(ctx, requestTimeout, func(ctx context.Context) error {
-		response, err := c.conn.RequestWithContext(ctx, submitterTopic+run, encode(n))
-		if err == nil {
-			r, err = decode[reply](response.Data)
-		}
-		return err
-	})
-	return r, err
 }

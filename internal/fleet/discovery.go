@@ -68,6 +68,17 @@ func (s *workerSet) capacity() (threads int, anyRoot bool, joined <-chan struct{
 	return threads, anyRoot, s.joined
 }
 
+func (s *workerSet) anyBusy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, w := range s.workers {
+		if w.Busy {
+			return true
+		}
+	}
+	return false
+}
+
 // pingWorkers keeps track of the workers, and tells the user while there is none.
 func (r *run) pingWorkers(ctx context.Context, inbox string) {
 	for told := false; ; {
@@ -88,7 +99,6 @@ func (r *run) pingWorkers(ctx context.Context, inbox string) {
 	}
 }
 
-func (c *Client) answerPings(p workerInfo) (*nats.Subscription, error) {
-	here := encode(p)
-	return c.conn.Subscribe(pingTopic, func(ping *nats.Msg) { _ = ping.Respond(here) })
+func (c *Client) answerPings(info func() workerInfo) (*nats.Subscription, error) {
+	return c.conn.Subscribe(pingTopic, func(ping *nats.Msg) { _ = ping.Respond(encode(info())) })
 }

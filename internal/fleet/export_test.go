@@ -41,6 +41,6 @@ func (c *Client) ExtractAsRelease(ctx context.Context, versions map[string]int) 
 
 // AnswerPings passes for a worker of one thread, and takes no job.
 func (c *Client) AnswerPings() error {
-	_, err := c.answerPings(workerInfo{Worker: "absent", Threads: 1})
+	_, err := c.answerPings(func() workerInfo { return workerInfo{Worker: "absent", Threads: 1} })
 	return err
 }

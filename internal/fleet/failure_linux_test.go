@@ -47,14 +47,19 @@ type stalledRun struct {
 }
 
 func stall(t *testing.T, s *natsServer, flags ...string) stalledRun {
+	return stallOn(t, s, s, dataset, flags...)
+}
+
+// stallOn is stall with a server each for the submitter and the worker. The files in last are outside the root, so they travel as bytes.
+func stallOn(t *testing.T, s, workers *natsServer, last string, flags ...string) stalledRun {
 	r := stalledRun{dir: t.TempDir()}
-	smallFiles(t, filepath.Join(r.dir, "a"), 600, 2000)
+	smallFiles(t, filepath.Join(r.dir, "a"), 1300, 2000) // more batches than are queued at once, in any order
 	slow := write(t, r.dir, "b/slow.gz", slowSample(t, 64))
 	smallFiles(t, filepath.Join(r.dir, "c"), 600, 2000)
-	r.args = scanArgs(r.dir, dataset) // the data set is outside the root, so it travels as bytes
+	r.args = scanArgs(r.dir, last)
 	r.local = finish(start(t, "", r.args...))
 	r.args = slices.Concat(r.args, []string{"--nats", s.url}, flags)
-	r.worker, r.submitter = s.worker("--root", r.dir, "--threads", "1"), start(t, "", r.args...)
+	r.worker, r.submitter = workers.worker("--root", r.dir, "--threads", "1"), start(t, "", r.args...)
 	testproc.Await(t, "the slow sample", func() bool { return isReading(r.worker, slow) })
 	check(t, r.worker.Signal(syscall.SIGSTOP))
 	return r

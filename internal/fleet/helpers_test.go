@@ -42,7 +42,7 @@ func TestMain(m *testing.M) {
 	if err := trainFixture(); err != nil {
 		panic(err)
 	}
-	_ = flag.Set("test.parallel", "6") // most of the time is waiting; a flag on the command line still wins
+	_ = flag.Set("test.parallel", "12") // most of the time is waiting; a flag on the command line still wins
 	m.Run()
 }
 
@@ -96,12 +96,20 @@ func startServer(t testing.TB, program string, flags ...string) *natsServer {
 }
 
 func (s *natsServer) start() {
+	s.launch()
+	s.awaitReady()
+}
+
+func (s *natsServer) launch() {
 	args := append([]string{"-a", "127.0.0.1", "-p", s.port, "-sd", s.dir}, s.flags...)
 	cmd := testproc.Role("nats-server", args...)
 	if s.program != "" {
 		cmd = exec.Command(s.program, args...)
 	}
 	s.Process = testproc.Start(s.t, cmd)
+}
+
+func (s *natsServer) awaitReady() {
 	s.AwaitMessage("Server is ready")
 	s.port = regexp.MustCompile(`client connections on 127.0.0.1:(\d+)`).FindStringSubmatch(s.Stderr.String())[1]
 	s.url = "nats://127.0.0.1:" + s.port

@@ -110,7 +110,8 @@ func (p *pendingJobs) markLost(j *job) {
 type packFunc func(buffer []byte) (body []byte, err error)
 
 // exchange queues a job with the body that pack gives, as often as it takes, and returns its encoded answers.
-func (r *run) exchange(ctx context.Context, pack packFunc) ([]byte, error) {
+// It calls release whenever the job has left the queue, as other jobs may be waiting for the storage that it holds.
+func (r *run) exchange(ctx context.Context, pack packFunc, release func()) ([]byte, error) {
 	j := r.jobs.add()
 	var progress uint64
 	for losses := 0; losses < maxLosses; losses++ {
@@ -122,8 +123,11 @@ func (r *run) exchange(ctx context.Context, pack packFunc) ([]byte, error) {
 		}
 		select {
 		case answers := <-j.answers:
+			r.watchdog.moved.Store(true)
+			release()
 			return answers, nil
 		case <-j.lost:
+			release()
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
@@ -150,15 +154,11 @@ func (r *run) enqueue(ctx context.Context, j *job, pack packFunc) error {
 	})
 }
 
-// repair restores what the server has lost or let expire. While it fails, so does queueing, which says why.
+// repair restores what the server has lost or let expire.
 func (r *run) repair(ctx context.Context) {
 	for pause(ctx, repairEvery) {
-		err := r.attempt(ctx, requestTimeout, func(ctx context.Context) error {
-			_, err := r.openBucket(ctx)
-			return err
-		})
-		if err == nil && r.storeSpec(ctx) == nil {
-			_ = r.attempt(ctx, requestTimeout, r.findLostJobs)
+		if _, err := r.openBucket(ctx); err == nil && r.storeSpec(ctx) == nil {
+			_ = r.retry(ctx, "check the queue", r.findLostJobs) // these fail only when the run ends
 		}
 	}
 }

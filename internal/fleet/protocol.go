@@ -29,6 +29,7 @@ type workerInfo struct {
 	Worker  string
 	Threads int
 	HasRoot bool
+	Busy    bool // whether it holds a job
 }
 
 // A spec is what a run asks of its workers. Exactly one of Scan and Extract is set.

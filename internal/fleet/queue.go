@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -25,19 +24,13 @@ const (
 	keepFor = time.Hour
 )
 
-// The server's error codes that nats.go has no names for.
-const (
-	codeNoMemory    = 10028
-	codeStoreFailed = 10077 // a stream is full, or its disk fails
-)
-
 // A queue is the work queue that all runs share.
 type queue struct {
 	stream   jetstream.Stream
 	consumer jetstream.Consumer
 }
 
-// openQueue creates what is missing. It changes nothing that exists, so an operator may set limits or replicas.
+// openQueue creates what is missing. It changes nothing that exists, so an operator may set limits.
 func openQueue(ctx context.Context, js jetstream.JetStream) (q queue, err error) {
 	if q.stream, err = js.Stream(ctx, streamName); errors.Is(err, jetstream.ErrStreamNotFound) {
 		q.stream, err = createStream(ctx, js)
@@ -46,10 +39,7 @@ func openQueue(ctx context.Context, js jetstream.JetStream) (q queue, err error)
 		return q, fmt.Errorf("open the stream %s: %w", streamName, err)
 	}
 	if q.consumer, err = q.stream.Consumer(ctx, consumerName); errors.Is(err, jetstream.ErrConsumerNotFound) {
-		q.consumer, err = q.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
-			Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxDeliver: maxDeliveries,
-			MaxAckPending: maxThreads, MaxWaiting: maxThreads,
-		})
+		q.consumer, err = createConsumer(ctx, q.stream)
 	}
 	if err != nil {
 		return q, fmt.Errorf("open the consumer %s: %w", consumerName, err)
@@ -60,16 +50,29 @@ func openQueue(ctx context.Context, js jetstream.JetStream) (q queue, err error)
 // createStream prefers memory, which costs the server far less time and keeps small samples off its disk.
 // Nothing is at stake there, since submitters queue again what a restart loses. Some accounts have only disk.
 func createStream(ctx context.Context, js jetstream.JetStream) (stream jetstream.Stream, err error) {
-	for _, storage := range []jetstream.StorageType{jetstream.MemoryStorage, jetstream.FileStorage} {
+	err = createFirstAllowed(func(o streamOptions) (err error) {
 		stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: streamName, Subjects: []string{jobsPrefix + ">"}, Retention: jetstream.WorkQueuePolicy, Storage: storage, MaxAge: keepFor,
+			Name: streamName, Subjects: []string{jobsPrefix + ">"}, Retention: jetstream.WorkQueuePolicy, MaxAge: keepFor,
+			Replicas: o.replicas, Storage: o.storage, MaxBytes: o.maxBytes,
 			Discard: jetstream.DiscardNew, // when full, refuse a new job rather than drop an old one
 		})
-		if refusal, ok := errors.AsType[*jetstream.APIError](err); !ok || refusal.ErrorCode != codeNoMemory {
-			break
-		}
-	}
+		return err
+	}, jetstream.MemoryStorage, jetstream.FileStorage)
 	return stream, err
+}
+
+// createConsumer makes a consumer with as many replicas as its stream.
+func createConsumer(ctx context.Context, stream jetstream.Stream) (jetstream.Consumer, error) {
+	config := jetstream.ConsumerConfig{
+		Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxDeliver: maxDeliveries,
+		MaxAckPending: maxThreads, MaxWaiting: maxThreads,
+	}
+	consumer, err := stream.CreateConsumer(ctx, config)
+	if hasCode(err, codeTooManyAckPending) {
+		config.MaxAckPending = 0 // the server then picks a number within its limit
+		return stream.CreateConsumer(ctx, config)
+	}
+	return consumer, err
 }
 
 // list counts a run's jobs in the stream, by subject.
@@ -92,10 +95,4 @@ func (q queue) remove(ctx context.Context, subject string) {
 func (c *Client) restoreQueue(ctx context.Context) error {
 	_, err := openQueue(ctx, c.js)
 	return err
-}
-
-// isFull reports that a stream is at a limit of its own, which passes as workers empty it.
-func isFull(err error) bool {
-	refusal, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && refusal.ErrorCode == codeStoreFailed && strings.HasPrefix(refusal.Description, "maximum ")
 }

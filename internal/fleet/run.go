@@ -1,17 +1,13 @@
 package fleet
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
 	"iter"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/malgrain/malgrain"
 )
@@ -75,8 +71,9 @@ type run struct {
 	buffers     chan []byte // one for each job that may be read and sent at once
 	uploading   sync.Mutex  // one at a time, so that half-stored samples cannot fill the server between them
 
-	workers workerSet
-	jobs    pendingJobs
+	workers  workerSet
+	jobs     pendingJobs
+	watchdog watchdog
 }
 
 // execute calls use for each sample in order, until it returns false, and leaves nothing on the server.
@@ -101,58 +98,17 @@ func (r *run) execute(ctx context.Context, samples iter.Seq[malgrain.Sample], us
 		_ = subscription.SetPendingLimits(-1, -1) // the window bounds what can come
 	}
 	defer r.cleanUp(context.WithoutCancel(ctx), r.id)
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer r.end(nil)
+	background.Go(func() { r.failOnStall(ctx) })
+	background.Go(func() { r.cleanUpDeadRuns(ctx) }) // which may free the storage that this run needs
 	if err := r.start(ctx); err != nil {
 		return err
 	}
-
-	var background sync.WaitGroup
-	background.Go(func() { r.cleanUpDeadRuns(ctx) })
 	background.Go(func() { r.pingWorkers(ctx, pingInbox) })
 	background.Go(func() { r.repair(ctx) })
-	defer background.Wait()
 	return r.slideWindow(ctx, samples, use)
-}
-
-func (r *run) start(ctx context.Context) error {
-	var bucket jetstream.ObjectStore
-	err := r.retry(ctx, "create the run's object store", func(ctx context.Context) (err error) {
-		bucket, err = r.openBucket(ctx)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	if r.store, err = newStore(r.Client, bucket, r.key); err != nil {
-		return err
-	}
-	return r.storeSpec(ctx)
-}
-
-func (r *run) openBucket(ctx context.Context) (jetstream.ObjectStore, error) {
-	bucket, err := r.js.ObjectStore(ctx, bucketPrefix+r.id)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		return r.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: bucketPrefix + r.id, TTL: keepFor})
-	}
-	return bucket, err
-}
-
-func (r *run) specObject() object { return object{"spec", int64(len(r.encodedSpec))} }
-
-// storeSpec stores the model and the spec, unless they are there.
-func (r *run) storeSpec(ctx context.Context) error {
-	for o, content := range map[object][]byte{r.spec.Model: r.model, r.specObject(): r.encodedSpec} {
-		isThere := func(ctx context.Context) error {
-			_, expired := r.store.bucket.GetInfo(ctx, o.part(0))
-			_, unfinished := r.store.bucket.GetInfo(ctx, o.part(o.parts()-1))
-			return errors.Join(expired, unfinished)
-		}
-		if o.Size > 0 && r.attempt(ctx, requestTimeout, isThere) != nil {
-			if err := r.store.put(ctx, o, bytes.NewReader(content)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // handle responds to a worker's notice.
@@ -171,36 +127,4 @@ func (r *run) handle(message *nats.Msg) {
 		response = r.jobs.handle(n)
 	}
 	_ = message.Respond(encode(response))
-}
-
-// cleanUp removes what a run has on the server. What it cannot remove expires.
-func (c *Client) cleanUp(ctx context.Context, run string) {
-	_ = c.attempt(ctx, requestTimeout, func(ctx context.Context) error {
-		deleted := c.js.DeleteObjectStore(ctx, bucketPrefix+run)
-		subjects, err := c.queue.list(ctx, run)
-		for subject := range subjects {
-			c.queue.remove(ctx, subject)
-		}
-		return errors.Join(deleted, err)
-	})
-}
-
-// cleanUpDeadRuns cleans up after submitters that were killed. One that is only cut off restores what it needs.
-func (r *run) cleanUpDeadRuns(ctx context.Context) {
-	// Even a run of one file gets this done before it ends.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
-	defer cancel()
-	var probes sync.WaitGroup
-	defer probes.Wait()
-	for bucket := range r.js.ObjectStoreNames(ctx).Name() {
-		if other, ok := strings.CutPrefix(bucket, bucketPrefix); ok && other != r.id && len(other) == len(r.id) {
-			probes.Go(func() {
-				brief, cancel := context.WithTimeout(ctx, 2*time.Second) // a suspended submitter never replies
-				defer cancel()
-				if _, err := r.ask(brief, other, notice{Verb: inquire}); errors.Is(err, nats.ErrNoResponders) {
-					r.cleanUp(ctx, other)
-				}
-			})
-		}
-	}
 }

@@ -1,13 +1,14 @@
 package fleet
 
 import (
-	"bytes"
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -57,40 +58,19 @@ func (s *store) unseal(name string, sealed []byte) ([]byte, error) {
 	return s.cipher.Open(sealed[:0], nil, sealed, []byte(name))
 }
 
-// A readError is a failure of the content that put was given, not of NATS.
-type readError struct{ error }
-
-func (s *store) put(ctx context.Context, o object, content io.Reader) error {
-	buffer := make([]byte, min(o.Size, partSize)+envelope)
-	for i := range o.parts() {
-		part := buffer[:min(partSize, o.Size-i*partSize)]
-		if _, err := io.ReadFull(content, part); err != nil {
-			return readError{err}
-		}
-		sealed := s.seal(o.part(i), part)
-		err := s.client.retry(ctx, "write to the object store", func(ctx context.Context) error {
-			options := &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(chunkSize, s.client.room))}
-			_, err := s.bucket.Put(ctx, jetstream.ObjectMeta{Name: o.part(i), Opts: options}, bytes.NewReader(sealed))
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// remove frees space early. What it fails to remove goes with the bucket.
-func (s *store) remove(ctx context.Context, o object) {
-	for i := range o.parts() {
-		if s.client.attempt(ctx, requestTimeout, func(ctx context.Context) error { return s.bucket.Delete(ctx, o.part(i)) }) != nil {
-			return
-		}
-	}
-}
-
+// getPart tries again, for longer each time, as a read may be handed to a node that has just died.
 func (s *store) getPart(ctx context.Context, name string) (content []byte, err error) {
-	err = s.client.attempt(ctx, transferTimeout, func(ctx context.Context) error {
+	for timeout := requestTimeout; timeout <= transferTimeout; timeout += requestTimeout {
+		content, err = s.tryPart(ctx, name, timeout)
+		if err == nil || errors.Is(err, jetstream.ErrObjectNotFound) || !pause(ctx, retryDelay) {
+			break
+		}
+	}
+	return content, err
+}
+
+func (s *store) tryPart(ctx context.Context, name string, timeout time.Duration) (content []byte, err error) {
+	err = s.client.attempt(ctx, timeout, func(ctx context.Context) error {
 		// A read of an object waits for its deadline even when ctx is cancelled, so it is left behind then.
 		var sealed []byte
 		finished := make(chan error, 1)

@@ -17,6 +17,7 @@ import (
 
 // answerBatch gets an answer for every entry: by path if it can, else by content. It returns how far the answers exceed b.weight.
 func (r *run) answerBatch(ctx context.Context, b *batch) (extra int, err error) {
+	defer r.watchdog.wait()()
 	remaining := func(also func(*entry) bool) []*entry {
 		return slices.DeleteFunc(slices.Clone(b.entries), func(e *entry) bool { return e.done || !also(e) })
 	}
@@ -24,7 +25,7 @@ func (r *run) answerBatch(ctx context.Context, b *batch) (extra int, err error) 
 	if r.send == Paths || r.send == Auto && b.anyRoot {
 		shared := remaining(func(e *entry) bool { return e.resolved != "" })
 		pack := func(buffer []byte) ([]byte, error) { return finishBody(buffer, pathTasks(shared)), nil }
-		if weight, err = r.submit(ctx, shared, pack); err != nil {
+		if weight, err = r.submit(ctx, shared, pack, func() {}); err != nil {
 			return 0, err
 		}
 	}
@@ -38,8 +39,9 @@ func (r *run) answerBatch(ctx context.Context, b *batch) (extra int, err error) 
 	}
 	p := packer{run: r}
 	for group := range messageSized(rest, r.room) {
-		more, err := r.submit(ctx, group, func(buffer []byte) ([]byte, error) { return p.pack(ctx, buffer, group) })
-		if p.removeUploads(ctx); err != nil {
+		pack := func(buffer []byte) ([]byte, error) { return p.pack(ctx, buffer, group) }
+		more, err := r.submit(ctx, group, pack, func() { p.removeUploads(ctx) })
+		if err != nil {
 			return 0, err
 		}
 		weight += more
@@ -65,11 +67,11 @@ func messageSized(entries []*entry, room int) iter.Seq[[]*entry] {
 }
 
 // submit gets the answers for entries, one task each, and returns the memory that they take.
-func (r *run) submit(ctx context.Context, entries []*entry, pack packFunc) (int, error) {
+func (r *run) submit(ctx context.Context, entries []*entry, pack packFunc, release func()) (int, error) {
 	if len(entries) == 0 {
 		return 0, nil
 	}
-	encoded, err := r.exchange(ctx, pack)
+	encoded, err := r.exchange(ctx, pack, release)
 	if err != nil {
 		return 0, err
 	}
@@ -101,7 +103,6 @@ type packer struct {
 }
 
 func (p *packer) pack(ctx context.Context, buffer []byte, entries []*entry) ([]byte, error) {
-	p.removeUploads(ctx) // those of an earlier try may have expired
 	room := p.room
 	for _, e := range entries {
 		room -= e.taskSize()
@@ -143,7 +144,7 @@ func (p *packer) packOne(ctx context.Context, e *entry, free []byte) (task, erro
 	p.uploads = append(p.uploads, t.Object)
 	p.uploading.Lock()
 	defer p.uploading.Unlock()
-	if err := p.store.put(ctx, t.Object, content); err != nil {
+	if err := p.upload(ctx, t.Object, content); err != nil {
 		return t, fmt.Errorf("%s, of %d bytes: %w", e.Path, size, err)
 	}
 	return t, nil
@@ -151,7 +152,7 @@ func (p *packer) packOne(ctx context.Context, e *entry, free []byte) (task, erro
 
 func (p *packer) removeUploads(ctx context.Context) {
 	for _, o := range p.uploads {
-		p.store.remove(ctx, o)
+		p.removeObject(ctx, o)
 	}
 	p.uploads = nil
 }

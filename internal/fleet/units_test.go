@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -128,6 +129,24 @@ func TestInterleavedDeliveriesGiveOneWholeAnswer(t *testing.T) {
 			t.Fatalf("got %q after accepting %q", got, accepted)
 		}
 	})
+}
+
+func TestOnlyFruitlessWaitingIsAStall(t *testing.T) {
+	var w watchdog
+	expect := func(what string, noWorker bool, want time.Duration) {
+		t.Helper()
+		if got := w.check(time.Minute, noWorker); got != want {
+			t.Errorf("%s: stalled for %v, want %v", what, got, want)
+		}
+	}
+	expect("waiting for input", false, 0)
+	defer w.wait()()
+	expect("no worker", true, time.Minute)
+	expect("still no worker", true, 2*time.Minute)
+	expect("a worker has come", false, time.Minute)
+	w.moved.Store(true)
+	expect("it has answered", false, 0)
+	expect("it has gone", true, time.Minute)
 }
 
 func FuzzJobBody(f *testing.F) {

@@ -28,7 +28,7 @@ func (r *run) slideWindow(ctx context.Context, samples iter.Seq[malgrain.Sample]
 	running.Go(func() {
 		defer close(w.started)
 		for b := range r.batches(ctx, samples) {
-			if !w.admit(ctx, b, &r.workers) {
+			if !w.admit(ctx, b, &r.workers, &r.watchdog) {
 				return
 			}
 			running.Go(func() {
@@ -80,9 +80,11 @@ func (w *window) adjust(unanswered, weight int) {
 }
 
 // admit waits for room, of which there is none without a worker. It reports false if ctx ends first.
-func (w *window) admit(ctx context.Context, b *batch, workers *workerSet) bool {
+func (w *window) admit(ctx context.Context, b *batch, workers *workerSet, dog *watchdog) bool {
+	defer dog.needsWorker.Store(false)
 	for {
 		threads, anyRoot, joined := workers.capacity()
+		dog.needsWorker.Store(threads == 0)
 		w.mu.Lock()
 		fits := w.unanswered < jobsPerThread*threads && w.weight < windowBytes
 		w.mu.Unlock()

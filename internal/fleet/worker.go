@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -42,6 +43,7 @@ type worker struct {
 	name   string
 	root   *Root
 	setups setupSource
+	jobs   atomic.Int32 // how many it holds
 	// exclusive is read-locked by jobs at their first delivery. A redelivered job runs alone, so that
 	// if the process dies again, the sample to blame is known and no other job is hurt.
 	exclusive sync.RWMutex
@@ -58,7 +60,10 @@ func (c *Client) work(ctx context.Context, root *Root, threads int, setups setup
 	defer cancel(nil)
 	host, _ := os.Hostname()
 	w := &worker{Client: c, name: host + "/" + strconv.Itoa(os.Getpid()), root: root, setups: setups}
-	pings, err := c.answerPings(workerInfo{Worker: rand.Text(), Threads: threads, HasRoot: root != nil})
+	id := rand.Text()
+	pings, err := c.answerPings(func() workerInfo {
+		return workerInfo{Worker: id, Threads: threads, HasRoot: root != nil, Busy: w.jobs.Load() > 0}
+	})
 	if err != nil {
 		return err
 	}
@@ -93,6 +98,8 @@ func (w *worker) pull(ctx context.Context) {
 // serve takes a job off the queue whether or not it could be answered: a submitter that
 // still wants it queues it again, and so the jobs of one that was killed do not linger.
 func (w *worker) serve(ctx context.Context, message jetstream.Msg) {
+	w.jobs.Add(1)
+	defer w.jobs.Add(-1)
 	run, number, _ := strings.Cut(strings.TrimPrefix(message.Subject(), jobsPrefix), ".")
 	id, _ := strconv.ParseUint(number, 10, 64) // no job has the number 0
 	d := delivery{worker: w, message: message, run: run, job: id, id: rand.Text(), files: opener{root: w.root}}
