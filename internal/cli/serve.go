@@ -11,11 +11,13 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/server"
+	"github.com/malgrain/malgrain/internal/server/clamd"
 	"github.com/malgrain/malgrain/internal/server/engine"
 )
 
@@ -23,8 +25,9 @@ const tokenVariable = "MALGRAIN_TOKEN"
 
 type serveFlags struct {
 	scannerFlags
-	config                         server.Config
-	tokenFile, socketMode, unknown string
+	config                                      server.Config
+	tokenFile, socketMode, unknown, unscannable string
+	readTimeout                                 time.Duration
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -56,16 +59,25 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&f.socketMode, "clamd-mode", "600", "the socket's permissions, in `OCTAL`; whoever can open it can have files read")
 	flags.BoolVar(&c.ClamdPublic, "clamd-public", false, "allow a --clamd address other than loopback, with no authentication")
 	addUnknownFlag(cmd, &f.unknown)
+	f.unscannable = string(clamd.Fail)
+	addChoice(cmd, &f.unscannable, "unscannable", "whether clamd answers ERROR, FOUND or OK for an encrypted, damaged or over-limit archive",
+		string(clamd.Fail), string(clamd.Flag), string(clamd.Pass))
 	flags.Var((*engine.Size)(&c.Limits.MaxSize), "max-size", "the largest upload, and the largest file unpacked from one")
 	flags.Var((*engine.Size)(&c.Limits.MaxInFlight), "max-in-flight", "the most that all uploads and results may hold together; at least twice --max-size")
-	flags.DurationVar(&c.Limits.ReadTimeout, "read-timeout", c.Limits.ReadTimeout, "how long a client may stall")
+	flags.DurationVar(&f.readTimeout, "read-timeout", 0, "how long a client may stall (default 10s for HTTP; for clamd, 30s before the first command and 2m after it)")
 	return cmd
 }
 
 // complete fills in the configuration from the flags that need more than parsing.
 func (f *serveFlags) complete(given func(flag string) bool) error {
 	c := &f.config
-	c.FlagUnknown = f.unknown == "flag"
+	c.ClamdPolicy = clamd.Policy{FlagUnknown: f.unknown == "flag", Unscannable: clamd.Action(f.unscannable)}
+	if given("unscannable") && c.Clamd == "" {
+		return errors.New("--unscannable needs --clamd")
+	}
+	if given("read-timeout") {
+		c.Limits.ReadTimeout, c.Limits.ClamdCommandTimeout, c.Limits.ClamdReadTimeout = f.readTimeout, f.readTimeout, f.readTimeout
+	}
 	c.ListenIfFree = c.Clamd != "" && !given("listen")
 	if c.Listen == "off" {
 		c.Listen = ""

@@ -4,14 +4,18 @@ package server
 
 import (
 	"context"
+	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/server/clamd"
 	"github.com/malgrain/malgrain/internal/testenv"
 )
 
@@ -40,7 +44,7 @@ func (s running) clamdscan(t *testing.T, args ...string) (output string, exitCod
 func TestClamdscanAgreesWithScanner(t *testing.T) {
 	dir, results := inbox(t)
 	local := start(t, func(c *Config) { c.Clamd = socketPath(t) })
-	flagging := start(t, func(c *Config) { c.FlagUnknown = true })
+	flagging := start(t, func(c *Config) { c.ClamdPolicy.FlagUnknown = true })
 	for s, modes := range map[*running][]string{
 		&local:    {"", "--stream", "--fdpass", "--multiscan", "--allmatch", "--multiscan --stream", "--multiscan --fdpass"},
 		&flagging: {"--stream", "--multiscan --stream"},
@@ -49,7 +53,7 @@ func TestClamdscanAgreesWithScanner(t *testing.T) {
 			folder, _ := s.clamdscan(t, append(strings.Fields(mode), dir)...)
 			for path, result := range results {
 				want := map[malgrain.Verdict]int{malgrain.Malicious: 1, malgrain.Error: 2}[result.Verdict]
-				if result.Verdict == malgrain.Unknown && s.config.FlagUnknown {
+				if result.Verdict == malgrain.Unknown && s.config.ClamdPolicy.FlagUnknown {
 					want = 1
 				}
 				text, code := s.clamdscan(t, append(strings.Fields(mode), path)...)
@@ -82,6 +86,7 @@ func TestClamdReplies(t *testing.T) {
 		"nFILDES\nx":            "No file descriptor received. ERROR\n",
 		"nSCAN " + dir + "\n":   dir + `/a\x0ab: OK: Malgrain.ToyTurnip FOUND` + "\n",
 		"nVERSIONCOMMANDS\n":    "ClamAV ",
+		"STATS\n":               "POOLS: 1\n\nSTATE: VALID PRIMARY\nTHREADS: live ",
 	} {
 		expect(t, hangUp(send(t, local.Clamd, command)), want)
 	}
@@ -89,6 +94,59 @@ func TestClamdReplies(t *testing.T) {
 		expect(t, hangUp(send(t, tcp.Clamd, "n"+name+" "+dir+"\n")), name+": only the Unix socket")
 	}
 	expect(t, hangUp(send(t, tcp.Clamd, "nIDSESSION\nnFILDES\nx")), "1: FILDES: only the Unix socket")
+}
+
+func TestStatsKeepsASessionOpen(t *testing.T) {
+	s := start(t, nil)
+	got := string(must(io.ReadAll(send(t, s.Clamd, "zIDSESSION\x00zSTATS\x00zPING\x00zEND\x00"))))
+	form := `^1: POOLS: 1\n\nSTATE: VALID PRIMARY\nTHREADS: live \d+  idle \d+ max \d+ idle-timeout \d+\nQUEUE: 0 items\n\n` +
+		`MEMSTATS: heap #M mmap #M used #M free #M releasable #M pools 1 pools_used #M pools_total #M\nEND\x002: PONG\x00$`
+	if !regexp.MustCompile(strings.ReplaceAll(form, "#", `\d{1,5}\.\d{3}`)).MatchString(got) {
+		t.Errorf("got %q", got)
+	}
+}
+
+// lockedZip has a member whose password the service does not know, and others that need none.
+func lockedZip(t *testing.T, others ...[]byte) []byte {
+	dir := t.TempDir()
+	for i, content := range append([][]byte{benign}, others...) {
+		name, args := fmt.Sprint(i), []string{"-q", "all.zip"}
+		if must(0, os.WriteFile(filepath.Join(dir, name), content, 0o600)); i == 0 {
+			args = append([]string{"-P", "s3cret"}, args...)
+		}
+		cmd := exec.Command(testenv.Program(t, "zip"), append(args, name)...)
+		cmd.Dir = dir
+		must(0, cmd.Run())
+	}
+	return must(os.ReadFile(filepath.Join(dir, "all.zip")))
+}
+
+func TestUnscannableArchivesGetTheChosenAnswer(t *testing.T) {
+	nested := benign
+	for range 9 {
+		nested = zipOf(map[string][]byte{"a": nested})
+	}
+	dir := t.TempDir()
+	for action, want := range map[clamd.Action]int{"": 2, clamd.Flag: 1, clamd.Pass: 0} {
+		s := start(t, func(c *Config) { c.Clamd, c.ClamdPolicy.Unscannable = socketPath(t), action })
+		scan := func(content []byte) (string, int) {
+			must(0, os.WriteFile(filepath.Join(dir, "file"), content, 0o600))
+			return s.clamdscan(t, "--stream", filepath.Join(dir, "file"))
+		}
+		for name, content := range map[string][]byte{
+			"Heuristics.Encrypted.": lockedZip(t, benign), "Heuristics.Limits.Exceeded": nested, "Heuristics.Broken.Archive": zipOf(map[string][]byte{"a": benign})[:300],
+		} {
+			if text, code := scan(content); code != want || strings.Contains(text, name) != (action == clamd.Flag) {
+				t.Errorf("%q on %s: exit %d with %q", action, name, code, text)
+			}
+		}
+		if text, _ := scan(lockedZip(t, turnip)); !strings.HasSuffix(text, ": Malgrain.ToyTurnip FOUND\n") {
+			t.Errorf("%q hides malware beside an encrypted file: %q", action, text)
+		}
+		if got := string(must(io.ReadAll(send(t, s.Clamd, "nSCAN "+dir+"/missing\n")))); !strings.HasSuffix(got, " ERROR\n") {
+			t.Errorf("%q on a missing file: %q", action, got)
+		}
+	}
 }
 
 func TestOnlyAStaleSocketIsReplaced(t *testing.T) {

@@ -119,7 +119,10 @@ func TestTokenIsNeededAndNoSecretIsLogged(t *testing.T) {
 }
 
 func TestBadClientsAreAnsweredOnBothProtocols(t *testing.T) {
-	s := start(t, func(c *Config) { c.Limits.ReadTimeout = 500 * time.Millisecond })
+	s := start(t, func(c *Config) {
+		const short = 500 * time.Millisecond
+		c.Limits.ReadTimeout, c.Limits.ClamdCommandTimeout, c.Limits.ClamdReadTimeout = short, short, short
+	})
 	stalled, stalledStream, mute := send(t, s.HTTP, postHead(1000)), send(t, s.Clamd, "nINSTREAM\n\x00\x00\x01\x00a"), send(t, s.Clamd, "")
 	trickling := send(t, s.HTTP, postHead(1000))
 	for range 8 {

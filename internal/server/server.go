@@ -39,7 +39,7 @@ type Config struct {
 	Clamd       string
 	SocketMode  fs.FileMode
 	ClamdPublic bool // allows an address other than loopback
-	FlagUnknown bool
+	ClamdPolicy clamd.Policy
 }
 
 // A Service is listening, and answers once Serve is called.
@@ -98,7 +98,7 @@ func (s *Service) Serve(ctx context.Context) error {
 		})
 	}
 	if s.Clamd != nil {
-		server := clamd.Server{Engine: s.engine, FlagUnknown: s.config.FlagUnknown}
+		server := clamd.Server{Engine: s.engine, Policy: s.config.ClamdPolicy}
 		servers.Go(func() { server.Serve(cutOff, s.Clamd) })
 		servers.Go(func() {
 			<-ctx.Done()

@@ -22,7 +22,7 @@ type exchange struct {
 	request *http.Request
 	control *http.ResponseController
 	job     *engine.Job
-	body    *conns.MinRateReader
+	body    *conns.TimeoutReader
 	unread  bool // some of the body is still to come
 	problem string
 
@@ -37,7 +37,7 @@ func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{})
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	x := &exchange{ResponseWriter: w, request: r, control: http.NewResponseController(w), unread: r.ContentLength != 0}
-	x.body = conns.NewMinRateReader(r.Body, x.control.SetReadDeadline, s.engine.Limits.ReadTimeout)
+	x.body = conns.NewTimeoutReader(r.Body, x.control.SetReadDeadline, s.engine.Limits.ReadTimeout, minRate)
 	x.job = s.engine.NewJob(protocol, r.RemoteAddr)
 	defer x.job.Close()
 	w.Header().Set("X-Content-Type-Options", "nosniff")

@@ -16,6 +16,8 @@ import (
 const (
 	protocol       = "http"
 	maxHeaderBytes = 32 << 10
+	// minRate is the bytes a second below which a client counts as stalling.
+	minRate = 16 << 10
 )
 
 // A Server answers the clients of one listener.

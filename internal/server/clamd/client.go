@@ -21,7 +21,7 @@ type client struct {
 	address  string
 	listener *conns.Listener
 	files    *fileReceiver // nil on TCP
-	reader   *conns.MinRateReader
+	reader   *conns.TimeoutReader
 	in       *bufio.Reader
 	hangUp   context.CancelFunc
 
@@ -41,7 +41,9 @@ func newClient(s *Server, conn net.Conn, listener *conns.Listener) *client {
 	} else {
 		c.address = conn.RemoteAddr().String()
 	}
-	c.reader = conns.NewMinRateReader(r, conn.SetReadDeadline, s.Engine.Limits.ReadTimeout)
+	// As in clamd, any rate will do: a mail filter passes a message on as slowly as it arrives.
+	c.reader = conns.NewTimeoutReader(r, conn.SetReadDeadline, s.Engine.Limits.ClamdReadTimeout, 0)
+	c.reader.Restart(s.Engine.Limits.ClamdCommandTimeout)
 	c.in = bufio.NewReaderSize(c.reader, maxCommand)
 	return c
 }
@@ -68,7 +70,7 @@ func (c *client) next(ctx context.Context) bool {
 	if errors.Is(err, io.EOF) || err != nil && !admitted {
 		return false
 	}
-	c.reader.Restart(c.Engine.Limits.ReadTimeout)
+	c.reader.Restart(c.Engine.Limits.ClamdReadTimeout)
 	a := &answer{client: c, command: cmd, start: time.Now(), outcome: clean, turn: c.answered}
 	if c.inSession {
 		c.commands++

@@ -26,6 +26,7 @@ var rules = []rule{
 	{name: "PING", inSession: true},
 	{name: "VERSION", inSession: true},
 	{name: "VERSIONCOMMANDS", needsZOrN: true, inSession: true},
+	{name: "STATS", inSession: true},
 	{name: "RELOAD"},
 	{name: "INSTREAM", needsZOrN: true, inSession: true},
 	{name: "IDSESSION", needsZOrN: true},

@@ -67,7 +67,7 @@ func TestRepliesAreOneLineWhateverTheNames(t *testing.T) {
 		for _, result := range []malgrain.Result{
 			{Path: text, Verdict: malgrain.Malicious, Family: text}, {Path: text, Verdict: malgrain.Error, Reason: text},
 		} {
-			r := verdictReplies(result, false, false)[0]
+			r := Policy{}.replies(result, false)[0]
 			if !form.MatchString(r.text) || r.outcome == failed && strings.Contains(r.text[strings.LastIndexByte(r.text, ':'):], "OK") {
 				t.Fatalf("got %q", r.text)
 			}

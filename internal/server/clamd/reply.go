@@ -2,10 +2,8 @@ package clamd
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/report"
 )
 
@@ -55,45 +53,4 @@ func oneLine(path string) string {
 		}
 	}
 	return string(line[:min(len(line), maxPathInReply)])
-}
-
-// verdictReplies returns one reply for a result or, with allMatches, one for each different finding in it.
-func verdictReplies(result malgrain.Result, flagUnknown, allMatches bool) []reply {
-	var names []string
-	unknown := result.Verdict == malgrain.Unknown
-	for r := range result.All() {
-		unknown = unknown || r.Verdict == malgrain.Unknown
-		if allMatches && r.Family != "" && !slices.Contains(names, r.Family) {
-			names = append(names, r.Family)
-		}
-	}
-	switch {
-	case len(names) > 0:
-	case result.Family != "":
-		names = []string{result.Family}
-	case result.Verdict == malgrain.Malicious:
-		names = []string{"Malicious"}
-	case unknown && flagUnknown:
-		names = []string{"Unknown"}
-	case result.Verdict == malgrain.Benign || result.Verdict == malgrain.Unknown:
-		return []reply{cleanReply(result.Path)}
-	default:
-		return []reply{errorReply(result.Path, result.Reason)}
-	}
-	replies := make([]reply, len(names))
-	for i, name := range names {
-		replies[i] = reply{oneLine(result.Path) + ": " + signatureName(name) + " FOUND", found}
-	}
-	return replies
-}
-
-// signatureName spells a family with the characters of ClamAV's own names.
-func signatureName(family string) string {
-	name := strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '.' || r == '-' {
-			return r
-		}
-		return '_'
-	}, family)
-	return "Malgrain." + name[:min(len(name), maxNoteInReply)]
 }

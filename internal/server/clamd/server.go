@@ -19,8 +19,7 @@ const acceptPause = 50 * time.Millisecond
 // A Server answers the clients of one listener.
 type Server struct {
 	Engine *engine.Engine
-	// FlagUnknown answers FOUND, not OK, for an unknown verdict.
-	FlagUnknown bool
+	Policy Policy
 }
 
 // Serve answers until inner is closed, and then finishes the commands in flight. The end of ctx cuts them off.

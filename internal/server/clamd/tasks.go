@@ -46,6 +46,8 @@ func (c *client) prepare(cmd command) task {
 		return fixedReply(c.version())
 	case "VERSIONCOMMANDS":
 		return fixedReply(c.version() + "| COMMANDS: " + c.offered())
+	case "STATS":
+		return fixedReply(c.stats())
 	case "RELOAD":
 		return task{do: reload}
 	case "INSTREAM":
@@ -115,7 +117,7 @@ func (a *answer) scan(ctx context.Context, job *engine.Job, item malgrain.Item) 
 	if err != nil {
 		return []reply{errorReply(item.Path, err.Error())}
 	}
-	return verdictReplies(result, a.FlagUnknown, a.name == "ALLMATCHSCAN")
+	return a.Policy.replies(result, a.name == "ALLMATCHSCAN")
 }
 
 // scanPath names, as clamd does, only the files that are found or fail. If there are none, the path as a whole is OK.

@@ -13,19 +13,23 @@ import (
 
 // Limits bounds what clients can make the service hold and wait for.
 type Limits struct {
-	MaxSize        int64         // of one upload
-	MaxInFlight    int64         // of all uploads and results together
-	MaxConnections int           // on each listener
-	ReadTimeout    time.Duration // how long a client may stall
-	QueueTimeout   time.Duration // how long a sample waits for a core
-	ScanTimeout    time.Duration // how long it may then take
+	MaxSize             int64         // of one upload
+	MaxInFlight         int64         // of all uploads and results together
+	MaxConnections      int           // on each listener
+	ReadTimeout         time.Duration // how long an HTTP client may stall
+	ClamdCommandTimeout time.Duration // how long a clamd client may take to send its first command
+	ClamdReadTimeout    time.Duration // and how long it may be silent after that
+	QueueTimeout        time.Duration // how long a sample waits for a core
+	LongQueueTimeout    time.Duration // how long one that has proved long waits for others like it
+	ScanTimeout         time.Duration // how long a scan may take
 }
 
 // DefaultLimits returns the limits that hold unless a flag says otherwise.
 func DefaultLimits() Limits {
 	return Limits{
 		MaxSize: 256 << 20, MaxInFlight: 512 << 20, MaxConnections: 2048,
-		ReadTimeout: 10 * time.Second, QueueTimeout: 10 * time.Second, ScanTimeout: 5 * time.Minute,
+		ReadTimeout: 10 * time.Second, QueueTimeout: 10 * time.Second, LongQueueTimeout: 2 * time.Minute, ScanTimeout: 5 * time.Minute,
+		ClamdCommandTimeout: 30 * time.Second, ClamdReadTimeout: 2 * time.Minute, // the defaults of clamd.conf(5)
 	}
 }
 
@@ -40,7 +44,7 @@ type Engine struct {
 	reloading sync.Mutex
 	current   atomic.Pointer[loaded]
 	budget    budget
-	slots     slots
+	scheduler *scheduler
 }
 
 type loaded struct {
@@ -56,7 +60,7 @@ func New(load func() (*malgrain.Scanner, error), limits Limits, log *slog.Logger
 	}
 	e := &Engine{Limits: limits, Log: log, Threads: parallel.Threads(scanner.Options().Threads), load: load}
 	e.budget.limit = limits.MaxInFlight
-	e.slots = newSlots(e.Threads)
+	e.scheduler = newScheduler(e.Threads)
 	e.Metrics = newMetrics(e)
 	e.install(scanner)
 	return e, nil

@@ -1,10 +1,7 @@
 package engine
 
 import (
-	"errors"
 	"testing"
-	"testing/synctest"
-	"time"
 )
 
 func TestSizes(t *testing.T) {
@@ -14,23 +11,4 @@ func TestSizes(t *testing.T) {
 			t.Errorf("%q: got %d, %v; want %d", text, got, err, want)
 		}
 	}
-}
-
-func TestOneScanPassesALongOneAndNoMore(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := newSlots(1)
-		for range 2 { // the second round shows that both lanes came free
-			first, _ := s.acquire(t.Context(), time.Second)
-			second, err := s.acquire(t.Context(), time.Second)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if _, err := s.acquire(t.Context(), time.Second); !errors.Is(err, ErrBusy) {
-				t.Fatalf("a third scan got %v", err)
-			}
-			first()
-			second()
-			synctest.Wait()
-		}
-	})
 }

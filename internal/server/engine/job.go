@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"slices"
 	"time"
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/page"
 	"github.com/malgrain/malgrain/internal/report"
-	"github.com/malgrain/malgrain/internal/source"
 )
 
 // A sample's result is charged for these bytes, which allow for its JSON too.
@@ -25,8 +25,6 @@ const (
 // ErrUnexplained is the error of Explain for a member that is absent or cannot be reached.
 var ErrUnexplained = errors.New("cannot be explained")
 
-var errScanTimeout = fmt.Errorf("%w: the scan ran past its time limit", ErrTooLarge)
-
 // A Job is one request's share of the service: one model from start to
 // end, and the memory of its uploads and results. One goroutine uses it at a time.
 type Job struct {
@@ -36,6 +34,7 @@ type Job struct {
 	client   string
 
 	blocks   []*block
+	upload   net.Buffers // the filled part of blocks
 	uploaded int64
 	results  int64
 }
@@ -77,7 +76,7 @@ func (j *Job) TryPassword(password string) error {
 // Scan judges an item. An error means that the service would not or could not try.
 func (j *Job) Scan(ctx context.Context, item malgrain.Item) (result malgrain.Result, err error) {
 	start := time.Now()
-	err = j.run(ctx, item, resultCost, func(ctx context.Context) error {
+	err = j.run(ctx, item, resultCost, func(ctx context.Context, item malgrain.Item) error {
 		result = j.scanner.ScanItem(ctx, item)
 		return nil
 	})
@@ -96,7 +95,7 @@ func (j *Job) Scan(ctx context.Context, item malgrain.Item) (result malgrain.Res
 // Similar finds the k training samples nearest to an item, or to each file in it.
 func (j *Job) Similar(ctx context.Context, item malgrain.Item, k int) (matches []malgrain.Match, err error) {
 	options := j.scanner.Options()
-	err = j.run(ctx, item, resultCost+int64(k)*neighbourCost, func(ctx context.Context) (err error) {
+	err = j.run(ctx, item, resultCost+int64(k)*neighbourCost, func(ctx context.Context, item malgrain.Item) (err error) {
 		matches, err = j.scanner.Model().Index().SimilarTo(ctx, item, k, malgrain.IndexOptions{Options: options.Options, Passwords: options.Passwords, MaxMemberSize: options.MaxMemberSize})
 		return err
 	})
@@ -106,7 +105,7 @@ func (j *Job) Similar(ctx context.Context, item malgrain.Item, k int) (matches [
 // Explain returns the page that explains an item, or the member of it with that path.
 func (j *Job) Explain(ctx context.Context, item malgrain.Item, member string) ([]byte, error) {
 	var html bytes.Buffer
-	err := j.run(ctx, item, resultCost, func(ctx context.Context) error {
+	err := j.run(ctx, item, resultCost, func(ctx context.Context, item malgrain.Item) error {
 		explanation, err := j.scanner.Explain(ctx, item, member)
 		if err != nil {
 			return fmt.Errorf("%w: %w", ErrUnexplained, err)
@@ -117,30 +116,4 @@ func (j *Job) Explain(ctx context.Context, item malgrain.Item, member string) ([
 		return nil, err
 	}
 	return html.Bytes(), j.hold(int64(html.Cap()))
-}
-
-// run does work on a core, charges for each sample's result as it comes, and lets go of the upload.
-func (j *Job) run(ctx context.Context, item malgrain.Item, sampleCost int64, work func(context.Context) error) error {
-	defer j.dropUpload()
-	release, err := j.engine.slots.acquire(ctx, j.engine.Limits.QueueTimeout)
-	if err != nil {
-		return err
-	}
-	defer release()
-
-	ctx, stop := context.WithTimeoutCause(ctx, j.engine.Limits.ScanTimeout, errScanTimeout)
-	defer stop()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	charge := func(path string) {
-		if err := j.hold(sampleCost + pathByteCost*int64(len(path))); err != nil {
-			cancel(err)
-		}
-	}
-	charge(item.Path)
-	err = work(source.WatchMembers(ctx, charge))
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
 }

@@ -39,7 +39,9 @@ func newMetrics(e *Engine) *Metrics {
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "in_flight_bytes", Help: "Bytes of uploads and results held."},
 		func() float64 { return float64(e.budget.inUse()) })
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "running_scans", Help: "Scans that have a core."},
-		func() float64 { return float64(len(e.slots.quick) + len(e.slots.slow)) })
+		func() float64 { return float64(e.Load().Running) })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "queued_scans", Help: "Scans that wait for a core or for memory."},
+		func() float64 { return float64(e.Load().Queued) })
 
 	// A series that starts at zero lets an alert see its first rise.
 	for _, verdict := range []malgrain.Verdict{malgrain.Benign, malgrain.Unknown, malgrain.Error, malgrain.Malicious} {

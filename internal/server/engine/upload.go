@@ -3,7 +3,7 @@ package engine
 import (
 	"fmt"
 	"io"
-	"net"
+	"slices"
 	"sync"
 
 	"github.com/malgrain/malgrain"
@@ -32,14 +32,13 @@ func (l Limits) CheckSize(size int64) error {
 
 // Receive reads an upload into memory. The item is good for one call of Scan, Similar or Explain.
 func (j *Job) Receive(name string, r io.Reader) (malgrain.Item, error) {
-	var content net.Buffers
 	for {
 		next := blocks.Get().(*block)
 		j.blocks = append(j.blocks, next)
 		n, err := j.fill(next, r)
-		content = append(content, next[:n])
+		j.upload = append(j.upload, next[:n])
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
-			return malgrain.Item{Path: name, Stream: &content}, nil
+			return malgrain.Item{Path: name, Stream: new(slices.Clone(j.upload))}, nil
 		} else if err != nil {
 			j.dropUpload()
 			return malgrain.Item{}, err
@@ -69,5 +68,5 @@ func (j *Job) dropUpload() {
 		blocks.Put(b)
 	}
 	j.engine.budget.give(j.uploaded)
-	j.blocks, j.uploaded = nil, 0
+	j.blocks, j.upload, j.uploaded = nil, nil, 0
 }

@@ -1,0 +1,102 @@
+package server
+
+import (
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/malgrain/malgrain"
+)
+
+// manyMembers returns a zip of that many empty files, and last a malicious one.
+func manyMembers(count int) []byte {
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	for i := range count - 1 {
+		must(w.CreateHeader(&zip.FileHeader{Name: fmt.Sprint(i)}))
+	}
+	must(must(w.Create("last")).Write(turnip))
+	must(0, w.Close())
+	return out.Bytes()
+}
+
+// post returns the status, and the number of results in the answer.
+func (s running) post(body []byte) (status, results int) {
+	response := must((&http.Client{Timeout: 4 * patience}).Post(s.url+"/v1/scan", "", bytes.NewReader(body)))
+	defer response.Body.Close()
+	return response.StatusCode, bytes.Count(must(io.ReadAll(response.Body)), []byte(`"verdict"`))
+}
+
+func withThreads(c *Config, threads int) {
+	c.Load = func() (*malgrain.Scanner, error) {
+		return malgrain.NewScanner(must(toyModel()), malgrain.ScanOptions{Options: malgrain.Options{Threads: threads}})
+	}
+}
+
+func TestLargeArchivesAllFinishAndSmallFilesPass(t *testing.T) {
+	const members = 90_000 // the results of two such archives fit the default limit, and those of three do not
+	archive := manyMembers(members)
+	for _, threads := range []int{1, 4} { // short of cores, and short of memory
+		s := start(t, func(c *Config) { withThreads(c, threads) })
+		var posts sync.WaitGroup
+		for range 4 {
+			posts.Go(func() {
+				if status, results := s.post(archive); status != http.StatusOK || results != members+1 {
+					t.Errorf("%d threads: status %d, with %d results", threads, status, results)
+				}
+			})
+		}
+		done := make(chan struct{})
+		go func() { posts.Wait(); close(done) }()
+		for finished := false; !finished; {
+			select {
+			case <-done:
+				finished = true
+			case <-time.After(20 * time.Millisecond):
+				if status, _ := s.post(turnip); status != http.StatusOK {
+					t.Errorf("%d threads: a small file got %d", threads, status)
+				}
+			}
+		}
+		s.awaitMetric(t, "malgrain_in_flight_bytes 0")
+	}
+}
+
+func TestWaitingUploadsCannotKeepEveryScanFromEnding(t *testing.T) {
+	// Each upload takes a sixth of the room, and its results four fifths: a scan ends only if others are refused.
+	archive := append(make([]byte, 6<<20), manyMembers(25_000)...)
+	s := start(t, func(c *Config) {
+		withThreads(c, 4)
+		c.Limits.MaxSize, c.Limits.MaxInFlight = 16<<20, 64<<20
+	})
+	var uploads []net.Conn
+	for range 4 {
+		uploads = append(uploads, send(t, s.HTTP, postHead(len(archive))+string(archive[:len(archive)-1])))
+	}
+	s.awaitMetric(t, fmt.Sprint("malgrain_in_flight_bytes ", float64(4*(len(archive)-1))))
+	for _, upload := range uploads {
+		must(upload.Write(archive[len(archive)-1:]))
+	}
+	statuses := make([]int, len(uploads))
+	var reading sync.WaitGroup
+	for i, upload := range uploads {
+		reading.Go(func() {
+			response := must(http.ReadResponse(bufio.NewReader(upload), nil))
+			defer response.Body.Close()
+			statuses[i] = response.StatusCode
+		})
+	}
+	reading.Wait()
+	if slices.Sort(statuses); statuses[0] != http.StatusOK || statuses[3] != http.StatusServiceUnavailable {
+		t.Errorf("the statuses are %v", statuses)
+	}
+	s.awaitMetric(t, "malgrain_in_flight_bytes 0")
+}

@@ -1,0 +1,111 @@
+package clamd
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/malgrain/malgrain"
+)
+
+// An Action is the answer for a file whose content keeps it from being scanned.
+type Action string
+
+// The actions. The zero Action is Fail.
+const (
+	Fail Action = "error" // ERROR, on which a mail server tries again later
+	Flag Action = "flag"  // FOUND, with a name that gives the cause
+	Pass Action = "pass"  // OK
+)
+
+// A Policy turns four verdicts into clamd's three answers.
+type Policy struct {
+	// FlagUnknown answers FOUND, not OK, for an unknown verdict.
+	FlagUnknown bool
+	Unscannable Action
+}
+
+// replies returns one reply for a result or, with allMatches, one for each different finding in it.
+func (p Policy) replies(result malgrain.Result, allMatches bool) []reply {
+	var families, heuristics []string
+	var unknown bool
+	scanned := result.Verdict == malgrain.Benign || result.Verdict == malgrain.Unknown // the allow list may overrule a member's error
+	var failure *malgrain.Result                                                       // the first that the policy does not cover
+	for r := range result.All() {
+		unknown = unknown || r.Verdict == malgrain.Unknown
+		if allMatches && r.Family != "" && !scanned {
+			families = appendNew(families, signatureName(r.Family))
+		}
+		if r.Verdict != malgrain.Error || scanned {
+			continue
+		}
+		switch name := heuristicName(r); {
+		case name != "" && p.Unscannable == Flag:
+			heuristics = appendNew(heuristics, name)
+		case name != "" && p.Unscannable == Pass:
+		case failure == nil:
+			failure = new(r)
+		}
+	}
+	if result.Verdict == malgrain.Malicious && families == nil {
+		families = []string{signatureName(cmp.Or(result.Family, "Malicious"))}
+	}
+	names := slices.Concat(families, heuristics)
+	switch {
+	case len(names) > 0:
+	case unknown && p.FlagUnknown:
+		names = []string{signatureName("Unknown")}
+	case failure == nil:
+		return []reply{cleanReply(result.Path)}
+	case failure.Path == result.Path:
+		return []reply{errorReply(result.Path, failure.Reason)}
+	default:
+		return []reply{errorReply(result.Path, failure.Path+": "+failure.Reason)}
+	}
+	if !allMatches {
+		names = names[:1]
+	}
+	replies := make([]reply, len(names))
+	for i, name := range names {
+		replies[i] = reply{oneLine(result.Path) + ": " + name + " FOUND", found}
+	}
+	return replies
+}
+
+func appendNew(names []string, name string) []string {
+	if slices.Contains(names, name) {
+		return names
+	}
+	return append(names, name)
+}
+
+// encryptedNames has ClamAV's word for each format that it reports as encrypted.
+var encryptedNames = map[string]string{"zip": "Zip", "7z": "7Zip", "rar": "RAR", "pdf": "PDF"}
+
+// heuristicName names an error's cause as ClamAV does, and is empty if the fault is not in the file's content.
+// ClamAV reports neither a damaged archive nor one that it cannot unpack, so those names only follow its pattern.
+func heuristicName(r malgrain.Result) string {
+	switch r.Cause {
+	case malgrain.Encrypted:
+		return "Heuristics.Encrypted." + cmp.Or(encryptedNames[r.Format], "Archive")
+	case malgrain.OverLimit:
+		return "Heuristics.Limits.Exceeded"
+	case malgrain.Damaged:
+		return "Heuristics.Broken.Archive"
+	case malgrain.Unsupported:
+		return "Heuristics.Unsupported.Archive"
+	default:
+		return ""
+	}
+}
+
+// signatureName spells a family with the characters of ClamAV's own names.
+func signatureName(family string) string {
+	name := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '.' || r == '-' {
+			return r
+		}
+		return '_'
+	}, family)
+	return "Malgrain." + name[:min(len(name), maxNoteInReply)]
+}
