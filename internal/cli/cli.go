@@ -91,20 +91,7 @@ func (a *app) command() *cobra.Command {
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "cores to use (default all); no result depends on it")
 	root.SetFlagErrorFunc(usageError)
 	cobra.EnableCommandSorting = false
-	root.AddCommand(
-		a.demoCommand(),
-		a.renderCommand(),
-		a.featuresCommand(),
-		a.trainCommand(),
-		a.evaluateCommand(),
-		a.scanCommand(),
-		a.explainCommand(),
-		a.infoCommand(),
-		a.similarCommand(),
-		a.clusterCommand(),
-		a.serveCommand(),
-		a.workerCommand(),
-	)
+	root.AddCommand(a.commands()...)
 	return root
 }
 

@@ -64,7 +64,7 @@ func (f *File) Parts(size int64) []Part {
 	headers, covered := min(f.ImageEnd(), size), min(f.ImageEnd(), size)
 	for i := range f.Sections {
 		if s := &f.Sections[i]; s.Start < min(s.End, size) {
-			parts = append(parts, Part{f.SectionName(s), s.kind(), s.Start, min(s.End, size)})
+			parts = append(parts, Part{f.SectionName(s), s.Kind(), s.Start, min(s.End, size)})
 			headers = min(headers, s.Start)
 		}
 	}
@@ -121,7 +121,8 @@ func untilZero(text []byte) string {
 	return string(text)
 }
 
-func (s *Section) kind() Kind {
+// Kind says what a section holds, by its flags.
+func (s *Section) Kind() Kind {
 	switch {
 	case s.Characteristics&(pe.IMAGE_SCN_CNT_CODE|pe.IMAGE_SCN_MEM_EXECUTE) != 0:
 		return Code

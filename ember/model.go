@@ -1,0 +1,135 @@
+package ember
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// A Model is EMBER2024's boosted trees. It is safe for concurrent use. Its methods take a vector of Len values.
+type Model struct {
+	trees []tree
+	scale float64 // from the sum of the leaves to the log odds
+}
+
+type tree struct {
+	splits []split // the first is the root, and a child comes after its parent
+	leaves []float64
+	// categories holds a set of categories, as bits, for each categorical split.
+	categories [][]uint32
+}
+
+type split struct {
+	threshold float64 // or, for a categorical split, the place of its set
+	mean      float64 // of the leaves below, over the training files
+	// A child is a place in splits or, if negative, the complement of a place in leaves.
+	left, right int32
+	column      uint16
+	rule        uint8
+}
+
+// The bits of a split's rule, which is LightGBM's decision_type.
+const (
+	categorical    = 1
+	missingGoLeft  = 2
+	zeroIsMissing  = 4
+	nanIsMissing   = 8
+	largestAsZero  = 1e-35
+	greatestOfRule = nanIsMissing | missingGoLeft | categorical
+)
+
+func (t *tree) root() int32 {
+	if len(t.splits) == 0 {
+		return ^0
+	}
+	return 0
+}
+
+func (t *tree) child(s *split, x *[Len]float32) int32 {
+	if t.goesLeft(s, float64(x[s.column])) {
+		return s.left
+	}
+	return s.right
+}
+
+func (t *tree) goesLeft(s *split, v float64) bool {
+	if s.rule&categorical != 0 {
+		set := t.categories[int(s.threshold)]
+		return v > -1 && v < float64(32*len(set)) && set[int(v)/32]>>(int(v)%32)&1 != 0
+	}
+	if math.IsNaN(v) {
+		if s.rule&nanIsMissing != 0 {
+			return s.rule&missingGoLeft != 0
+		}
+		v = 0
+	}
+	if s.rule&zeroIsMissing != 0 && math.Abs(v) <= largestAsZero {
+		return s.rule&missingGoLeft != 0
+	}
+	return v <= s.threshold
+}
+
+func (t *tree) mean(node int32) float64 {
+	if node < 0 {
+		return t.leaves[^node]
+	}
+	return t.splits[node].mean
+}
+
+// Score returns the model's probability that the file is malware. It is not calibrated: many harmless programs score over 0.5.
+func (m *Model) Score(x []float32) float64 {
+	sum := 0.0
+	for i := range m.trees {
+		t := &m.trees[i]
+		node := t.root()
+		for node >= 0 {
+			node = t.child(&t.splits[node], (*[Len]float32)(x))
+		}
+		sum += t.leaves[^node]
+	}
+	return 1 / (1 + math.Exp(-m.scale*sum))
+}
+
+// Contributions returns each column's signed share of the log odds of malware. With base, which is the mean over the
+// training files, they sum to the log odds of Score. A column is credited with the change in a tree's mean output
+// at each of its splits on the file's path (Saabas's method).
+func (m *Model) Contributions(x []float32) (shares []float64, base float64) {
+	shares = make([]float64, Len)
+	for i := range m.trees {
+		t := &m.trees[i]
+		base += m.scale * t.mean(t.root())
+		for node := t.root(); node >= 0; {
+			s := &t.splits[node]
+			node = t.child(s, (*[Len]float32)(x))
+			shares[s.column] += m.scale * (t.mean(node) - s.mean)
+		}
+	}
+	return shares, base
+}
+
+// A Reason is what one feature, or one group of them, did to a score.
+type Reason struct {
+	// Feature is in an analyst's words.
+	Feature string `json:"feature"`
+	// Value is the file's, or nil for a group.
+	Value *float32 `json:"value,omitempty"`
+	// Weight is its share of the log odds. A positive one speaks for malware.
+	Weight float64 `json:"weight"`
+}
+
+// Reasons returns the contributions, with those of each histogram and hash merged, and the weightiest of either sign first.
+func (m *Model) Reasons(x []float32) []Reason {
+	shares, _ := m.Contributions(x)
+	var reasons []Reason
+	for i, c := range columns() {
+		if c.group == i {
+			reasons = append(reasons, Reason{c.about, new(x[i]), shares[i]})
+			continue
+		}
+		last := &reasons[len(reasons)-1]
+		last.Value, last.Weight = nil, last.Weight+shares[i]
+	}
+	reasons = slices.DeleteFunc(reasons, func(r Reason) bool { return r.Weight == 0 })
+	slices.SortStableFunc(reasons, func(a, b Reason) int { return cmp.Compare(math.Abs(b.Weight), math.Abs(a.Weight)) })
+	return reasons
+}

@@ -1,0 +1,21 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+// commands is the registry, in the order of the help text.
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.demoCommand(),
+		a.renderCommand(),
+		a.featuresCommand(),
+		a.trainCommand(),
+		a.evaluateCommand(),
+		a.scanCommand(),
+		a.explainCommand(),
+		a.infoCommand(),
+		a.similarCommand(),
+		a.clusterCommand(),
+		a.serveCommand(),
+		a.workerCommand(),
+	}
+}
