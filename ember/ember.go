@@ -46,7 +46,7 @@ var vectors = sync.Pool{New: func() any { return new(vector) }}
 
 // DescribeTo writes the vector of a file to the first Len elements of dst. Any bytes give finite values, in time
 // linear in their number. If ctx ends first it returns ctx's error, and dst means nothing. It is safe for concurrent use.
-func DescribeTo(ctx context.Context, dst []float32, data []byte) error {
+func DescribeTo[F float32 | float64](ctx context.Context, dst []F, data []byte) error {
 	x := vectors.Get().(*vector)
 	defer vectors.Put(x)
 	clear(x[:])
@@ -79,7 +79,7 @@ func DescribeTo(ctx context.Context, dst []float32, data []byte) error {
 		x.describeWarnings(details.Anomalies)
 	}
 	for i, v := range x {
-		dst[i] = float32(v)
+		dst[i] = F(float32(v))
 	}
 	return ctx.Err()
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/malgrain/malgrain/ember"
 	"github.com/malgrain/malgrain/internal/slice"
 	"github.com/malgrain/malgrain/likeness"
 	"github.com/malgrain/malgrain/plot"
@@ -34,7 +35,9 @@ type Descriptor struct {
 }
 
 // rawDescriptors holds those that need a file's own bytes, one a line. Package texture has the rest.
-var rawDescriptors = []Descriptor{}
+var rawDescriptors = []Descriptor{
+	{Name: "ember", Version: 1, columns: ember.Columns, ofBytes: ember.DescribeTo[float64]},
+}
 
 // Names lists every descriptor.
 func Names() []string {
