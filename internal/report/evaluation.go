@@ -32,6 +32,7 @@ func Evaluation(e *malgrain.Evaluation) string {
 		for _, r := range e.Results {
 			s.classes(r)
 			s.verdicts(r)
+			s.edits(r)
 		}
 	}
 	s.WriteString("\n" + Comparison(e))
@@ -49,6 +50,9 @@ func Method(e *malgrain.Evaluation) []string {
 	}
 	if e.Skipped > 0 {
 		data += fmt.Sprintf("; %s could not be read", Count(e.Skipped, "file"))
+	}
+	if e.Unwrapped > 0 {
+		data += fmt.Sprintf("; unwrapped %s that held a single file", Count(e.Unwrapped, "sample"))
 	}
 	split := map[malgrain.Split]string{
 		malgrain.SplitGrouped:    fmt.Sprintf("%d folds that keep copies together", e.Folds),
@@ -116,16 +120,9 @@ func (s *sheet) verdicts(r malgrain.RecipeResult) {
 		return
 	}
 	s.heading("%s: what scan would say, abstaining where it is not sure", r.Recipe)
-	rows := [][]string{{"truth", "samples", "malicious", "unknown", "benign", "named"}}
-	add := func(name string, o evaluation.Outcomes) {
-		if o.Samples > 0 {
-			rows = append(rows, []string{name, strconv.Itoa(o.Samples), Percent(o.Malicious), Percent(o.Unknown), Percent(o.Benign), Percent(o.Named)})
-		}
-	}
-	add("malware", v.Malware)
-	add("benign", v.Benign)
+	rows := outcomeRows("truth").with("malware", v.Malware).with("benign", v.Benign)
 	if r.LeftOut != nil {
-		add("a family left out of training", r.LeftOut.Outcomes)
+		rows = rows.with("a family left out of training", r.LeftOut.Outcomes)
 	}
 	s.table(rows)
 	summary := "Coverage " + Percent(v.Coverage)
@@ -136,4 +133,36 @@ func (s *sheet) verdicts(r malgrain.RecipeResult) {
 		summary += "; " + Percent(v.FamilyPrecision) + " of family names are right"
 	}
 	s.line("  %s; calibration error %s.", summary, Percent(v.CalibrationError))
+}
+
+func (s *sheet) edits(r malgrain.RecipeResult) {
+	if r.Edits == nil {
+		return
+	}
+	s.heading("%s: scans of the files, and of the malware that was found, once it is edited", r.Recipe)
+	rows := outcomeRows("edit").with("none: benign", r.Edits.Benign).with("none: malware", r.Edits.Malware)
+	var untried []string
+	for _, edit := range r.Edits.Edited {
+		if rows = rows.with(edit.Edit, edit.Outcomes); edit.Samples == 0 {
+			untried = append(untried, edit.Edit)
+		}
+	}
+	s.table(rows)
+	if len(untried) > 0 {
+		s.line("  No sample suited these edits: %s.", strings.Join(untried, "; "))
+	}
+}
+
+// outcomes is a table with a row of verdicts for each kind of sample.
+type outcomes [][]string
+
+func outcomeRows(kind string) outcomes {
+	return outcomes{{kind, "samples", "malicious", "unknown", "benign", "named"}}
+}
+
+func (rows outcomes) with(name string, o evaluation.Outcomes) outcomes {
+	if o.Samples == 0 {
+		return rows
+	}
+	return append(rows, []string{name, strconv.Itoa(o.Samples), Percent(o.Malicious), Percent(o.Unknown), Percent(o.Benign), Percent(o.Named)})
 }
