@@ -43,7 +43,7 @@ type additive struct {
 	bias     []float32 // by class
 }
 
-func fitAdditive(ctx context.Context, data Data, config Config) (predictor, error) {
+func fitAdditive(ctx context.Context, data Data, config settings) (predictor, error) {
 	columns, err := binColumns(ctx, data.X, config.Threads)
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func fitAdditive(ctx context.Context, data Data, config Config) (predictor, erro
 	return trainAdditive(ctx, columns, data, config)
 }
 
-func trainAdditive(ctx context.Context, columns []column, data Data, config Config) (*additive, error) {
+func trainAdditive(ctx context.Context, columns []column, data Data, config settings) (*additive, error) {
 	ranked := rankColumns(columns, len(data.Y))
 	a := &additive{cuts: ranked.cuts, scores: make([]float32, len(columns)*levels*data.Classes), bias: make([]float32, data.Classes)}
 	for _, c := range columns {

@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
+	"github.com/malgrain/malgrain/internal/slice"
 	_ "github.com/malgrain/malgrain/internal/testenv" // seeds the property tests
 )
 
@@ -114,9 +115,23 @@ func checkSoundAndStorable(model *Model, rows [][]float32) error {
 }
 
 func forEachClassifier(t *testing.T, test func(t *testing.T, config Config)) {
-	for _, name := range Names() {
-		t.Run(name, func(t *testing.T) { test(t, Config{Classifier: name, Seed: 1}) })
+	for _, c := range registry {
+		t.Run(c.name, func(t *testing.T) { test(t, contractConfig(c.name)) })
 	}
+}
+
+// contractConfig gives a network the smallest picture, and fusion two values beside it.
+func contractConfig(name string) Config {
+	picture := Part{Name: "picture", Len: 64, Picture: true}
+	return Config{Classifier: name, Seed: 1, Parts: map[string][]Part{"cnn": {picture}, "fusion": {{Len: 2}, picture}}[name]}
+}
+
+// shaped repeats or cuts each row to the length of config's parts, if it has any.
+func shaped(config Config, data Data) Data {
+	if length := totalLen(config.Parts); length > 0 {
+		data.X = slice.Map(data.X, func(row []float32) []float32 { return slices.Repeat(row, length/len(row)+1)[:length] })
+	}
+	return data
 }
 
 func TestContractAwkwardData(t *testing.T) {
@@ -168,6 +183,7 @@ func TestContractAwkwardData(t *testing.T) {
 	}
 	forEachClassifier(t, func(t *testing.T, config Config) {
 		for _, c := range cases {
+			c.data = shaped(config, c.data)
 			model := mustFit(t, config, c.data)
 			if err := checkSoundAndStorable(model, c.data.X); err != nil {
 				t.Errorf("%s: %v", c.name, err)
@@ -179,6 +195,7 @@ func TestContractAwkwardData(t *testing.T) {
 				t.Errorf("%s: the model takes %d bytes", c.name, size)
 			}
 		}
+		gaps := shaped(config, gaps)
 		if p := predictRows(mustFit(t, config, gaps), gaps.X)[0]; p[0]+p[2]+p[4] != 0 {
 			t.Errorf("classes without samples got probability: %v", p)
 		}
@@ -192,6 +209,7 @@ func TestContractAnyFiniteData(t *testing.T) {
 			features := rapid.IntRange(1, 9).Draw(t, "features")
 			data := Data{X: rapid.SliceOfN(rapid.SliceOfN(value, features, features), 1, 12).Draw(t, "x"), Classes: 4}
 			data.Y = rapid.SliceOfN(rapid.IntRange(0, 3), len(data.X), len(data.X)).Draw(t, "y")
+			data = shaped(config, data)
 			model, err := config.Fit(t.Context(), data)
 			if err == nil {
 				err = checkSoundAndStorable(model, data.X)
@@ -206,8 +224,8 @@ func TestContractAnyFiniteData(t *testing.T) {
 func TestContractLearnsSeparableData(t *testing.T) {
 	forEachClassifier(t, func(t *testing.T, config Config) {
 		for _, features := range []int{10, 400} {
-			model := mustFit(t, config, clouds(1, 200, features, 5, 3))
-			if got := shareRight(model, clouds(2, 200, features, 5, 3)); got < 0.95 {
+			model := mustFit(t, config, shaped(config, clouds(1, 200, features, 5, 3)))
+			if got := shareRight(model, shaped(config, clouds(2, 200, features, 5, 3))); got < 0.95 {
 				t.Errorf("%d features: accuracy %.2f on new samples", features, got)
 			}
 		}
@@ -216,14 +234,14 @@ func TestContractLearnsSeparableData(t *testing.T) {
 
 func TestContractThreadsMakeNoDifference(t *testing.T) {
 	forEachClassifier(t, func(t *testing.T, config Config) {
-		data := clouds(1, 160, 140, 4, 0.3)
+		data := shaped(config, clouds(1, 160, 140, 4, 0.3))
 		config.Threads = 1
 		alone := mustFit(t, config, data)
 		config.Threads = 5
 		if !bytes.Equal(mustMarshal(t, alone), mustMarshal(t, mustFit(t, config, data))) {
 			t.Error("one thread and five fit different models")
 		}
-		if !reflect.DeepEqual(data, clouds(1, 160, 140, 4, 0.3)) {
+		if !reflect.DeepEqual(data, shaped(config, clouds(1, 160, 140, 4, 0.3))) {
 			t.Error("fitting changed the data")
 		}
 		want := predictRows(alone, data.X)
@@ -244,7 +262,7 @@ func TestContractCancellation(t *testing.T) {
 	cancel()
 	forEachClassifier(t, func(t *testing.T, config Config) {
 		for _, features := range []int{6, 200} {
-			if _, err := config.Fit(ctx, clouds(1, 60, features, 3, 1)); !errors.Is(err, context.Canceled) {
+			if _, err := config.Fit(ctx, shaped(config, clouds(1, 60, features, 3, 1))); !errors.Is(err, context.Canceled) {
 				t.Errorf("%d features: got %v", features, err)
 			}
 		}
@@ -253,7 +271,7 @@ func TestContractCancellation(t *testing.T) {
 
 func TestContractDamagedModels(t *testing.T) {
 	forEachClassifier(t, func(t *testing.T, config Config) {
-		saved := mustMarshal(t, mustFit(t, config, clouds(1, 12, 3, 3, 2)))
+		saved := mustMarshal(t, mustFit(t, config, shaped(config, clouds(1, 12, 3, 3, 2))))
 		random := rand.New(rand.NewPCG(1, 1))
 		for range 200 {
 			at := random.IntN(len(saved))
@@ -279,8 +297,9 @@ func loadAndPredict(t *testing.T, saved []byte) {
 }
 
 func FuzzModel(f *testing.F) {
-	for _, name := range Names() {
-		f.Add(mustMarshal(f, mustFit(f, Config{Classifier: name}, clouds(1, 6, 2, 3, 2))))
+	for _, c := range registry {
+		config := contractConfig(c.name)
+		f.Add(mustMarshal(f, mustFit(f, config, shaped(config, clouds(1, 6, 2, 3, 2)))))
 	}
 	f.Fuzz(loadAndPredict)
 }

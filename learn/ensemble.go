@@ -12,13 +12,14 @@ const (
 	// so that its time and size stay level as the data grows.
 	ensembleTreeRows = 700_000
 	ensembleMinTrees = 32
+	ensembleMaxTrees = 200
 )
 
 // An ensemble averages two unlike models. The additive one pools weak evidence
 // from thousands of features; extra trees find what only a few say together.
 type ensemble struct{ additive, trees predictor }
 
-func fitEnsemble(ctx context.Context, data Data, config Config) (predictor, error) {
+func fitEnsemble(ctx context.Context, data Data, config settings) (predictor, error) {
 	columns, err := binColumns(ctx, data.X, config.Threads)
 	if err != nil {
 		return nil, err
@@ -27,7 +28,7 @@ func fitEnsemble(ctx context.Context, data Data, config Config) (predictor, erro
 	if e.additive, err = trainAdditive(ctx, columns, data, config); err != nil {
 		return nil, err
 	}
-	size := min(max(ensembleTreeRows/len(data.Y), ensembleMinTrees), forestTrees)
+	size := min(max(ensembleTreeRows/len(data.Y), ensembleMinTrees), ensembleMaxTrees)
 	e.trees, err = extraRandom.grow(ctx, columns, data, config, size)
 	return &e, err
 }

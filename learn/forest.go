@@ -7,7 +7,7 @@ import (
 	"github.com/malgrain/malgrain/internal/parallel"
 )
 
-const forestTrees = 200
+var forestTrees = parameter{name: "trees", fallback: 200, least: 1, most: 10_000, whole: true}
 
 // A forestStyle is a way to make a forest's trees differ.
 type forestStyle int
@@ -19,15 +19,15 @@ const (
 	extraRandom
 )
 
-func (style forestStyle) fit(ctx context.Context, data Data, config Config) (predictor, error) {
+func (style forestStyle) fit(ctx context.Context, data Data, config settings) (predictor, error) {
 	columns, err := binColumns(ctx, data.X, config.Threads)
 	if err != nil {
 		return nil, err
 	}
-	return style.grow(ctx, columns, data, config, forestTrees)
+	return style.grow(ctx, columns, data, config, config.count(forestTrees))
 }
 
-func (style forestStyle) grow(ctx context.Context, columns []column, data Data, config Config, size int) (*forest, error) {
+func (style forestStyle) grow(ctx context.Context, columns []column, data Data, config settings, size int) (*forest, error) {
 	byClass := make([]int32, len(data.Y))
 	countUp(byClass)
 	slices.SortStableFunc(byClass, func(a, b int32) int { return data.Y[a] - data.Y[b] })

@@ -105,7 +105,7 @@ func (p *pooled) discriminant(al algebra) *gda {
 	return g
 }
 
-func fitGDA(ctx context.Context, data Data, config Config) (predictor, error) {
+func fitGDA(ctx context.Context, data Data, config settings) (predictor, error) {
 	p, err := poolClasses(data)
 	if err != nil {
 		return nil, err

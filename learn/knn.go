@@ -10,8 +10,9 @@ import (
 	"github.com/malgrain/malgrain/internal/wire"
 )
 
+var knnNeighbours = parameter{name: "k", fallback: 5, least: 1, most: 1000, whole: true}
+
 const (
-	knnNeighbours = 5
 	// knnTouching is added to squared distances, so that an exact copy has a huge but finite vote.
 	knnTouching = 1e-12
 	// knnBlockValues of samples and their distances, 24 KiB, fit the first-level cache.
@@ -20,14 +21,16 @@ const (
 
 // knn lets the nearest training samples vote, each with weight 1 / distance².
 type knn struct {
-	scaler  scaler
-	samples points
-	classes []uint32 // of each sample
-	labels  int      // the number of classes
+	scaler     scaler
+	samples    points
+	classes    []uint32 // of each sample
+	labels     int      // the number of classes
+	neighbours int
 }
 
-func fitKNN(ctx context.Context, data Data, _ Config) (predictor, error) {
+func fitKNN(ctx context.Context, data Data, config settings) (predictor, error) {
 	k := &knn{scaler: newScaler(measureMoments(data)), classes: make([]uint32, len(data.Y)), labels: data.Classes}
+	k.restore(config.arguments)
 	k.samples = scalePoints(k.scaler, data.X)
 	for i, class := range data.Y {
 		k.classes[i] = uint32(class)
@@ -35,16 +38,20 @@ func fitKNN(ctx context.Context, data Data, _ Config) (predictor, error) {
 	return k, ctx.Err()
 }
 
+func (k *knn) restore(a arguments) { k.neighbours = a.count(knnNeighbours) }
+
 type knnVoter struct {
 	distance float64 // squared
 	class    uint32
 }
 
 // knnVoters holds the closest samples so far, closest first; of equals, the earliest. Unfilled places are infinitely far.
-type knnVoters [knnNeighbours]knnVoter
+type knnVoters []knnVoter
+
+var knnVoterPool slicePool[knnVoter]
 
 // admit considers further samples, by their classes and their distances.
-func (v *knnVoters) admit(classes []uint32, distances []float64) {
+func (v knnVoters) admit(classes []uint32, distances []float64) {
 	farthest := v[len(v)-1].distance
 	for i, distance := range distances[:len(classes)] {
 		if distance < farthest {
@@ -58,7 +65,7 @@ func (v *knnVoters) admit(classes []uint32, distances []float64) {
 	}
 }
 
-func (v *knnVoters) vote(dst []float64) {
+func (v knnVoters) vote(dst []float64) {
 	clear(dst)
 	for _, voter := range v {
 		dst[voter.class] += 1 / (voter.distance + knnTouching)
@@ -77,6 +84,8 @@ func (k *knn) predictBatch(dst matrix, rows [][]float32) {
 	features, grouped := k.samples.features, len(rows)/group*group
 	points := float32Pool.get(len(rows) * features) // interleaved by group, then the rows left over one by one
 	defer float32Pool.put(points)
+	places := knnVoterPool.get(len(rows) * k.neighbours)
+	defer knnVoterPool.put(places)
 	var voters [batchRows]knnVoters
 	for i, x := range rows {
 		if i < grouped {
@@ -84,8 +93,9 @@ func (k *knn) predictBatch(dst matrix, rows [][]float32) {
 		} else {
 			k.scaler.narrow((*points)[i*features:], 1, x)
 		}
+		voters[i] = (*places)[i*k.neighbours:][:k.neighbours]
 		for j := range voters[i] {
-			voters[i][j].distance = math.Inf(1)
+			voters[i][j] = knnVoter{distance: math.Inf(1)}
 		}
 	}
 	step := roundUp(knnBlockValues/(features+2*group)+1, kernel.PanelRows)

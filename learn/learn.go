@@ -21,9 +21,18 @@ type Data struct {
 
 // Config chooses a classifier. The fitted model never depends on Threads.
 type Config struct {
-	Classifier string // one of Names
+	// Classifier is one of Names or PictureNames, perhaps with parameters, as in "knn:k=3" or "fusion:epochs=30:c=1".
+	Classifier string
 	Seed       uint64
 	Threads    int // 0 means all cores
+	// Parts says what each row is made of, in order. Only cnn and fusion need it, to find their picture.
+	Parts []Part
+}
+
+// settings are a checked Config.
+type settings struct {
+	Config
+	arguments
 }
 
 // A predictor is what each classifier fits.
@@ -40,6 +49,9 @@ type batchPredictor interface {
 	predictBatch(dst matrix, rows [][]float32)
 }
 
+// A restorer needs its arguments to predict. They are saved with the classifier's name, so it gets them after decode.
+type restorer interface{ restore(arguments) }
+
 // batchRows is enough to spread the cost of reading a model, and few enough to stay in cache.
 // The kernels take rows in fours and sixes.
 const batchRows = 36
@@ -48,17 +60,26 @@ const batchRows = 36
 type classifier struct {
 	name string
 	// fit gets checked data in which every class has a row.
-	fit func(ctx context.Context, data Data, config Config) (predictor, error)
+	fit func(ctx context.Context, data Data, config settings) (predictor, error)
 	// decode reads what encode wrote. The bytes may be hostile: it reports,
 	// through r, anything on which predict could panic, loop or give NaN.
-	decode func(r *wire.Reader, features, classes int) predictor
+	decode     func(r *wire.Reader, features, classes int) predictor
+	parameters []parameter
+	// checkParts, if set, refuses rows that fit would misread. Its error reads on from the classifier's name.
+	checkParts func([]Part) error
 }
 
-// Names lists the classifiers.
-func Names() []string {
-	var names []string
+// Names lists the classifiers that take any vector.
+func Names() []string { return names(false) }
+
+// PictureNames lists the classifiers that need a picture among Config.Parts.
+func PictureNames() []string { return names(true) }
+
+func names(needPicture bool) (names []string) {
 	for _, c := range registry {
-		names = append(names, c.name)
+		if needPicture == (c.checkParts != nil) {
+			names = append(names, c.name)
+		}
 	}
 	return names
 }
@@ -66,25 +87,39 @@ func Names() []string {
 func lookup(name string) (classifier, error) {
 	at := slices.IndexFunc(registry, func(c classifier) bool { return c.name == name })
 	if at < 0 {
-		return classifier{}, fmt.Errorf("unknown classifier %q: choose from %s", name, strings.Join(Names(), ", "))
+		return classifier{}, fmt.Errorf("unknown classifier %q: choose from %s", name, strings.Join(append(Names(), PictureNames()...), ", "))
 	}
 	return registry[at], nil
 }
 
-// Check reports whether the classifier exists.
+// Check reports whether the classifier exists, takes those parameters, and can read rows of those Parts.
 func (c Config) Check() error {
-	_, err := lookup(c.Classifier)
+	_, _, err := c.parse()
 	return err
+}
+
+func (c Config) parse() (classifier, settings, error) {
+	kind, given, err := parseClassifier(c.Classifier)
+	if err == nil && kind.checkParts != nil {
+		if err = kind.checkParts(c.Parts); err != nil {
+			err = fmt.Errorf("%s %w", kind.name, err)
+		}
+	}
+	return kind, settings{c, given}, err
 }
 
 // Fit fits the classifier to data.
 func (c Config) Fit(ctx context.Context, data Data) (*Model, error) {
-	kind, err := lookup(c.Classifier)
+	kind, config, err := c.parse()
 	if err != nil {
 		return nil, err
 	}
 	if err := data.check(); err != nil {
 		return nil, err
+	}
+	negative := slices.ContainsFunc(c.Parts, func(p Part) bool { return p.Len < 0 })
+	if len(c.Parts) > 0 && (negative || totalLen(c.Parts) != len(data.X[0])) {
+		return nil, fmt.Errorf("the parts do not make up a row of %d values", len(data.X[0]))
 	}
 	places := make([]int, data.Classes) // first each class's rows, then its number among those that have any
 	for _, y := range data.Y {
@@ -100,11 +135,11 @@ func (c Config) Fit(ctx context.Context, data Data) (*Model, error) {
 	for i, y := range data.Y {
 		dense.Y[i] = places[y]
 	}
-	fitted, err := kind.fit(ctx, dense, c)
+	fitted, err := kind.fit(ctx, dense, config)
 	if err != nil {
 		return nil, fmt.Errorf("fit %s: %w", kind.name, err)
 	}
-	return &Model{classifier: kind.name, features: len(data.X[0]), classes: data.Classes, present: present, predictor: fitted}, nil
+	return &Model{classifier: kind.format(config.arguments), features: len(data.X[0]), classes: data.Classes, present: present, predictor: fitted}, nil
 }
 
 func (d Data) check() error {

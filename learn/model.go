@@ -9,7 +9,7 @@ import (
 
 // A Model is a fitted classifier. It never changes, and is safe for concurrent use.
 type Model struct {
-	classifier        string
+	classifier        string // with its arguments
 	features, classes int
 	present           []int // the classes that had rows, ascending; the predictor knows only these
 	predictor         predictor
@@ -82,13 +82,16 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	if err := r.Err(); err != nil {
 		return fmt.Errorf("read classifier: %w", err)
 	}
-	kind, err := lookup(read.classifier)
+	kind, given, err := parseClassifier(read.classifier)
 	if err != nil {
 		return err
 	}
 	read.predictor = kind.decode(r, read.features, len(read.present))
 	if err := r.Close(); err != nil {
 		return fmt.Errorf("read %s classifier: %w", kind.name, err)
+	}
+	if p, ok := read.predictor.(restorer); ok {
+		p.restore(given)
 	}
 	*m = read
 	return nil

@@ -19,7 +19,7 @@ type naiveBayes struct {
 	bias           []float64
 }
 
-func fitNB(ctx context.Context, data Data, _ Config) (predictor, error) {
+func fitNB(ctx context.Context, data Data, _ settings) (predictor, error) {
 	m := measureMoments(data)
 	floor := varianceFloor * slices.Max(m.variance)
 	nb := &naiveBayes{means: m.classMean, weights: newMatrix(data.Classes, len(m.mean)), bias: m.logPriors()}

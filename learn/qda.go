@@ -34,7 +34,7 @@ type qda struct {
 	gaps              []affine // each class's u -> L⁻¹(u - μ) / √2
 }
 
-func fitQDA(ctx context.Context, data Data, config Config) (predictor, error) {
+func fitQDA(ctx context.Context, data Data, config settings) (predictor, error) {
 	p, err := poolClasses(data)
 	if err != nil {
 		return nil, err

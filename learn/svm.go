@@ -12,9 +12,10 @@ import (
 	"github.com/malgrain/malgrain/internal/wire"
 )
 
+// svmPenalty is C, the price of a sample inside the margin.
+var svmPenalty = parameter{name: "c", fallback: 10, least: 1e-3, most: 1e6}
+
 const (
-	// svmPenalty is C, the price of a sample inside the margin.
-	svmPenalty = 10
 	// svmSlope turns a decision value into log odds: a sample on the margin gets 95%.
 	svmSlope = 3
 	// maxSVMClasses limits the number of pairs to about 130,000.
@@ -68,9 +69,16 @@ type svm struct {
 	bias    matrix   // classes x classes
 }
 
-func (k svmKernel) fit(ctx context.Context, data Data, config Config) (predictor, error) {
-	if data.Classes > maxSVMClasses {
-		return nil, fmt.Errorf("%d classes: the limit is %d", data.Classes, maxSVMClasses)
+func checkSVMClasses(classes int) error {
+	if classes > maxSVMClasses {
+		return fmt.Errorf("%d classes: the limit is %d", classes, maxSVMClasses)
+	}
+	return nil
+}
+
+func (k svmKernel) fit(ctx context.Context, data Data, config settings) (predictor, error) {
+	if err := checkSVMClasses(data.Classes); err != nil {
+		return nil, err
 	}
 	m := &svm{kernel: k, scaler: newScaler(measureMoments(data)), bias: newMatrix(data.Classes, data.Classes)}
 	m.gamma = 1 / m.scaler.varying()
@@ -94,7 +102,7 @@ func (k svmKernel) fit(ctx context.Context, data Data, config Config) (predictor
 	err := parallel.For(ctx, threads, len(pairs), func(worker, i int) {
 		a, b, cache := pairs[i][0], pairs[i][1], &caches[worker]
 		cache.reset(classes[a], classes[b])
-		m.bias.row(a)[b] = solvePair(ctx, cache, slices.Concat(diagonals[a], diagonals[b]), weights[a].row(b), weights[b].row(a))
+		m.bias.row(a)[b] = solvePair(ctx, cache, config.value(svmPenalty), slices.Concat(diagonals[a], diagonals[b]), weights[a].row(b), weights[b].row(a))
 	})
 	if err != nil {
 		return nil, err

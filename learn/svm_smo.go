@@ -23,15 +23,16 @@ type smo struct {
 	kernel.SMO     // its gradient is y - Kβ
 	positives  int // the samples with y = 1, which come first
 	beta       []float64
+	penalty    float64 // C
 }
 
 // solvePair sets the α of the cache's first and second class, and returns the bias.
-func solvePair(ctx context.Context, cache *kernelCache, diagonal, first, second []float64) (bias float64) {
+func solvePair(ctx context.Context, cache *kernelCache, penalty float64, diagonal, first, second []float64) (bias float64) {
 	n := len(first) + len(second)
 	state := newMatrix(5, cache.width())
 	s := smo{
 		SMO:       kernel.SMO{Gradient: state.row(0), Diagonal: state.row(1), NoRise: state.row(2), NoFall: state.row(3)},
-		positives: len(first), beta: state.row(4)[:n],
+		positives: len(first), beta: state.row(4)[:n], penalty: penalty,
 	}
 	copy(s.Diagonal, diagonal)
 	for padding := n; padding < state.cols; padding++ {
@@ -60,16 +61,16 @@ func solvePair(ctx context.Context, cache *kernelCache, diagonal, first, second 
 
 func (s *smo) bounds(i int) (low, high float64) {
 	if i < s.positives {
-		return 0, svmPenalty
+		return 0, s.penalty
 	}
-	return -svmPenalty, 0
+	return -s.penalty, 0
 }
 
 func (s *smo) set(i int, beta float64) {
 	low, high := s.bounds(i)
 	s.beta[i], s.NoRise[i], s.NoFall[i] = beta, 0, 0
 	// Within rounding of a bound is at it, or steps would shrink to nothing.
-	const rounding = 1e-15 * svmPenalty
+	rounding := 1e-15 * s.penalty
 	if beta >= high-rounding {
 		s.beta[i], s.NoRise[i] = high, math.Inf(1)
 	} else if beta <= low+rounding {

@@ -49,7 +49,7 @@ func solveClouds(ctx context.Context, budget int) (solution []float64, rowsKept 
 	cache := kernelCache{kernel: rbfKernel, gamma: 0.25, budget: budget}
 	cache.reset(scalePoints(s, data.X[:70]), scalePoints(s, data.X[70:]))
 	solution = make([]float64, 151)
-	solution[150] = solvePair(ctx, &cache, slices.Repeat([]float64{1}, 150), solution[:70], solution[70:150])
+	solution[150] = solvePair(ctx, &cache, svmPenalty.fallback, slices.Repeat([]float64{1}, 150), solution[:70], solution[70:150])
 	return solution, len(cache.slots)
 }
 

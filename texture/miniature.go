@@ -9,6 +9,31 @@ import (
 
 const miniatureSide = kernel.GridSide
 
+// miniaturePixels is the miniature itself, row by row.
+var miniaturePixels = descriptor{
+	name:    "miniature",
+	version: 1,
+	columns: func() []string { return gridColumns("miniature", miniatureSide) },
+	describe: func(ctx context.Context, dst []float64, p plot.Picture) {
+		m := miniaturePool.get()
+		defer miniaturePool.put(m)
+		m.draw(ctx, p)
+		for y := range m.pixels {
+			copy(dst[y*miniatureSide:], m.pixels[y][:])
+		}
+	},
+}
+
+var miniaturePool workPool[miniature]
+
+// gridColumns names the values of a square picture by row and column.
+func gridColumns(name string, side int) []string {
+	return crossed(numbered(name+"_%d", side), numbered("%d", side)...)
+}
+
+// IsPicture reports whether the named descriptor's values are a square picture, row by row, as a convolutional network needs.
+func IsPicture(name string) bool { return name == miniaturePixels.name || name == dct.name }
+
 // A miniature is a picture at a fixed size, each pixel the mean grey level of the area that it covers.
 // Unlike plot.Resize it rounds nothing, can be cancelled and needs no more memory for a taller picture.
 type miniature struct {

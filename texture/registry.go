@@ -17,6 +17,8 @@ var registry = []descriptor{
 	dwt,
 	glcm,
 	hog,
+	miniaturePixels,
+	dct,
 	peHeader,
 	lead,
 	byteShares,

@@ -7,7 +7,9 @@ import (
 
 	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/slice"
 	"github.com/malgrain/malgrain/learn"
+	"github.com/malgrain/malgrain/texture"
 )
 
 // defaultClassifier goes with the default features; docs/default-recipe.md gives the reasons.
@@ -20,7 +22,7 @@ type Recipe struct {
 	Classifier string
 }
 
-// ParseRecipe reads "default", or FEATURES-CLASSIFIER such as "sfta+gabor-gda".
+// ParseRecipe reads "default", or FEATURES-CLASSIFIER such as "sfta+gabor-gda" or "default-knn:k=3".
 func ParseRecipe(name string) (Recipe, error) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	names, classifier, found := strings.Cut(name, "-")
@@ -30,13 +32,20 @@ func ParseRecipe(name string) (Recipe, error) {
 		return Recipe{}, fmt.Errorf("recipe %q is neither %q nor FEATURES-CLASSIFIER, such as sfta-gda", name, describe.Default)
 	}
 	features, err := describe.ParseFeatures(names)
+	r := Recipe{Name: name, Features: features, Classifier: classifier}
 	if err == nil {
-		err = learn.Config{Classifier: classifier}.Check()
+		err = r.config().Check()
 	}
 	if err != nil {
 		return Recipe{}, fmt.Errorf("recipe %q: %w", name, err)
 	}
-	return Recipe{Name: name, Features: features, Classifier: classifier}, nil
+	return r, nil
+}
+
+func (r Recipe) config() learn.Config {
+	return learn.Config{Classifier: r.Classifier, Parts: slice.Map(r.Features, func(d describe.Descriptor) learn.Part {
+		return learn.Part{Name: d.Name, Len: d.End - d.Start, Picture: texture.IsPicture(d.Name)}
+	})}
 }
 
 // FitOptions is what fitting takes besides the data and the recipe.
@@ -48,7 +57,8 @@ type FitOptions struct {
 
 // NewFitter returns a Fitter of the recipe, which reports its progress as a stage of so many fits.
 func (r Recipe) NewFitter(c *corpus.Corpus, o FitOptions, stage string, fits int) *Fitter {
-	config := learn.Config{Classifier: r.Classifier, Seed: o.Seed, Threads: o.Threads}
+	config := r.config()
+	config.Seed, config.Threads = o.Seed, o.Threads
 	return &Fitter{
 		Corpus: c, X: c.Rows(r.Features), MaxFPR: o.MaxFPR, Seed: o.Seed, Threads: o.Threads, Step: o.Counter(stage, fits),
 		Learn: func(ctx context.Context, data learn.Data) (Classifier, error) { return config.Fit(ctx, data) },
