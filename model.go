@@ -23,7 +23,7 @@ type ModelInfo = modelfile.Info
 type Class = corpus.Class
 
 // LoadModel reads what a scan needs of a model's file, and the rest when that is needed.
-// It runs no code from the file. A damaged or newer one gives an error.
+// The file is one that Train made, or EMBER2024's. It runs no code from it. A damaged or newer one gives an error.
 func LoadModel(path string) (*Model, error) {
 	file, err := modelfile.Load(path)
 	if err != nil {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"iter"
+	"slices"
 
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/parallel"
 	"github.com/malgrain/malgrain/internal/scan"
+	"github.com/malgrain/malgrain/internal/slice"
 )
 
 // ScanOptions configures a Scanner.
@@ -20,34 +22,45 @@ type ScanOptions struct {
 	MaxMemberSize int64
 	// Allow holds the SHA-256 sums of files that are known to be benign.
 	Allow [][sha256.Size]byte
+	// Deny holds those of files that are known to be malicious. No sum may be in both.
+	Deny [][sha256.Size]byte
 }
 
-// A Scanner judges samples with a model. It is safe for concurrent use.
+// A Scanner judges samples with one model or several. It is safe for concurrent use.
 // Its methods report every failure as a Result whose verdict is Error.
 type Scanner struct {
-	model   *Model
+	models  []*Model
 	options ScanOptions
 	engine  *scan.Scanner
 }
 
 // NewScanner checks the options against the model.
 func NewScanner(model *Model, options ScanOptions) (*Scanner, error) {
-	o, err := describe.Options(options.Options).Inheriting(modelfile.Owner, model.file.Index.Method)
-	if err != nil {
-		return nil, err
-	}
-	options.Options = Options(o)
-	engine, err := scan.New(model.file, o, describe.Unpacking{Passwords: options.Passwords, MaxMemberSize: options.MaxMemberSize}, options.Allow)
-	if err != nil {
-		return nil, err
-	}
-	return &Scanner{model, options, engine}, nil
+	return NewMultiScanner([]*Model{model}, options)
 }
 
-// Model returns the scanner's model.
-func (s *Scanner) Model() *Model { return s.model }
+// NewMultiScanner returns a scanner that asks several models. Each abstains on a file outside its competence.
+// Of the rest, any that says Malicious decides, and Benign needs them all.
+func NewMultiScanner(models []*Model, options ScanOptions) (*Scanner, error) {
+	engine, err := scan.New(slice.Map(models, func(m *Model) *modelfile.Model { return m.file }), describe.Options(options.Options),
+		describe.Unpacking{Passwords: options.Passwords, MaxMemberSize: options.MaxMemberSize}, scan.Lists{Allow: options.Allow, Deny: options.Deny})
+	if err != nil {
+		return nil, err
+	}
+	options.Options = Options(engine.Options)
+	return &Scanner{slices.Clone(models), options, engine}, nil
+}
 
-// Options returns the options in force, with Input and Layout decided.
+// Model returns the scanner's first model.
+func (s *Scanner) Model() *Model { return s.models[0] }
+
+// Models returns all its models, in the order given.
+func (s *Scanner) Models() []*Model { return slices.Clone(s.models) }
+
+// Hash names its models as Result.Model does.
+func (s *Scanner) Hash() string { return s.engine.Hash }
+
+// Options returns the options in force, with Input decided and, for a single model, Layout.
 func (s *Scanner) Options() ScanOptions { return s.options }
 
 // Scan judges data, under the given name.

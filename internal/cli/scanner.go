@@ -2,32 +2,34 @@ package cli
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/modeldir"
 )
 
 // scannerFlags is what every command that judges samples takes.
 type scannerFlags struct {
 	sampleFlags
 	model         string
+	models        []string
 	passwords     []string
 	allow         []string
 	maxMemberSize int64 // serve sets it
 }
 
 func (f *scannerFlags) add(cmd *cobra.Command) {
-	addModelFlag(cmd, &f.model)
-	_ = cmd.MarkFlagRequired("model")
+	cmd.Flags().StringArrayVarP(&f.models, "model", "m", nil, "a `MODEL` file that train wrote, or EMBER2024's; may be repeated (default: those that pull fetched)")
 	addPasswordFlag(cmd, &f.passwords)
 	cmd.Flags().StringArrayVar(&f.allow, "allow", nil, "a `FILE` of SHA-256 sums, one a line, of files that you have cleared")
 	f.sampleFlags.add(cmd)
 }
 
-// newScanner reads the model and the allow lists afresh.
+// newScanner reads the models and the allow lists afresh.
 func (a *app) newScanner(f scannerFlags) (*malgrain.Scanner, error) {
 	base, err := a.options(f.sampleFlags)
 	if err != nil {
@@ -41,11 +43,31 @@ func (a *app) newScanner(f scannerFlags) (*malgrain.Scanner, error) {
 		}
 		options.Allow = append(options.Allow, sums...)
 	}
-	model, err := malgrain.LoadModel(f.model)
+	paths, err := f.modelPaths()
 	if err != nil {
 		return nil, err
 	}
-	return malgrain.NewScanner(model, options)
+	models := make([]*malgrain.Model, len(paths))
+	for i, path := range paths {
+		if models[i], err = malgrain.LoadModel(path); err != nil {
+			return nil, err
+		}
+	}
+	return malgrain.NewMultiScanner(models, options)
+}
+
+var errNoModel = errors.New("there is no model: fetch one with \"malgrain pull ember2024\", or train your own and give it with -m")
+
+// modelPaths returns the models that were named, or else those in the user's model folder.
+func (f scannerFlags) modelPaths() ([]string, error) {
+	if len(f.models) > 0 {
+		return f.models, nil
+	}
+	paths, err := modeldir.List()
+	if err == nil && len(paths) == 0 {
+		err = errNoModel
+	}
+	return paths, err
 }
 
 func addUnknownFlag(cmd *cobra.Command, policy *string) {

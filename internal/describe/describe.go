@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/malgrain/malgrain/internal/facts"
 	"github.com/malgrain/malgrain/internal/source"
 	"github.com/malgrain/malgrain/likeness"
 	"github.com/malgrain/malgrain/plot"
@@ -20,6 +21,8 @@ import (
 type Record struct {
 	SHA256 [sha256.Size]byte
 	Size   int64
+	// Type is that of a raw file. A table does not keep it.
+	Type facts.FileType
 	// Exact holds the features as computed, and Values at the precision that classifiers take.
 	Exact     []float64
 	Values    []float32
@@ -42,7 +45,9 @@ type Describer struct {
 	Features Features
 	// ValuesOnly leaves out the hash, the signature and the caveats.
 	ValuesOnly bool
-	Thumbnails bool
+	// NoSignature leaves out only that.
+	NoSignature bool
+	Thumbnails  bool
 	// Spent, if it has an element for each descriptor, sums the nanoseconds that each takes.
 	Spent []atomic.Int64
 }
@@ -64,7 +69,11 @@ func (d *Describer) Describe(ctx context.Context, r *Record, s *source.Sample) e
 	if err != nil {
 		return err
 	}
-	return d.DescribeForm(ctx, r, s, f)
+	err = d.DescribeForm(ctx, r, s, f)
+	if d.Input == Bytes && !d.ValuesOnly {
+		r.Type = facts.Type(s.Data)
+	}
+	return err
 }
 
 // DescribeForm fills r, whose memory it reuses. An empty sample gives plot.ErrEmpty. After ErrMisfit, r is whole all the same.
@@ -72,8 +81,10 @@ func (d *Describer) DescribeForm(ctx context.Context, r *Record, s *source.Sampl
 	n := d.Features.Len()
 	*r = Record{SHA256: s.SHA256, Size: s.Size, Exact: slices.Grow(r.Exact[:0], n)[:n], Values: slices.Grow(r.Values[:0], n)[:n]}
 	return d.withPicture(ctx, s, f, func(p plot.Picture) error {
-		if !d.ValuesOnly {
+		if !d.ValuesOnly && !d.NoSignature {
 			r.Signature = likeness.Of(ctx, p)
+		}
+		if !d.ValuesOnly {
 			d.addCaveats(r, s, f, p)
 		}
 		if d.Thumbnails {

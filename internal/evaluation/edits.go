@@ -79,7 +79,8 @@ type editor struct {
 
 func (e *editor) addFold(ctx context.Context, j *verdict.Judge, test []int) error {
 	o := describe.Options{Input: describe.Bytes, Layout: e.Layout, WholeFiles: e.WholeFiles, Threads: 1}
-	scanner, err := scan.New(&modelfile.Model{Info: modelfile.Info{Classes: j.Classes}, Features: e.recipe.Features, Judge: j}, o, describe.Unpacking{}, nil)
+	info := modelfile.Info{Classes: j.Classes, Layout: e.Layout, Programs: !e.WholeFiles}
+	scanner, err := scan.New([]*modelfile.Model{{Info: info, Features: e.recipe.Features, Judge: j}}, o, describe.Unpacking{}, scan.Lists{})
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/facts"
 	"github.com/malgrain/malgrain/internal/verdict"
 	"github.com/malgrain/malgrain/plot"
 )
@@ -26,8 +27,12 @@ type Info struct {
 	// Layout is how raw files are drawn. If it is nil, the model takes plots only.
 	Layout *plot.Layout `json:"layout,omitempty"`
 	// Programs says that training saw each program without its overlay and padding, and not whole files or their plots.
-	Programs bool           `json:"programs"`
-	Classes  []corpus.Class `json:"classes"`
+	Programs bool `json:"programs"`
+	// Types lists the types of the training files, if they are known.
+	Types []facts.FileType `json:"types,omitempty"`
+	// Pretrained marks EMBER2024's model, of whose training samples nothing is known.
+	Pretrained bool           `json:"pretrained,omitempty"`
+	Classes    []corpus.Class `json:"classes"`
 	// Benign is the label of the benign class, if there is one.
 	Benign string  `json:"benign,omitempty"`
 	MaxFPR float64 `json:"max_fpr"`
@@ -58,7 +63,7 @@ func MethodOf(info Info) describe.Method {
 
 // Clone returns a copy that shares no memory with info.
 func Clone(info Info) Info {
-	info.Versions, info.Classes = maps.Clone(info.Versions), slices.Clone(info.Classes)
+	info.Versions, info.Classes, info.Types = maps.Clone(info.Versions), slices.Clone(info.Classes), slices.Clone(info.Types)
 	if info.Layout != nil {
 		info.Layout = new(*info.Layout)
 	}
@@ -70,13 +75,16 @@ const lowRecall = 0.25
 
 // Limits lists what the model cannot do for lack of data.
 func (info Info) Limits() []string {
+	if info.Pretrained {
+		return []string{"the model judges PE files only, and names no family"}
+	}
 	var limits, small []string
 	for _, class := range info.Classes {
 		if needed := verdict.SamplesFor(info.MaxFPR); class.Label == info.Benign && class.Samples < needed {
 			limits = append(limits, fmt.Sprintf("there are too few benign samples to support a false positive rate of %g: that takes %d, and %d support only %.2g",
 				info.MaxFPR, needed, class.Samples, 1/float64(class.Samples+1)))
 		}
-		if class.Samples < verdict.MinClassSize {
+		if class.Samples < verdict.MinClassSize && class.Label != verdict.NoFamily {
 			small = append(small, class.Label)
 		}
 	}
@@ -94,4 +102,17 @@ func (info Info) Limits() []string {
 		limits = append(limits, Owner+": "+describe.ErrNoLayout.Error())
 	}
 	return limits
+}
+
+// typesOf lists the types of a corpus's files, or nothing if they are not known, as for plots.
+func typesOf(c *corpus.Corpus) (types []facts.FileType) {
+	for i := range c.Entries {
+		if t := c.Entries[i].Type; t == "" {
+			return nil
+		} else if !slices.Contains(types, t) {
+			types = append(types, t)
+		}
+	}
+	slices.Sort(types)
+	return types
 }

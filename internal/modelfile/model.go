@@ -15,6 +15,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/malgrain/malgrain/ember"
 	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/verdict"
@@ -41,6 +42,8 @@ type Model struct {
 	Features describe.Features
 	Judge    *verdict.Judge
 	Index    *corpus.Index
+	// Ember is set if the file is EMBER2024's. Index is then empty.
+	Ember *ember.Model
 	// Thumbnails returns those of the samples in Index, or none. The first call reads them.
 	Thumbnails func() ([]describe.Thumbnail, error)
 
@@ -57,7 +60,7 @@ type header struct {
 func New(c *corpus.Corpus, r verdict.Recipe, o verdict.FitOptions, j *verdict.Judge) (*Model, error) {
 	info := Info{
 		Recipe: r.Name, Features: r.Features.String(), Classifier: r.Classifier, Versions: r.Features.Versions(),
-		Layout: c.Layout, Programs: !c.WholeFiles, Classes: j.Classes, Benign: c.BenignLabel(), MaxFPR: o.MaxFPR, HeldOut: c.HeldOut,
+		Layout: c.Layout, Programs: !c.WholeFiles, Types: typesOf(c), Classes: j.Classes, Benign: c.BenignLabel(), MaxFPR: o.MaxFPR, HeldOut: c.HeldOut,
 	}
 	head, err := json.Marshal(header{info, j.Rules})
 	if err != nil {
@@ -89,8 +92,10 @@ func New(c *corpus.Corpus, r verdict.Recipe, o verdict.FitOptions, j *verdict.Ju
 // Open reads what a scan needs of a model's file, which it keeps for the rest.
 func Open(file io.ReaderAt, size int64) (*Model, error) {
 	m := &Model{file: io.NewSectionReader(file, 0, size)}
-	head := make([]byte, headSize)
-	if n, _ := m.file.ReadAt(head, 0); !bytes.HasPrefix(head[:n], []byte(magic)) || size > MaxSize {
+	head := make([]byte, max(headSize, 64))
+	if n, _ := m.file.ReadAt(head, 0); ember.IsModel(head[:n]) {
+		return m, m.openEmber()
+	} else if !bytes.HasPrefix(head[:n], []byte(magic)) || size > MaxSize {
 		return nil, ErrNotAModel
 	}
 	var hash []byte

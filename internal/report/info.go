@@ -22,6 +22,13 @@ func Info(info malgrain.ModelInfo) string {
 	}
 	var s sheet
 	s.line("model       %s", info.Hash)
+	if t := info.Thresholds; info.Pretrained {
+		s.line("recipe      %s, by Joyce et al.", info.Recipe)
+		s.line("malicious   from a score of %g", t.MaliciousAbove)
+		s.line("benign      below %g", t.BenignBelow)
+		s.line("Note: %s.", info.Limits()[0])
+		return s.String()
+	}
 	s.line("format      %d", info.Format)
 	s.line("recipe      %s", info.Recipe)
 	s.line("features    %s", info.Features)

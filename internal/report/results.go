@@ -23,7 +23,7 @@ func (f Format) Header() []byte {
 	if f != CSV {
 		return nil
 	}
-	return []byte("path,sha256,size,input,verdict,family,reason,warnings,label1,probability1,label2,probability2,label3,probability3,allowed,model\n")
+	return []byte("path,sha256,size,input,verdict,family,reason,warnings,label1,probability1,label2,probability2,label3,probability3,allowed,model,type,malware_probability\n")
 }
 
 // Append appends one result's line.
@@ -32,12 +32,15 @@ func (f Format) Append(line []byte, r malgrain.Result) ([]byte, error) {
 	case JSONL:
 		return AppendJSON(line, r)
 	case CSV:
-		candidates := make([]string, 6)
+		candidates, probability := make([]string, 6), ""
+		if r.MalwareProbability != nil {
+			probability = number(*r.MalwareProbability)
+		}
 		for i, c := range r.Candidates {
 			candidates[2*i], candidates[2*i+1] = c.Label, number(c.Probability)
 		}
 		line = appendCells(line, r.Path, r.SHA256, strconv.FormatInt(r.Size, 10), string(r.Input), string(r.Verdict), r.Family, r.Reason, strings.Join(r.Warnings, " | "))
-		line = appendCells(append(line, ','), append(candidates, strconv.FormatBool(r.Allowed), r.Model)...)
+		line = appendCells(append(line, ','), append(candidates, strconv.FormatBool(r.Allowed), r.Model, string(r.Type), probability)...)
 		return append(line, '\n'), nil
 	}
 	return append(append(line, Safe(sentence(r))...), '\n'), nil
@@ -50,6 +53,8 @@ func sentence(r malgrain.Result) string {
 	switch {
 	case r.Allowed:
 		text += " (on the allow list)"
+	case r.Denied:
+		text += " (on the deny list)"
 	case r.Family != "" && len(r.Candidates) > 0:
 		text += fmt.Sprintf(", %s (%s)", r.Family, likelihood(r.Candidates[0].Probability))
 	case r.Verdict == malgrain.Malicious:

@@ -73,7 +73,7 @@ func (s *Scanner) Explain(ctx context.Context, item source.Item, member string) 
 			}
 			return e
 		}
-		e.own = s.judge(ctx, sample)
+		e.own, _ = s.judge(ctx, sample)
 		graver := path == wanted && (sample.Archive || verdict.Gravity(e.own.Verdict) > verdict.Gravity(gravest))
 		if graver {
 			gravest = e.own.Verdict
@@ -110,7 +110,7 @@ func (s *Scanner) gravestAt(t *source.Tree[evidence], path string) (found *Expla
 }
 
 func (s *Scanner) explanationOf(t *source.Tree[evidence]) *Explanation {
-	e := &Explanation{Result: resultOf(t, func(e evidence) Result { return e.own }), Model: modelfile.Clone(s.model.Info), Container: t.IsContainer()}
+	e := &Explanation{Result: resultOf(t, func(e evidence) Result { return e.own }), Model: modelfile.Clone(s.voters[0].Info), Container: t.IsContainer()}
 	if t.Value.figures != nil {
 		e.Figures = *t.Value.figures
 	}
@@ -129,14 +129,14 @@ func isAtOrIn(path, archive string) bool {
 
 // illustrate draws the figures, if the sample has a picture. If it has none, its Result says why.
 func (s *Scanner) illustrate(ctx context.Context, f *Figures, sample *source.Sample) error {
-	thumbnails, err := s.model.Thumbnails()
+	thumbnails, err := s.voters[0].Thumbnails()
 	if err != nil {
 		return err
 	}
 	drawable := false
-	err = s.describer.WithPicture(ctx, sample, func(p plot.Picture) error {
+	err = s.voters[0].describer.WithPicture(ctx, sample, func(p plot.Picture) error {
 		drawable = true
-		survey, inert, err := view.Of(ctx, s.describer, sample, p)
+		survey, inert, err := view.Of(ctx, s.voters[0].describer, sample, p)
 		if err != nil {
 			return err
 		}
@@ -144,8 +144,8 @@ func (s *Scanner) illustrate(ctx context.Context, f *Figures, sample *source.Sam
 		f.Borders = texture.BorderFigures(ctx, inert, figureWidth, figureHeight)
 		f.Responses = texture.GaborFigures(ctx, inert, figureWidth, figureHeight)
 		f.Thumbnail, _ = describe.NewThumbnail(inert).Picture()
-		for _, n := range likeness.Nearest(new(likeness.Of(ctx, p)), s.model.Index.Signatures, lookAlikesShown, int(s.cores.Limit)) {
-			alike := LookAlike{Neighbour: s.model.Index.Neighbour(n)}
+		for _, n := range likeness.Nearest(new(likeness.Of(ctx, p)), s.voters[0].Index.Signatures, lookAlikesShown, int(s.cores.Limit)) {
+			alike := LookAlike{Neighbour: s.voters[0].Index.Neighbour(n)}
 			if thumbnails != nil {
 				alike.Thumbnail, _ = thumbnails[n.Index].Picture()
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/facts"
 	"github.com/malgrain/malgrain/internal/unwrap"
 	"github.com/malgrain/malgrain/internal/verdict"
 )
@@ -63,12 +64,16 @@ type Result struct {
 	// Path is the sample's name; an archive member's is outer.zip!/inner.exe.
 	Path string `json:"path"`
 	// SHA256 and Size are those of the whole sample. SHA256 is empty if it could not be read.
-	SHA256  string          `json:"sha256"`
-	Size    int64           `json:"size"`
-	Input   describe.Input  `json:"input"`
+	SHA256 string         `json:"sha256"`
+	Size   int64          `json:"size"`
+	Input  describe.Input `json:"input"`
+	// Type is that of a raw file.
+	Type    facts.FileType  `json:"type,omitempty"`
 	Verdict verdict.Verdict `json:"verdict"`
 	// Family is set only where the model is sure enough to name one.
 	Family string `json:"family,omitempty"`
+	// MalwareProbability is that behind the verdict. It is nil where no model's is evidence.
+	MalwareProbability *float64 `json:"malware_probability,omitempty"`
 	// Candidates holds the best three classes, best first.
 	Candidates []Candidate `json:"candidates,omitempty"`
 	// Reason says why the verdict is Unknown or Error.
@@ -79,8 +84,12 @@ type Result struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Allowed is set if the sample is Benign because ScanOptions.Allow lists it.
 	Allowed bool `json:"allowed,omitempty"`
-	// Model is the model's hash.
+	// Denied is set if the sample is Malicious because ScanOptions.Deny lists it.
+	Denied bool `json:"denied,omitempty"`
+	// Model is the model's hash, or those of several joined by "+".
 	Model string `json:"model"`
+	// Opinions holds each model's view of the sample's own bytes or, for a mere container, of its gravest member.
+	Opinions []Opinion `json:"opinions,omitempty"`
 	// Members holds the results of an archive's contents. Verdict is the gravest of theirs.
 	Members []Result `json:"members,omitempty"`
 }
@@ -117,11 +126,15 @@ func Gather(path string, members []Result) Result {
 // adopt makes r an archive of members. If r has a verdict on its own bytes, that competes with theirs.
 func (r *Result) adopt(members []Result) {
 	r.Members = members
+	isContainer := r.Opinions == nil
 	for _, member := range members {
 		switch {
 		case verdict.Gravity(member.Verdict) > verdict.Gravity(r.Verdict):
 			r.Verdict, r.Family, r.Candidates, r.Reason = member.Verdict, member.Family, member.Candidates, member.Reason
-			r.Cause, r.Format = member.Cause, member.Format
+			r.Cause, r.Format, r.MalwareProbability = member.Cause, member.Format, member.MalwareProbability
+			if isContainer {
+				r.Opinions = member.Opinions
+			}
 			if member.Reason != "" && member.Members == nil {
 				r.Reason = member.Path + ": " + member.Reason
 			}

@@ -1,4 +1,4 @@
-// Package scan judges a file, and every file inside it, with a model.
+// Package scan judges a file, and every file inside it, with one model or several.
 package scan
 
 import (
@@ -7,9 +7,11 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"sync"
+	"slices"
+	"strings"
 
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/facts"
 	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/parallel"
 	"github.com/malgrain/malgrain/internal/slice"
@@ -20,30 +22,81 @@ import (
 
 // A Scanner is safe for concurrent use.
 type Scanner struct {
-	model     *modelfile.Model
-	describer *describe.Describer
-	reader    *source.Reader
-	allowed   map[[sha256.Size]byte]bool
-	cores     source.Cores
+	// Options has Input decided and, for a single model, all that is inherited from it.
+	Options describe.Options
+	// Hash names the models, as Result.Model does.
+	Hash string
+
+	voters []voter
+	reader *source.Reader
+	listed map[[sha256.Size]byte]verdict.Verdict
+	cores  source.Cores
 }
 
-// New takes options that were inherited from the model.
-func New(model *modelfile.Model, o describe.Options, u describe.Unpacking, allow [][sha256.Size]byte) (*Scanner, error) {
-	d, err := describe.New(o, model.Features)
-	if err != nil {
-		return nil, err
+// Lists holds the SHA-256 sums of files whose verdict is known.
+type Lists struct{ Allow, Deny [][sha256.Size]byte }
+
+// New checks the options against each model.
+func New(models []*modelfile.Model, o describe.Options, u describe.Unpacking, lists Lists) (*Scanner, error) {
+	if len(models) == 0 {
+		return nil, errors.New("a scanner needs a model")
 	}
-	s := &Scanner{model: model, describer: d, reader: d.Reader(u), allowed: map[[sha256.Size]byte]bool{}}
+	if o.Input == "" && slices.ContainsFunc(models, func(m *modelfile.Model) bool { return m.Info.Layout != nil }) {
+		o.Input = describe.Bytes
+	}
+	s := &Scanner{Options: o, listed: map[[sha256.Size]byte]verdict.Verdict{}}
 	s.cores.Limit = int32(parallel.Threads(o.Threads))
-	for _, sum := range allow {
-		s.allowed[sum] = true
+	for _, model := range models {
+		if err := s.add(model, o, u); err != nil && len(models) > 1 {
+			return nil, fmt.Errorf("model %d of %d: %w", len(s.voters)+1, len(models), err)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if first := s.voters[0].describer.Options; len(models) == 1 {
+		s.Options = first
+	} else {
+		s.Options.Input = first.Input
+	}
+	s.Hash = strings.Join(slice.Map(models, func(m *modelfile.Model) string { return m.Info.Hash }), "+")
+	for _, sum := range lists.Allow {
+		s.listed[sum] = verdict.Benign
+	}
+	for _, sum := range lists.Deny {
+		if s.listed[sum] == verdict.Benign {
+			return nil, fmt.Errorf("%x is on both the allow list and the deny list", sum)
+		}
+		s.listed[sum] = verdict.Malicious
 	}
 	return s, nil
 }
 
+func (s *Scanner) add(model *modelfile.Model, o describe.Options, u describe.Unpacking) error {
+	if model.Ember != nil {
+		o.Layout = nil // it draws no picture, so a layout is meant for another model
+	}
+	o, err := o.Inheriting(modelfile.Owner, modelfile.MethodOf(model.Info))
+	if err != nil {
+		return err
+	}
+	d, err := describe.New(o, model.Features)
+	if err != nil {
+		return err
+	}
+	d.NoSignature = model.Ember != nil
+	s.voters = append(s.voters, voter{model, d})
+	if reader := d.Reader(u); s.reader == nil || s.reader.Keep > 0 && (reader.Keep == 0 || reader.Keep > s.reader.Keep) {
+		s.reader = reader
+	}
+	return nil
+}
+
 // Scan judges one item.
 func (s *Scanner) Scan(ctx context.Context, item source.Item) Result {
-	tree := source.ReadTree(ctx, s.reader, item, &s.cores, func(sample *source.Sample) Result { return s.judge(ctx, sample) })
+	tree := source.ReadTree(ctx, s.reader, item, &s.cores, func(sample *source.Sample) Result {
+		r, _ := s.judge(ctx, sample)
+		return r
+	})
 	return resultOf(tree, func(own Result) Result { return own })
 }
 
@@ -56,70 +109,46 @@ func resultOf[T any](t *source.Tree[T], own func(T) Result) Result {
 	return r
 }
 
-// judge judges a sample's own bytes. It gives a mere container no verdict.
-func (s *Scanner) judge(ctx context.Context, sample *source.Sample) Result {
-	r := Result{Path: sample.Path, Size: sample.Size, Input: s.describer.Input, Model: s.model.Info.Hash}
+// judge judges a sample's own bytes, and returns the vote that decided, if one did. It gives a mere container no verdict.
+func (s *Scanner) judge(ctx context.Context, sample *source.Sample) (r Result, decider *vote) {
+	r = Result{Path: sample.Path, Size: sample.Size, Input: s.Options.Input, Model: s.Hash}
+	if r.Input == describe.Bytes && int64(len(sample.Data)) >= min(sample.Size, 1) && (sample.Err == nil || sample.Size > 0) {
+		r.Type = facts.Type(sample.Data)
+	}
 	if sample.SHA256 != [sha256.Size]byte{} {
 		r.SHA256 = hex.EncodeToString(sample.SHA256[:])
-		if s.allowed[sample.SHA256] {
-			r.Verdict, r.Allowed = verdict.Benign, true
-			return r
+		if r.Verdict = s.listed[sample.SHA256]; r.Verdict != "" {
+			r.Allowed, r.Denied = r.Verdict == verdict.Benign, r.Verdict == verdict.Malicious
+			return r, nil
 		}
 	}
 	if sample.HasBytesToJudge() {
-		s.judgeBytes(ctx, &r, sample)
+		decider = s.judgeBytes(ctx, &r, sample)
 	}
 	if sample.Err != nil && r.Verdict == verdict.Malicious {
 		r.Warnings = append(r.Warnings, "unreadable as an archive: "+sample.Err.Error())
 	} else if sample.Err != nil {
 		r.fail(sample.Err)
+		r.Format = sample.Format
 	}
-	return r
+	return r, decider
 }
 
-var records = sync.Pool{New: func() any { return new(describe.Record) }}
-
-// judgeForms gives r the gravest verdict on any form of the sample, or the first of equals.
-func (s *Scanner) judgeForms(ctx context.Context, r *Result, sample *source.Sample) error {
-	record := records.Get().(*describe.Record)
-	defer records.Put(record)
-	forms, err := s.describer.Forms(ctx, sample)
-	if err != nil {
-		return err
-	}
-	for _, form := range forms {
-		err := s.describer.DescribeForm(ctx, record, sample, form)
-		if err != nil && !errors.Is(err, describe.ErrMisfit) {
-			return err
-		}
-		d := s.model.Judge.Decide(record.Values, record)
-		if err != nil {
-			d.Verdict, d.Family, d.Reason = verdict.Unknown, "", err.Error()
-		}
-		if form.CopiesOnly && (d.Verdict != verdict.Malicious || !s.model.Judge.IsCopyOfMalware(&record.Signature)) {
+func (s *Scanner) judgeBytes(ctx context.Context, r *Result, sample *source.Sample) *vote {
+	votes := make([]vote, len(s.voters))
+	for i := range votes {
+		var err error
+		switch votes[i], err = s.voters[i].vote(ctx, sample, r.Type); {
+		case err == nil:
 			continue
+		case errors.Is(err, plot.ErrEmpty):
+			r.Verdict, r.Reason = verdict.Unknown, "the file is empty"
+		case s.voters[i].describer.Layout == nil && !plot.IsImage(sample.Data):
+			r.fail(fmt.Errorf("%w; %s: %w", err, modelfile.Owner, describe.ErrNoLayout))
+		default:
+			r.fail(err)
 		}
-		if r.Verdict == "" {
-			r.Warnings = record.Warnings
-		}
-		if verdict.Gravity(d.Verdict) > verdict.Gravity(r.Verdict) {
-			r.Verdict, r.Family, r.Reason, r.Candidates = d.Verdict, d.Family, d.Reason, candidates(s.model.Info.Classes, d.Probabilities)
-		}
-		if r.Verdict == verdict.Malicious {
-			break
-		}
+		return nil
 	}
-	return nil
-}
-
-func (s *Scanner) judgeBytes(ctx context.Context, r *Result, sample *source.Sample) {
-	switch err := s.judgeForms(ctx, r, sample); {
-	case err == nil:
-	case errors.Is(err, plot.ErrEmpty):
-		r.Verdict, r.Reason = verdict.Unknown, "the file is empty"
-	case s.describer.Layout == nil && !plot.IsImage(sample.Data):
-		r.fail(fmt.Errorf("%w; %s: %w", err, modelfile.Owner, describe.ErrNoLayout))
-	default:
-		r.fail(err)
-	}
+	return r.tally(votes)
 }

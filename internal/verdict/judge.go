@@ -29,6 +29,12 @@ func Gravity(v Verdict) int { return slices.Index([]Verdict{Benign, Unknown, Err
 // MinClassSize is the fewest training samples with which a family is ever named, or a file called benign.
 const MinClassSize = 5
 
+// NoFamily is the class of malware whose family is not known. It trains detection, and is never given out as a name.
+const NoFamily = "(no family)"
+
+// Unlike is the reason why a Judge abstains.
+const Unlike = "unlike anything in training"
+
 // A Scorer sets dst to a score for each class, summing to 1. It is safe for concurrent use.
 type Scorer interface {
 	PredictTo(dst []float64, x []float32)
@@ -40,7 +46,9 @@ type Judge struct {
 	Benign     int // an index into Classes, or -1
 	Scorer     Scorer
 	Rules      Rules
-	Signatures []likeness.Signature // the training samples', class by class
+	Signatures []likeness.Signature // the training samples', class by class; none for a pretrained Scorer
+	// Covers, unless nil, reports whether the Scorer can judge a sample with these features at all.
+	Covers func(x []float32) bool
 }
 
 // Rules is what a Judge needs besides scores. Model files hold it as JSON, so the keys are fixed.
@@ -58,6 +66,8 @@ type Rules struct {
 type Decision struct {
 	Verdict        Verdict
 	Family, Reason string
+	// Abstains marks a sample outside the Judge's competence, and Moot also one whose probabilities are no evidence.
+	Abstains, Moot bool
 	// Probabilities holds each class's, and Malice is their sum over the families.
 	Probabilities []float64
 	Malice        float64
@@ -73,24 +83,29 @@ func (j *Judge) Decide(x []float32, r *describe.Record) Decision {
 
 	switch {
 	case r.Caveat == describe.Wrapped && !j.IsCopyOfMalware(&r.Signature):
-		d.Reason = "wrapped by " + cmp.Or(r.Wrapper, "a packer or an installer") + ", whose looks are no evidence"
-	case j.Rules.Novelty != nil && !j.Rules.Novelty.IsInlier(&r.Signature, j.Signatures):
-		d.Reason = "unlike anything in training"
+		d.Reason, d.Moot = "wrapped by "+cmp.Or(r.Wrapper, "a packer or an installer")+", whose looks are no evidence", true
+	case j.Covers != nil && !j.Covers(x), j.Rules.Novelty != nil && !j.Rules.Novelty.IsInlier(&r.Signature, j.Signatures):
+		d.Reason, d.Abstains, d.Moot = Unlike, true, true
 	case j.Benign < 0: // only the likeness to a family can show malice
 		if d.Family, d.Reason = j.name(d.Probabilities, &r.Signature); d.Family != "" {
 			d.Verdict = Malicious
 		}
+		d.Moot = true
 	case d.Malice > p.MaliciousAbove:
-		d.Verdict = Malicious
-		d.Family, _ = j.name(d.Probabilities, &r.Signature)
+		if d.Verdict = Malicious; j.Classes[Best(d.Probabilities)].Label != NoFamily {
+			d.Family, _ = j.name(d.Probabilities, &r.Signature)
+		}
 	case d.Malice >= p.BenignBelow:
 		d.Reason = fmt.Sprintf("the evidence is mixed: %.0f%% malware", 100*d.Malice)
 	case r.Caveat != "" && (r.Caveat != describe.Tiny || !j.Rules.TinyIsUsual):
 		d.Reason = describe.Doubt(r.Caveat)
-	case j.Classes[j.Benign].Samples < MinClassSize:
+	case j.Classes[j.Benign].Samples < MinClassSize && j.Covers == nil:
 		d.Reason = "it looks benign, but the model has too few benign samples to be sure"
 	default:
 		d.Verdict = Benign
+	}
+	if d.Family == NoFamily {
+		d.Family = ""
 	}
 	return d
 }
