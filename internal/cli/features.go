@@ -4,14 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"strconv"
-	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/fleet"
+	"github.com/malgrain/malgrain/internal/parallel"
 	"github.com/malgrain/malgrain/internal/report"
 	"github.com/malgrain/malgrain/internal/resume"
 	"github.com/malgrain/malgrain/plot"
@@ -51,7 +53,6 @@ type extraction struct {
 	files     *malgrain.Collection
 	extractor *malgrain.Extractor
 	settings  resume.Settings
-	identity  func(path string) string
 	client    *fleet.Client // nil for a local run
 	send      fleet.Send
 }
@@ -91,6 +92,9 @@ func (a *app) newExtraction(ctx context.Context, paths []string, f featuresFlags
 		return nil, err
 	}
 	options, modelHash := malgrain.ExtractOptions{Options: base, Features: f.features}, ""
+	if f.output.resume && (resume.FormatOf(f.output.path) == 1 || resume.FormatOf(spoolOf(f.output.path)) == 1) {
+		options.WholeFiles = true // as every file was described then
+	}
 	if f.model != "" {
 		model, err := malgrain.LoadModel(f.model)
 		if err != nil {
@@ -101,7 +105,7 @@ func (a *app) newExtraction(ctx context.Context, paths []string, f featuresFlags
 		}
 		modelHash = model.Info().Hash
 	}
-	e := &extraction{app: a, output: f.output, identity: f.output.identity(), send: fleet.Send(f.fleet.send)}
+	e := &extraction{app: a, output: f.output, send: fleet.Send(f.fleet.send)}
 	if e.client, err = a.submitter(ctx, f.fleet); err != nil {
 		return nil, err
 	}
@@ -116,6 +120,9 @@ func (a *app) newExtraction(ctx context.Context, paths []string, f featuresFlags
 		"command": "features", "model": modelHash, "--features": e.extractor.Options().Features, "set of feature versions": fmt.Sprint(e.extractor.Versions()),
 		"--input": string(options.Input), "layout": layoutJSON(options.Layout), "list of paths": pathsDigest(paths),
 	}
+	if !options.WholeFiles && options.Input != malgrain.Plots {
+		e.settings["--whole-files"] = "off" // format 1 has no such setting
+	}
 	return e, nil
 }
 
@@ -128,45 +135,63 @@ func layoutJSON(layout *plot.Layout) string {
 	return string(encoded)
 }
 
-// sampleKey is what a resumed run must find unchanged about a sample that is done.
-func (e *extraction) sampleKey(s malgrain.Sample) string {
-	return strings.Join([]string{e.identity(s.Path), s.Label, s.Group, strconv.FormatInt(s.Date.Unix(), 10), strconv.FormatBool(s.HeldOut)}, "\x00")
+func (e *extraction) run(header []byte) resume.Run[malgrain.Sample] {
+	identify := func(s malgrain.Sample) (string, []string) {
+		return s.Path, []string{s.Label, s.Group, strconv.FormatInt(s.Date.Unix(), 10), strconv.FormatBool(s.HeldOut)}
+	}
+	return resume.Run[malgrain.Sample]{Settings: e.settings, Header: header, Inputs: e.files.Samples, Identify: identify}
 }
 
 func (e *extraction) writeCSV(ctx context.Context) (extractionTotals, error) {
-	out, err := openOutput[extractionTotals](e.app, e.output, e.settings)
+	out, samples, err := openOutput[extractionTotals](ctx, e.app, e.output, e.run(report.FeatureHeader(e.extractor.Columns())))
 	if err != nil {
 		return extractionTotals{}, err
 	}
-	out.Header(report.FeatureHeader(e.extractor.Columns()))
-	totals, err := e.fill(ctx, out, report.AppendFeatures)
+	totals, err := e.fill(ctx, out, samples, report.AppendFeatures)
 	return totals, closeOutput(ctx, e.app, e.output, out, err)
 }
 
-// fill adds the rows that out lacks, one after another.
-func (e *extraction) fill(ctx context.Context, out *resume.Output[extractionTotals], encode func([]byte, malgrain.Row) []byte) (extractionTotals, error) {
-	samples := resume.Remaining(out, e.files.Samples, e.sampleKey)
-	rows := infallible(e.extractor.ExtractAll(ctx, samples))
+// fill adds the samples' rows to out. They are encoded on all threads, as that can take longer than describing them.
+func (e *extraction) fill(ctx context.Context, out *resume.Output[extractionTotals], samples iter.Seq[malgrain.Sample], encode func([]byte, malgrain.Row) []byte) (extractionTotals, error) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	rows := e.extractor.ExtractAll(ctx, samples)
 	if e.client != nil {
-		rows = e.client.ExtractAll(ctx, e.extractor, samples, e.send)
-	}
-	_, totals := out.Resumed()
-	var text []byte
-	for row, err := range rows {
-		if err != nil {
-			return totals, err
+		rows = func(yield func(malgrain.Row) bool) {
+			for row, err := range e.client.ExtractAll(ctx, e.extractor, samples, e.send) {
+				if err != nil || !yield(row) {
+					fail(err)
+					return
+				}
+			}
 		}
-		if text = text[:0]; row.Err != nil {
+	}
+	type line struct {
+		text    *[]byte
+		failure string
+	}
+	buffers := sync.Pool{New: func() any { return new([]byte) }}
+	lines := parallel.Ordered(ctx, e.threads, rows, func(_ context.Context, row malgrain.Row) line {
+		text := buffers.Get().(*[]byte)
+		if *text = (*text)[:0]; row.Err != nil {
+			return line{text, row.Path + ": " + row.Err.Error()}
+		}
+		*text = encode(*text, row)
+		return line{text: text}
+	})
+	_, totals := out.Resumed()
+	for line := range lines {
+		if line.failure != "" {
 			totals.Failed++
-			e.note(row.Path + ": " + row.Err.Error())
+			e.note(line.failure)
 		} else {
 			totals.Rows++
-			text = encode(text, row)
 		}
-		if err := out.Add(e.sampleKey(row.Sample), text, totals); err != nil {
-			return totals, err
+		if err := out.Add(*line.text, totals); err != nil {
+			fail(err)
 		}
+		buffers.Put(line.text)
 		e.progress("describing", totals.Rows+totals.Failed, e.files.Len)
 	}
-	return totals, ctx.Err()
+	return totals, context.Cause(ctx)
 }

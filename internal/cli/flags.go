@@ -33,15 +33,19 @@ func (c choice) Set(word string) error {
 }
 
 // sampleFlags is what every command that reads samples takes.
-type sampleFlags struct{ input, layout string }
+type sampleFlags struct {
+	input, layout string
+	wholeFiles    bool
+}
 
 func (f *sampleFlags) add(cmd *cobra.Command) {
 	addChoice(cmd, &f.input, "input", "read samples as pictures, or as raw files", "plots", "bytes")
 	cmd.Flags().StringVar(&f.layout, "layout", "", "how bytes are drawn: nataraj, rgb224, rgb300 or a JSON file (`PRESET|FILE`)")
+	cmd.Flags().BoolVar(&f.wholeFiles, "whole-files", false, "draw each file as it is: still wrapped, with its overlay and padding")
 }
 
 func (a *app) options(f sampleFlags) (malgrain.Options, error) {
-	o := malgrain.Options{Threads: a.threads, Note: a.note, Progress: a.progress}
+	o := malgrain.Options{WholeFiles: f.wholeFiles, Threads: a.threads, Note: a.note, Progress: a.progress}
 	o.Input = map[string]malgrain.Input{"plots": malgrain.Plots, "bytes": malgrain.Bytes}[f.input]
 	if f.layout == "" {
 		return o, nil

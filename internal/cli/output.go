@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -68,44 +68,32 @@ func (f *outputFlags) isOwn(path string) bool {
 	return isBinaryTable(*f) && atomicfile.IsDraft(path) || slices.Contains(written, filepath.Base(path))
 }
 
-// identity returns what tells a resumed run that a file is still the one that was done: its path and its size.
-// Its time would change with a mere copy of the collection.
-func (f *outputFlags) identity() func(path string) string {
-	if f.isStream() {
-		return func(path string) string { return path }
-	}
-	return func(path string) string {
-		if info, err := os.Stat(path); err == nil {
-			return path + "\x00" + strconv.FormatInt(info.Size(), 10)
-		}
-		return path
-	}
-}
-
-// openOutput opens the output. T is the command's running totals.
-func openOutput[T any](a *app, f outputFlags, settings resume.Settings) (*resume.Output[T], error) {
+// openOutput opens the output, and returns the inputs that it lacks. T is the command's running totals.
+func openOutput[T, In any](ctx context.Context, a *app, f outputFlags, run resume.Run[In]) (*resume.Output[T], iter.Seq[In], error) {
 	if f.path == "" {
 		a.streamResults()
-		return resume.Stream[T](os.Stdout), nil
+		return resume.Stream[T](os.Stdout, run.Header), run.Inputs, nil
 	}
 	if f.isStream() {
 		device, err := os.OpenFile(f.path, os.O_WRONLY, 0) // closed as the process ends
-		return resume.Stream[T](device), err
+		return resume.Stream[T](device, run.Header), run.Inputs, err
 	}
-	out, err := resume.Open[T](f.path, settings, f.resume)
+	out, inputs, err := resume.Open[T](f.path, run, f.resume)
 	if err != nil {
-		return nil, err
+		return nil, nil, cmp.Or(ctx.Err(), err) // an interrupted walk looks like missing files
 	}
-	if done, _ := out.Resumed(); done > 0 {
+	if done, _ := out.Resumed(); out.Redoes() {
+		a.note("resuming after only " + report.Count(int(done), "file") + ": a later one has changed since it was read")
+	} else if done > 0 {
 		a.note("resuming after " + report.Count(int(done), "file"))
 	}
-	return out, nil
+	return out, inputs, nil
 }
 
 // closeOutput closes the output of a run that ended with err, and says how to go on if it can.
 func closeOutput[T any](ctx context.Context, a *app, f outputFlags, out *resume.Output[T], err error) error {
 	err = cmp.Or(ctx.Err(), err)
-	if err = cmp.Or(err, out.Close(err == nil)); err != nil && !f.isStream() && !errors.Is(err, resume.ErrOtherInputs) {
+	if err = cmp.Or(err, out.Close(err == nil)); err != nil && !f.isStream() {
 		a.note(f.path + " is not complete: run the same command with --resume to continue")
 	}
 	return err

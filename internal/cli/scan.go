@@ -87,11 +87,14 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 		return err
 	}
 	format := f.format()
-	out, err := openOutput[report.Tally](a, f.output, f.settings(scanner, paths))
+	out, items, err := openOutput[report.Tally](ctx, a, f.output, resume.Run[malgrain.Item]{
+		Settings: f.settings(scanner, paths), Header: format.Header(),
+		Inputs:   a.scannable(list.walk(ctx, paths), scanner, f.output),
+		Identify: func(item malgrain.Item) (string, []string) { return item.Path, nil },
+	})
 	if err != nil {
 		return err
 	}
-	out.Header(format.Header())
 
 	var total atomic.Int64
 	if a.showBar && f.filesFrom == "" {
@@ -101,8 +104,6 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 			}
 		}()
 	}
-	identity := f.output.identity()
-	items := resume.Remaining(out, a.scannable(list.walk(ctx, paths), scanner, f.output), func(item malgrain.Item) string { return identity(item.Path) })
 	done, tally := out.Resumed()
 	results := infallible(scanner.ScanAll(ctx, items))
 	if client != nil {
@@ -120,7 +121,7 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 				return closeOutput(ctx, a, f.output, out, err)
 			}
 		}
-		if err = out.Add(identity(result.Path), lines, tally); err != nil {
+		if err = out.Add(lines, tally); err != nil {
 			break
 		}
 		done++

@@ -39,16 +39,16 @@ func (e *extraction) writeTable(ctx context.Context) (extractionTotals, error) {
 		return extractionTotals{}, fmt.Errorf("%s is in the way: malgrain did not write it, and would overwrite it", spool.path)
 	}
 	if spool.resume && err != nil {
-		totals, finished, err := resume.Finished[extractionTotals](e.output.path, e.settings, e.files.Samples, e.sampleKey)
+		totals, finished, err := resume.Finished[extractionTotals](e.output.path, e.run(nil))
 		if finished || err != nil {
 			return totals, cmp.Or(ctx.Err(), err)
 		}
 	}
-	out, err := openOutput[extractionTotals](e.app, spool, e.settings)
+	out, samples, err := openOutput[extractionTotals](ctx, e.app, spool, e.run(nil))
 	if err != nil {
 		return extractionTotals{}, err
 	}
-	totals, err := e.fill(ctx, out, func(rows []byte, row malgrain.Row) []byte { return table.AppendSpooled(rows, tableRow(row)) })
+	totals, err := e.fill(ctx, out, samples, func(rows []byte, row malgrain.Row) []byte { return table.AppendSpooled(rows, tableRow(row)) })
 	if err == nil {
 		err = out.Convert(e.output.path, func(rows io.Reader) error { return e.convert(ctx, rows) })
 	}

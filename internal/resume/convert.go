@@ -7,7 +7,6 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
-	"iter"
 	"os"
 )
 
@@ -25,7 +24,7 @@ func (o *Output[T]) Convert(path string, write func(gathered io.Reader) error) e
 	}
 	j.converted = true
 	if j.keep {
-		return recordFinished(path, j.settings, o.now)
+		return recordFinished(path, j.header, o.now)
 	}
 	if err := os.Remove(JournalOf(path)); !errors.Is(err, fs.ErrNotExist) { // an earlier run's
 		return err
@@ -34,7 +33,7 @@ func (o *Output[T]) Convert(path string, write func(gathered io.Reader) error) e
 }
 
 // recordFinished gives the file at path a journal whose one checkpoint covers all of it.
-func recordFinished[T any](path string, settings Settings, end checkpoint[T]) error {
+func recordFinished[T any](path string, first header, end checkpoint[T]) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -46,15 +45,16 @@ func recordFinished[T any](path string, settings Settings, end checkpoint[T]) er
 	}
 	end.Checksum = checksum.Sum32()
 	var lines bytes.Buffer
-	if err := cmp.Or(appendLine(&lines, header{journalFormat, settings}), appendLine(&lines, end)); err != nil {
+	if err := cmp.Or(appendLine(&lines, first), appendLine(&lines, end)); err != nil {
 		return err
 	}
 	return os.WriteFile(JournalOf(path), lines.Bytes(), 0o666)
 }
 
 // Finished reports whether Convert made the file at path from exactly these inputs, and with what totals. Like
-// Open, it refuses a file that was made otherwise. One that is missing, damaged or lacks later inputs must be made again.
-func Finished[T, In any](path string, settings Settings, inputs iter.Seq[In], name func(In) string) (totals T, finished bool, err error) {
+// Open, it refuses a file that was made otherwise. One that is missing, damaged, out of date
+// or without later inputs must be made again.
+func Finished[T, In any](path string, run Run[In]) (totals T, finished bool, err error) {
 	data, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return totals, false, nil
@@ -62,12 +62,9 @@ func Finished[T, In any](path string, settings Settings, inputs iter.Seq[In], na
 		return totals, false, err
 	}
 	defer data.Close()
-	var o Output[T]
-	if o.start, _, err = recoverFrom[T](data, settings); err != nil {
-		return totals, false, err
-	}
-	for range Remaining(&o, inputs, name) {
-		return totals, false, nil
-	}
-	return o.start.Totals, o.err == nil, o.err
+	c := run.cursor()
+	defer c.stop()
+	end, _, err := recoverFrom[T](data, &header{Settings: run.Settings}, func(then position) (bool, error) { return c.advance(then, func(In) {}) })
+	_, more := c.pull()
+	return end.Totals, err == nil && end.Inputs > 0 && !more, err
 }

@@ -2,6 +2,7 @@ package resume
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"slices"
@@ -16,7 +18,7 @@ import (
 )
 
 // journalFormat is the version of the journal. Every released one must stay readable.
-const journalFormat = 1
+const journalFormat = 2
 
 // longestLine is far above any real line of a journal.
 const longestLine = 64 << 10
@@ -34,7 +36,7 @@ type header struct {
 
 type journal struct {
 	file, data *os.File
-	settings   Settings
+	header     header
 	keep       bool // after the run has finished, so that resuming it once more changes nothing
 	converted  bool // the data has become another file, and goes when the run finishes
 }
@@ -47,39 +49,54 @@ func appendLine[T any](w io.Writer, value T) error {
 	return err
 }
 
-// Open opens the output at path: afresh, or with resume from where an earlier run under the same
-// settings stopped. It refuses to resume over anything else, and then changes nothing.
-func Open[T any](path string, settings Settings, resume bool) (*Output[T], error) {
+// Open opens the output at path: afresh, or with resume from where an earlier run under the same settings
+// stopped. It refuses to resume over anything else, and then changes nothing. It also returns the inputs
+// that are still to do, each of which takes one call of Add, in order.
+func Open[T, In any](path string, run Run[In], resume bool) (*Output[T], iter.Seq[In], error) {
 	data, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	o := &Output[T]{data: data, journal: &journal{data: data, settings: settings, keep: resume}}
-	if err := o.prepare(path, resume); err != nil {
-		_ = data.Close()
-		_ = o.journal.file.Close() // safe on nil
-		return nil, err
+	j := &journal{data: data, header: header{journalFormat, run.Settings}, keep: resume}
+	o, c := &Output[T]{data: data, journal: j}, run.cursor()
+	var again []In // taken from the cursor, but not done
+	var sound int64
+	if !tryLock(data) {
+		err = fmt.Errorf("another run is writing %s", path)
+	} else if resume {
+		sameColumns := startsWith(data, run.Header) // another release may have written others
+		o.start, sound, err = recoverFrom[T](data, &j.header, func(then position) (bool, error) {
+			if !sameColumns {
+				return false, nil
+			}
+			moved, err := c.advance(then, func(input In) { again = append(again, input) })
+			if moved {
+				again = again[:0]
+			}
+			return moved, err
+		})
 	}
-	o.now = o.start
-	return o, nil
+	if err == nil {
+		err = j.prepare(path, o.start.Length, sound)
+	}
+	if err != nil {
+		c.stop()
+		_, _ = data.Close(), j.file.Close() // safe on nil
+		return nil, nil, err
+	}
+	if o.now, o.redoes = o.start, c.changed; o.now.Length == 0 {
+		o.append(run.Header)
+	}
+	return o, remaining(o, again, c), nil
 }
 
-func (o *Output[T]) prepare(path string, resume bool) (err error) {
-	j := o.journal
-	if !tryLock(j.data) {
-		return fmt.Errorf("another run is writing %s", path)
-	}
-	var sound int64
-	if resume {
-		if o.start, sound, err = recoverFrom[T](j.data, j.settings); err != nil {
-			return err
-		}
-	}
+// prepare cuts the output and its journal to the lengths that are sound.
+func (j *journal) prepare(path string, length, sound int64) (err error) {
 	if !isJournalOrNothing(JournalOf(path)) {
 		return fmt.Errorf("%s is in the way: it is not a journal, and would be overwritten", JournalOf(path))
 	}
 	// The output goes first: a kill in between must not leave old output under new settings.
-	if err := cut(j.data, o.start.Length); err != nil {
+	if err := cut(j.data, length); err != nil {
 		return err
 	}
 	if j.file, err = os.OpenFile(JournalOf(path), os.O_RDWR|os.O_CREATE, 0o666); err != nil {
@@ -89,7 +106,7 @@ func (o *Output[T]) prepare(path string, resume bool) (err error) {
 		return err
 	}
 	// Without its first line a journal is useless, so that line is made to survive a power cut.
-	return cmp.Or(appendLine(j.file, header{journalFormat, j.settings}), j.file.Sync())
+	return cmp.Or(appendLine(j.file, j.header), j.file.Sync())
 }
 
 // isJournalOrNothing reports whether the file at path is absent, or starts as a journal does, however soon it ends.
@@ -104,6 +121,29 @@ func isJournalOrNothing(path string) bool {
 	return strings.HasPrefix(opening, strings.TrimRight(string(head), "\x00")) // a power cut can leave zeros
 }
 
+func startsWith(file *os.File, prefix []byte) bool {
+	head, _ := io.ReadAll(io.NewSectionReader(file, 0, int64(len(prefix))))
+	return bytes.Equal(head, prefix)
+}
+
+// FormatOf returns the format of the journal beside the output at path, or 0 if there is none.
+func FormatOf(path string) int {
+	file, err := os.Open(JournalOf(path))
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	first, _, _ := readHeader(bufio.NewReaderSize(file, longestLine))
+	return first.Format
+}
+
+func readHeader(lines *bufio.Reader) (first header, line []byte, err error) {
+	if line, err = lines.ReadSlice('\n'); err != nil || json.Unmarshal(line, &first) != nil || first.Format < 1 {
+		return header{}, nil, errors.New("its journal is damaged")
+	}
+	return first, line, nil
+}
+
 func cut(file *os.File, length int64) error {
 	if err := file.Truncate(length); err != nil {
 		return err
@@ -113,14 +153,14 @@ func cut(file *os.File, length int64) error {
 }
 
 // recoverFrom is replay for an output and the journal beside it. An empty output has nothing to recover.
-func recoverFrom[T any](data *os.File, settings Settings) (last checkpoint[T], sound int64, err error) {
+func recoverFrom[T any](data *os.File, h *header, accept func(position) (bool, error)) (last checkpoint[T], sound int64, err error) {
 	if info, err := data.Stat(); err != nil || info.Size() == 0 {
 		return last, 0, err
 	}
 	lines, err := os.Open(JournalOf(data.Name()))
 	if err == nil {
 		defer lines.Close()
-		last, sound, err = replay[T](lines, data, settings)
+		last, sound, err = replay[T](lines, data, h, accept)
 	} else if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("it has no %s, so it is complete or was not written by malgrain", JournalOf(data.Name()))
 	}
@@ -130,22 +170,23 @@ func recoverFrom[T any](data *os.File, settings Settings) (last checkpoint[T], s
 	return last, sound, err
 }
 
-// replay returns the last checkpoint that data bears out, and the journal's length up to there.
-func replay[T any](journal, data io.Reader, settings Settings) (last checkpoint[T], sound int64, err error) {
+// replay returns the last checkpoint that data bears out and accept takes, and the journal's length up to there.
+// The journal must have h's settings, and h takes its format.
+func replay[T any](journal, data io.Reader, h *header, accept func(position) (bool, error)) (last checkpoint[T], sound int64, err error) {
 	lines := bufio.NewReaderSize(journal, longestLine)
-	line, err := lines.ReadSlice('\n')
-	var first header
-	if err != nil || json.Unmarshal(line, &first) != nil || first.Format < 1 {
-		return last, 0, errors.New("its journal is damaged")
+	first, line, err := readHeader(lines)
+	if err != nil {
+		return last, 0, err
 	}
 	if first.Format > journalFormat {
 		return last, 0, errors.New("a newer release of malgrain wrote it")
 	}
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(settings)), slices.Sorted(maps.Keys(first.Settings))) {
-		if settings[name] != first.Settings[name] {
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(h.Settings)), slices.Sorted(maps.Keys(first.Settings))) {
+		if h.Settings[name] != first.Settings[name] {
 			return last, 0, fmt.Errorf("it was started with another %s", name)
 		}
 	}
+	h.Format = first.Format
 	checksum, buffer := crc32.New(castagnoli()), make([]byte, blockSize)
 	for {
 		sound += int64(len(line))
@@ -155,6 +196,9 @@ func replay[T any](journal, data io.Reader, settings Settings) (last checkpoint[
 		}
 		length := next.Length - last.Length
 		if read, err := io.CopyBuffer(checksum, io.LimitReader(data, length), buffer); err != nil || read < length || checksum.Sum32() != next.Checksum {
+			return last, sound, err
+		}
+		if accepted, err := accept(next.position); !accepted {
 			return last, sound, err
 		}
 		last = next

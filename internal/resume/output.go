@@ -3,13 +3,13 @@
 // Beside the output lies a journal of JSON lines: the run's settings, then a checkpoint for each
 // block written. A checkpoint holds the output's length and checksum, so the last one that the
 // output bears out is safe to continue from, whatever a kill, a full disk or a power cut left behind.
+// It also holds the times of the files done so far. From the first block with a file that has changed since,
+// the work is done again: comparing contents would cost nearly as much.
 package resume
 
 import (
 	"cmp"
-	"errors"
 	"hash/crc32"
-	"hash/crc64"
 	"io"
 	"iter"
 	"sync"
@@ -24,71 +24,61 @@ const (
 
 // A checkpoint is the state of a run between two inputs. T is the caller's running totals.
 type checkpoint[T any] struct {
-	Inputs   int64  `json:"inputs"`
-	Names    uint64 `json:"names"` // a checksum of those inputs' names
+	position
 	Length   int64  `json:"length"`
 	Checksum uint32 `json:"checksum"`
 	Totals   T      `json:"totals"`
 }
 
-var (
-	castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
-	iso        = sync.OnceValue(func() *crc64.Table { return crc64.MakeTable(crc64.ISO) })
-)
-
-func withName(names uint64, name string) uint64 {
-	return crc64.Update(names, iso(), append([]byte(name), 0))
-}
+var castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
 
 // An Output takes what each input of a run gives, in order.
 type Output[T any] struct {
 	data    io.Writer
 	journal *journal // nil for a stream
 	start   checkpoint[T]
+	redoes  bool
 
 	mu    sync.Mutex
 	now   checkpoint[T]
+	begun []position // after each input that was handed out and is not done
 	block []byte
 	timer *time.Timer
 	err   error
 }
 
 // Stream returns an output that cannot be resumed, such as standard output.
-func Stream[T any](w io.Writer) *Output[T] { return &Output[T]{data: w} }
+func Stream[T any](w io.Writer, header []byte) *Output[T] {
+	o := &Output[T]{data: w}
+	o.append(header)
+	return o
+}
 
 // Resumed returns how many inputs earlier runs finished, and their totals.
 func (o *Output[T]) Resumed() (inputs int64, totals T) { return o.start.Inputs, o.start.Totals }
 
-// ErrOtherInputs is the failure of a run whose inputs are not those that its output was made from.
-var ErrOtherInputs = errors.New("cannot resume: the files are not those of the run that was broken off; restore them, or start afresh without --resume")
+// Redoes reports whether some of an earlier run's work was dropped, because a file has changed since.
+func (o *Output[T]) Redoes() bool { return o.redoes }
 
-// Remaining returns inputs without those that earlier runs finished. If those are
-// not the same as they were then, it yields nothing and o fails.
-func Remaining[T, In any](o *Output[T], inputs iter.Seq[In], name func(In) string) iter.Seq[In] {
+// remaining yields again, and then the rest of the cursor's inputs. It takes each file's times
+// before the file is read, so that no later change can hide behind them.
+func remaining[T, In any](o *Output[T], again []In, c *cursor[In]) iter.Seq[In] {
 	return func(yield func(In) bool) {
-		var skipped int64
-		var names uint64
-		for input := range inputs {
-			if skipped < o.start.Inputs {
-				skipped, names = skipped+1, withName(names, name(input))
-			} else if names != o.start.Names || !yield(input) {
-				break
+		defer c.stop()
+		begin := func(input In) bool {
+			c.at = c.at.next(c.identify(input))
+			o.mu.Lock()
+			o.begun = append(o.begun, c.at)
+			o.mu.Unlock()
+			return yield(input)
+		}
+		for _, input := range again {
+			if !begin(input) {
+				return
 			}
 		}
-		if skipped < o.start.Inputs || names != o.start.Names {
-			o.mu.Lock()
-			defer o.mu.Unlock()
-			o.err = cmp.Or(o.err, ErrOtherInputs)
+		for input, ok := c.pull(); ok && begin(input); input, ok = c.pull() {
 		}
-	}
-}
-
-// Header writes text if the output is still empty.
-func (o *Output[T]) Header(text []byte) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.now.Length == 0 {
-		o.append(text)
 	}
 }
 
@@ -98,12 +88,14 @@ func (o *Output[T]) append(text []byte) {
 	o.now.Checksum = crc32.Update(o.now.Checksum, castagnoli(), text)
 }
 
-// Add writes all that the named input gave, and records the totals so far.
-func (o *Output[T]) Add(name string, text []byte, totals T) error {
+// Add writes all that the next input gave, and records the totals so far.
+func (o *Output[T]) Add(text []byte, totals T) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.append(text)
-	o.now.Inputs, o.now.Names, o.now.Totals = o.now.Inputs+1, withName(o.now.Names, name), totals
+	if o.now.Totals = totals; o.journal != nil {
+		o.now.position, o.begun = o.begun[0], o.begun[1:]
+	}
 	if len(o.block) >= blockSize {
 		o.flush()
 	} else if o.timer == nil {

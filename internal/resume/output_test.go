@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -19,7 +21,9 @@ import (
 
 var someSettings = Settings{"model": "m1"}
 
-func itself(name string) string { return name }
+func runOf(settings Settings, inputs []string) Run[string] {
+	return Run[string]{Settings: settings, Inputs: slices.Values(inputs), Identify: func(name string) (string, []string) { return "", []string{name} }}
+}
 
 // textOf is nothing for some inputs, as for a sample that fails.
 func textOf(input string) []byte { return []byte(strings.Repeat(input+"\n", len(input)%3)) }
@@ -27,18 +31,23 @@ func textOf(input string) []byte { return []byte(strings.Repeat(input+"\n", len(
 // runOver writes the inputs that path lacks, at most limit of them, with a checkpoint after every second one.
 // Its totals are the sum of the inputs' lengths.
 func runOver(path string, settings Settings, inputs []string, limit int) (totals int, err error) {
-	out, err := Open[int](path, settings, true)
+	run := runOf(settings, inputs)
+	run.Header = []byte("header\n")
+	return write(path, run, textOf, limit)
+}
+
+func write(path string, run Run[string], textOf func(string) []byte, limit int) (totals int, err error) {
+	out, inputs, err := Open[int](path, run, true)
 	if err != nil {
 		return 0, err
 	}
-	out.Header([]byte("header\n"))
 	_, totals = out.Resumed()
-	for input := range Remaining(out, slices.Values(inputs), itself) {
+	for input := range inputs {
 		if limit--; limit < 0 {
 			break
 		}
 		totals += len(input)
-		if err := out.Add(input, textOf(input), totals); err != nil {
+		if err := out.Add(textOf(input), totals); err != nil {
 			return 0, errors.Join(err, out.Close(false))
 		}
 		if limit%2 == 0 {
@@ -92,6 +101,51 @@ func TestAnyDamageResumesToTheUnbrokenOutput(t *testing.T) {
 	})
 }
 
+func TestWorkIsDoneAgainFromAFileThatWasRewritten(t *testing.T) {
+	t.Chdir(t.TempDir())
+	names := []string{"a", "b", "c", "d", "e", "f"}
+	put := func(name, content string, at int64) {
+		if err := errors.Join(os.WriteFile(name, []byte(content), 0o666), os.Chtimes(name, time.Time{}, time.Unix(at, 0))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, name := range names {
+		put(name, name, 1)
+	}
+	run := Run[string]{Inputs: slices.Values(names), Identify: func(name string) (string, []string) { return name, nil }}
+	expect := func(want, wantRead string, afterReading func(name string)) {
+		t.Helper()
+		opened := ""
+		totals, err := write("out", run, func(name string) []byte {
+			defer afterReading(name)
+			opened += name
+			return read(name)
+		}, len(names))
+		if got := string(read("out")); err != nil || totals != len(names) || got != want || opened != wantRead {
+			t.Fatalf("got %q from %q, totals %d, %v; want %q from %q", got, opened, totals, err, want, wantRead)
+		}
+	}
+	nothing := func(string) {}
+	expect("abcdef", "abcdef", nothing)
+	expect("abcdef", "", nothing)
+	put("d", "D", 2)
+	expect("abcDef", "cdef", func(name string) {
+		if name == "f" {
+			put("f", "F", 2) // before its result is written
+		}
+	})
+	expect("abcDeF", "ef", nothing)
+	if runtime.GOOS == "linux" || runtime.GOOS == "darwin" {
+		time.Sleep(20 * time.Millisecond) // a tick of the file system's clock
+		put("e", "E", 1)
+		expect("abcDEF", "ef", nothing)
+	}
+	run.Header = []byte("other columns:")
+	if _, err := write("out", run, read, len(names)); err != nil || !bytes.HasPrefix(read("out"), []byte("other columns:abc")) {
+		t.Errorf("under another header: %q, %v", read("out"), err)
+	}
+}
+
 func TestRefusalsChangeNothing(t *testing.T) {
 	inputs := []string{"a", "bb", "c", "dd"}
 	journal := func(content string) func(string) error {
@@ -110,9 +164,9 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		{cause: "the files are not those", settings: someSettings, inputs: inputs[:1]},
 		{cause: "it has no", meddle: func(path string) error { return os.Remove(JournalOf(path)) }},
 		{cause: "journal is damaged", meddle: journal("{}\n")},
-		{cause: "a newer release", meddle: journal(`{"malgrain_resume":2}` + "\n")},
+		{cause: "a newer release", meddle: journal(`{"malgrain_resume":3}` + "\n")},
 		{cause: "another run is writing", meddle: func(path string) error {
-			holder, err := Open[int](path, someSettings, true)
+			holder, _, err := Open[int](path, runOf(someSettings, inputs), true)
 			t.Cleanup(func() { _ = holder.Close(false) })
 			return err
 		}},
@@ -138,11 +192,12 @@ func TestRefusalsChangeNothing(t *testing.T) {
 func TestAConvertedFileIsFinishedOnlyWhileAllIsTheSame(t *testing.T) {
 	dir, inputs := t.TempDir(), []string{"a", "bb"}
 	path := filepath.Join(dir, "table")
-	out, err := Open[int](path+".rows", someSettings, true)
+	out, todo, err := Open[int](path+".rows", runOf(someSettings, inputs), true)
 	if err != nil {
 		t.Fatal(err)
 	}
-	err = errors.Join(out.Add("a", []byte("x"), 1), out.Add("bb", []byte("y"), 3), out.Convert(path, func(gathered io.Reader) error {
+	_ = slices.Collect(todo)
+	err = errors.Join(out.Add([]byte("x"), 1), out.Add([]byte("y"), 3), out.Convert(path, func(gathered io.Reader) error {
 		content, err := io.ReadAll(gathered)
 		return errors.Join(err, os.WriteFile(path, bytes.ToUpper(content), 0o666))
 	}), out.Close(true))
@@ -151,7 +206,7 @@ func TestAConvertedFileIsFinishedOnlyWhileAllIsTheSame(t *testing.T) {
 	}
 	expect := func(settings Settings, inputs []string, want string) {
 		t.Helper()
-		totals, finished, err := Finished[int](path, settings, slices.Values(inputs), itself)
+		totals, finished, err := Finished[int](path, runOf(settings, inputs))
 		if got := fmt.Sprint(finished, err != nil); got != want || finished && totals != 3 {
 			t.Errorf("%v %v: totals %d, finished %v, %v", settings, inputs, totals, finished, err)
 		}
@@ -170,15 +225,16 @@ func FuzzJournal(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Add(read(JournalOf(path)), read(path))
+	always := func(position) (bool, error) { return true, nil }
 	f.Fuzz(func(t *testing.T, journal, data []byte) {
-		last, sound, err := replay[int](bytes.NewReader(journal), bytes.NewReader(data), someSettings)
+		last, sound, err := replay[int](bytes.NewReader(journal), bytes.NewReader(data), &header{Settings: someSettings}, always)
 		if err != nil {
 			return
 		}
 		if last.Inputs < 0 || crc32.Checksum(data[:last.Length], castagnoli()) != last.Checksum {
 			t.Errorf("the data does not bear out %+v", last)
 		}
-		again, length, err := replay[int](bytes.NewReader(journal[:sound]), bytes.NewReader(data[:last.Length]), someSettings)
+		again, length, err := replay[int](bytes.NewReader(journal[:sound]), bytes.NewReader(data[:last.Length]), &header{Settings: someSettings}, always)
 		if again != last || length != sound || err != nil {
 			t.Errorf("what was kept replays to %+v, not %+v: %v", again, last, err)
 		}

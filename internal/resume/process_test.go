@@ -108,8 +108,8 @@ func TestBrokenRunsEndAsUnbrokenOnes(t *testing.T) {
 	}{
 		{"out.jsonl", scan, []string{"--unknown", "flag"}, 1},
 		{"out.csv", features, []string{"--layout", "rgb224"}, 2},
-		{"out.npy", features, []string{"--features", "sfta"}, 2},
-		{"out.parquet", features, []string{"--features", "sfta"}, 2},
+		{"out.npy", features, []string{"--whole-files"}, 2},
+		{"out.parquet", features, []string{"--layout", "rgb300"}, 2},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
