@@ -6,6 +6,8 @@ import "github.com/spf13/cobra"
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.demoCommand(),
+		a.pullCommand(),
+		a.inspectCommand(),
 		a.renderCommand(),
 		a.featuresCommand(),
 		a.trainCommand(),

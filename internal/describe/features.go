@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain/ember"
+	"github.com/malgrain/malgrain/internal/facts"
 	"github.com/malgrain/malgrain/internal/slice"
 	"github.com/malgrain/malgrain/likeness"
 	"github.com/malgrain/malgrain/plot"
@@ -37,6 +38,7 @@ type Descriptor struct {
 // rawDescriptors holds those that need a file's own bytes, one a line. Package texture has the rest.
 var rawDescriptors = []Descriptor{
 	{Name: "ember", Version: 1, columns: ember.Columns, ofBytes: ember.DescribeTo[float64]},
+	{Name: "creator", Version: 1, columns: facts.CreatorColumns, ofBytes: facts.DescribeCreator},
 }
 
 // Names lists every descriptor.

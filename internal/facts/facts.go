@@ -1,4 +1,4 @@
-// Package facts says what a file is without any model: its type, hashes, toolchain, signer and sections.
+// Package facts says what a file is without any model: its type, hashes, packer, toolchain, signer and sections.
 package facts
 
 import (
@@ -10,6 +10,7 @@ import (
 	"iter"
 
 	"github.com/malgrain/malgrain/internal/entropy"
+	"github.com/malgrain/malgrain/internal/packer"
 	"github.com/malgrain/malgrain/internal/pe"
 )
 
@@ -30,7 +31,9 @@ type Facts struct {
 	TLSH    string   `json:"tlsh,omitempty"`
 	SSDeep  string   `json:"ssdeep"`
 	// Entropy is Shannon's, from 0 to 8 bits a byte.
-	Entropy   float64   `json:"entropy"`
+	Entropy float64 `json:"entropy"`
+	// Packer names the packer or installer that a program is wrapped in.
+	Packer    string    `json:"packer,omitempty"`
 	Toolchain Toolchain `json:"toolchain,omitempty"`
 	// Signer is the name in Certificate. Anyone can claim any name: nothing is verified.
 	Signer      string       `json:"signer,omitempty"`
@@ -59,6 +62,7 @@ func Of(ctx context.Context, data []byte) Facts {
 	var spans []entropy.Span
 	if f := pe.Parse(data); f != nil {
 		view := f.View()
+		facts.Packer, _ = packer.Of(f, data)
 		facts.Imphash, facts.Toolchain = imphash(view), toolchain(f, view)
 		for i := range f.Sections[:min(len(f.Sections), maxSections)] {
 			s := &f.Sections[i]

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/report"
+)
+
+func (a *app) inspectCommand() *cobra.Command {
+	var passwords []string
+	var jsonl, csv bool
+	cmd := &cobra.Command{
+		Use:   "inspect PATH...",
+		Short: "Show files' types, hashes, packers, signers and sections; needs no model",
+		Long: "Show the type, hashes, entropy, packer, toolchain, signer and sections of each file, and of every file inside it.\n" +
+			"Folders are read recursively, and - is standard input. The signer is only what the file claims: nothing is verified.\n\n" +
+			"Exits 2 if anything could not be read, else 0.",
+		Args: somePaths,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			format := report.Text
+			if jsonl {
+				format = report.JSONL
+			} else if csv {
+				format = report.CSV
+			}
+			return a.inspect(cmd.Context(), paths, passwords, format)
+		},
+	}
+	addPasswordFlag(cmd, &passwords)
+	cmd.Flags().BoolVar(&jsonl, "jsonl", false, "write JSON Lines")
+	cmd.Flags().BoolVar(&csv, "csv", false, "write CSV")
+	cmd.MarkFlagsMutuallyExclusive("jsonl", "csv")
+	return cmd
+}
+
+func (a *app) inspect(ctx context.Context, paths, passwords []string, format report.Format) error {
+	items := func(yield func(malgrain.Item) bool) {
+		for item := range malgrain.Walk(ctx, paths...) {
+			if errors.Is(item.Err, malgrain.ErrPassedOver) {
+				a.note(item.Path + ": " + item.Err.Error())
+			} else if !yield(item) {
+				return
+			}
+		}
+	}
+	a.streamResults()
+	text := format.InspectionHeader()
+	_, err := os.Stdout.Write(text)
+	if err != nil {
+		return err
+	}
+	done, failed := 0, 0
+	for in := range malgrain.Inspect(ctx, items, malgrain.InspectOptions{Threads: a.threads, Passwords: passwords}) {
+		if text, err = format.AppendInspection(text[:0], in); err == nil {
+			_, err = os.Stdout.Write(text)
+		}
+		if err != nil {
+			return err
+		}
+		if done++; in.Error != "" {
+			failed++
+		}
+		a.progress("inspecting", done, 0)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if failed > 0 {
+		a.say("inspected %s; %s", report.Count(done, "file"), report.Count(failed, "error"))
+	}
+	return failedIf(failed)
+}
