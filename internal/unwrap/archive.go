@@ -76,10 +76,11 @@ func (m Member) Extract(consume Consumer) error {
 // archive is the state of reading one archive, which starts content.
 type archive struct {
 	*Session
-	name    string
-	content Content
-	origin  int64 // where content starts in the file
-	visit   func(Member)
+	name     string
+	content  Content
+	origin   int64 // where content starts in the file
+	wasFound bool  // by the search
+	visit    func(Member)
 
 	// A reader sets these.
 	end       int64 // how far the archive reaches, or was read before a failure; 0 if unknown

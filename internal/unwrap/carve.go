@@ -117,7 +117,7 @@ func (h *host) takeAt(at int64, s span) (span, error) {
 	}
 	for i := range formats {
 		f := &formats[i]
-		if start := at - f.magicAt; f.magic != "" && hasPrefix(here, f.magic) && start >= max(s.start, 1) {
+		if start := at - f.magicAt; f.magic != "" && hasPrefix(here, f.magic) && start >= s.start {
 			if found, err := h.takeArchive(f, span{start, s.end}); err != nil || found.end > at {
 				return found, err
 			}
@@ -152,8 +152,12 @@ func (h *host) takeArchive(f *format, room span) (span, error) {
 	if f.place == inOverlay && !behindProgram {
 		return span{}, nil
 	}
+	// What starts the file has been read, but for a zip's first entries that its directory leaves out.
+	if room.start == 0 && (f.magic != zipEntryMagic || room.end == h.content.size) {
+		return span{}, nil
+	}
 	found, ok := h.probe(f, room)
-	if !ok {
+	if !ok || room.start == 0 && !found.nameless {
 		return span{}, nil
 	}
 	behindStub := behindProgram || h.content.size-found.end <= zipTailSize && h.archiveEnd == 0 && !h.carvedFromOverlay
@@ -187,7 +191,7 @@ func (h *host) probe(f *format, room span) (found finding, ok bool) {
 		return finding{}, false
 	}
 	// The limits are for the reading that follows, where a real archive that passes one is reported.
-	before := h.usage
+	before, wasted := h.usage, h.wasted
 	h.usage, h.probing = usage{expansion: before.expansion}, true
 	inImage := room.start < h.program.imageEnd
 	members := 0
@@ -197,8 +201,10 @@ func (h *host) probe(f *format, room span) (found finding, ok bool) {
 		}
 	})
 	ok = members > 0 || a.oversize || err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, errNotArchive)
-	if !ok {
-		before.expansion = h.expansion // nothing will count it again
+	if unpacked := h.expansion - before.expansion; ok && members > 0 {
+		h.wasted = max(h.wasted-unpacked, wasted) // a dictionary is no waste if as much came of it
+	} else {
+		before.expansion += unpacked // nothing will count it again
 	}
 	h.usage, h.probing, h.wasted = before, false, h.wasted+probeCost
 	end := room.start + cmp.Or(a.end, a.content.size)
@@ -224,6 +230,7 @@ func (h *host) drainStream(r io.Reader, inImage bool) error {
 
 func (h *host) emitCarved(s span) error {
 	size := s.end - s.start
+	h.ownBytes = true
 	if err := h.admit(1, size); err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func isHexDump(head []byte) bool {
 	const enoughLines = 64
 	var decoded [hexDumpWidth]byte
 	lines := 0
-	for line := range bytes.Lines(bytes.TrimPrefix(head, []byte(utf8Mark))) {
+	for line := range bytes.Lines(bytes.TrimLeft(bytes.TrimPrefix(head, []byte(utf8Mark)), "\r\n")) {
 		if n, ok := decodeHexLine(&decoded, line); !ok || lines == 0 && n < hexDumpWidth {
 			return false
 		}

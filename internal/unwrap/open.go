@@ -108,7 +108,7 @@ func (h *host) adopt(f *format, s span) bool {
 	h.visited = h.visited || a.visited
 	h.isContainer = h.isContainer || s.start == 0 && o.Archive && f.place != wholeProgram
 	// An archive with nothing in it must not pass as one in which nothing was found.
-	h.ownBytes = h.ownBytes || a.ownBytes || a.isPackage || err == nil && !a.visited || errors.Is(err, ErrDamaged)
+	h.ownBytes = h.ownBytes || a.ownBytes || a.isPackage || a.nameless || err == nil && !a.visited || errors.Is(err, ErrDamaged)
 
 	if f.place == wholeProgram {
 		h.todo = append(h.todo, s)
@@ -123,7 +123,7 @@ func (h *host) adopt(f *format, s span) bool {
 
 // readAs runs a format's reader on s.
 func (h *host) readAs(f *format, s span, visit func(Member)) (*archive, error) {
-	a := &archive{Session: h.Session, name: h.name, content: h.content.part(s), origin: s.start, visit: visit}
+	a := &archive{Session: h.Session, name: h.name, content: h.content.part(s), origin: s.start, wasFound: h.chunk != nil, visit: visit}
 	if f.read == nil {
 		return a, ErrNotOpened
 	}

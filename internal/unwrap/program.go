@@ -90,7 +90,17 @@ func (h *host) peAt(room span, headerAt int64) program {
 // isWorthCarving leaves out what is too small to judge, and a header that no loader would take.
 func (p program) isWorthCarving(room int64) bool {
 	const magic32 = 0x10b
-	return min(p.end, room) >= minCarved && (p.pe == nil || len(p.pe.Sections) > 0 && (p.pe.Is64() || p.pe.Optional.Magic == magic32))
+	f := p.pe
+	switch {
+	case min(p.end, room) < minCarved:
+		return false
+	case f == nil:
+		return true
+	case len(f.Sections) == 0 || !f.Is64() && f.Optional.Magic != magic32:
+		return false
+	}
+	// One that claims more than is there was cut short, or is a bare header with other data for its section table.
+	return p.end <= room || !slices.ContainsFunc(f.Sections, func(s pe.Section) bool { return s.VirtualAddress > f.Optional.SizeOfImage })
 }
 
 // explained lists, in order, the parts of the PE file h that are its own.

@@ -26,6 +26,9 @@ const (
 	zipTailSize = zipEnd + 0xffff
 )
 
+// zipEntryOverhead is about how much memory an entry takes beside its name.
+const zipEntryOverhead = 300
+
 var (
 	zipEndMagic = []byte("PK\x05\x06")
 	le          = binary.LittleEndian
@@ -81,6 +84,7 @@ type zipEntry struct {
 	*zip.File
 	header     int64 // where its local header starts
 	start, end int64 // of its stored data
+	descriptor int64 // its length, if the entry was read from the front
 	err        error
 }
 
@@ -163,8 +167,8 @@ func (a *archive) readZipDirectory(end int64, isRight func(*zipDirectory) bool) 
 	case index == nil:
 		return errNotArchive
 	}
-	const entryOverhead = 300
-	release, err := a.Reserve(reader.bytes + entryOverhead*int64(len(index.File)))
+	a.noteWork(zipEntryOverhead * int64(len(index.File)))
+	release, err := a.Reserve(reader.bytes + zipEntryOverhead*int64(len(index.File)))
 	if err != nil {
 		return err
 	}

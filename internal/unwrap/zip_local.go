@@ -30,6 +30,7 @@ func (a *archive) walkZip(start int64) (entries []*zipEntry, zipEnd int64, err e
 			return entries, in.skipZipDirectory(), nil
 		}
 		e := in.localEntry()
+		a.noteWork(zipEntryOverhead)
 		entries, nameBytes = append(entries, e), nameBytes+len(e.Name)+len(e.Extra)
 		switch {
 		case len(entries) > maxEntries:
@@ -86,7 +87,8 @@ func (in input) findDescriptor(e *zipEntry) error {
 			if len(ahead) >= zipDescriptor && e.UncompressedSize64 == 0 && le.Uint32(ahead[20:]) == 0 {
 				e.UncompressedSize64, at = le.Uint64(ahead[16:]), zipDescriptor
 			}
-			in.seek(in.position() + int64(at))
+			e.descriptor = int64(at)
+			in.seek(in.position() + e.descriptor)
 			return nil
 		}
 		in.seek(in.position() + int64(max(at, 1)))
@@ -123,13 +125,13 @@ func (a *archive) localMembers(entries []*zipEntry) error {
 	if len(entries) == 0 {
 		return errNotArchive
 	}
-	a.nameless = a.origin > 0
+	a.nameless = a.wasFound
 	members := slices.DeleteFunc(slices.Clone(entries), func(e *zipEntry) bool { return !e.isMember() })
 	if a.probing && !a.provesReal(members) {
 		return errNotArchive
 	}
-	covered := a.surveyZip(entries)
-	if a.end = covered; entries[len(entries)-1].err != nil {
+	covered, last := a.surveyZip(entries), entries[len(entries)-1]
+	if a.end = last.end + last.descriptor; last.err != nil {
 		a.noteGap(covered, a.content.size)
 		a.end = a.content.size
 	}
