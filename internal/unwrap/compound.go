@@ -1,0 +1,223 @@
+package unwrap
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// From [MS-CFB].
+const (
+	compoundMagic      = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+	compoundHeaderSize = 512
+	compoundEntrySize  = 128
+	miniSectorSize     = 64
+	miniStreamCutoff   = 4096 // a smaller stream is kept in the mini stream
+
+	lastRegularSector = 0xfffffffa
+	freeSector        = 0xffffffff
+
+	compoundStream = 2 // the type of a directory entry
+)
+
+var errBrokenChain = fmt.Errorf("%w: a stream's sectors end too soon, loop or belong to another", ErrDamaged)
+
+// isCompound checks the signature, the byte order and the sector size.
+func isCompound(head []byte) bool {
+	return len(head) >= compoundHeaderSize && bytes.HasPrefix(head, []byte(compoundMagic)) &&
+		le.Uint16(head[28:]) == 0xfffe && (le.Uint16(head[30:]) == 9 || le.Uint16(head[30:]) == 12)
+}
+
+// A compoundFile is a small FAT file system, as in an MSI, an Outlook message or an old Office document.
+type compoundFile struct {
+	*archive
+	sectorSize int64
+	entries    []compoundEntry // the root first
+	covered    extents
+}
+
+// A compoundEntry is a stream or a storage, which is a folder.
+type compoundEntry struct {
+	storedFile
+	isStream bool
+	parent   int
+}
+
+// A sectorTable is a FAT: it gives the sector that follows each.
+type sectorTable struct {
+	next   []byte
+	taken  []bool
+	locate func(sector int64) (extent, bool)
+}
+
+func newSectorTable(next []byte, locate func(int64) (extent, bool)) sectorTable {
+	return sectorTable{next, make([]bool, len(next)/4), locate}
+}
+
+// chain follows size bytes from a sector, or all that there are if size is negative.
+// A sector is given out only once, which ends loops and keeps all the streams together within the file's size.
+func (t sectorTable) chain(sector uint32, size int64) (pieces extents, err error) {
+	for size > 0 || (size < 0 && sector <= lastRegularSector) {
+		if int64(sector) >= int64(len(t.taken)) || t.taken[sector] {
+			return pieces, errBrokenChain
+		}
+		piece, ok := t.locate(int64(sector))
+		if !ok {
+			return pieces, errTruncated
+		}
+		if size > 0 {
+			piece.length = min(piece.length, size)
+			size -= piece.length
+		}
+		t.taken[sector] = true
+		pieces, sector = pieces.with(piece), le.Uint32(t.next[4*int64(sector):])
+	}
+	return pieces, nil
+}
+
+func (a *archive) readCompound() error {
+	header, err := a.loadExtents(extent{0, compoundHeaderSize})
+	if err != nil || !isCompound(header) {
+		return cmp.Or(err, errNotArchive)
+	}
+	c := &compoundFile{archive: a, sectorSize: 1 << le.Uint16(header[30:]), covered: extents{{0, compoundHeaderSize}}}
+	fat, err := c.readFAT(header)
+	if err != nil {
+		return err
+	}
+	pieces, damage := fat.chain(le.Uint32(header[48:]), -1)
+	if pieces.size() > maxEntries*compoundEntrySize {
+		return errEntries
+	}
+	directory, err := c.loadIndex(pieces...)
+	if err != nil || len(directory) == 0 {
+		return cmp.Or(err, damage, errBrokenChain)
+	}
+	release, err := a.Reserve(2 * int64(len(fat.next)+len(directory)))
+	if err != nil {
+		return err
+	}
+	defer release()
+	miniFAT, err := c.readMiniFAT(fat, le.Uint32(header[60:]), directory)
+	damage = cmp.Or(damage, err)
+	for raw := range slices.Chunk(directory, compoundEntrySize) {
+		entry := compoundEntry{isStream: raw[66] == compoundStream && len(c.entries) > 0}
+		entry.name = wideName(raw[:min(le.Uint16(raw[64:]), 64)], le.Uint16)
+		if entry.isStream {
+			table, size := fat, c.streamSize(raw)
+			if size < miniStreamCutoff {
+				table = miniFAT
+			}
+			entry.pieces, entry.err = table.chain(le.Uint32(raw[116:]), size)
+			c.covered = append(c.covered, entry.pieces...)
+		}
+		c.entries = append(c.entries, entry)
+	}
+	c.findParents(directory)
+	for _, e := range c.covered {
+		a.end = max(a.end, e.end())
+	}
+	a.end = min((a.end+c.sectorSize-1)/c.sectorSize*c.sectorSize, a.content.size)
+
+	files, err := c.members()
+	if err != nil {
+		return err
+	}
+	if err := a.emitStoredFiles(files); err != nil {
+		return err
+	}
+	_, err = a.noteGaps(c.covered)
+	return cmp.Or(err, damage)
+}
+
+func (c *compoundFile) sector(n int64) (extent, bool) {
+	at := extent{(n + 1) * c.sectorSize, c.sectorSize}
+	return at, at.start < c.content.size
+}
+
+func (c *compoundFile) loadIndex(pieces ...extent) ([]byte, error) {
+	c.covered = append(c.covered, pieces...)
+	return c.loadExtents(pieces...)
+}
+
+// streamSize leaves out the upper half of the field in version 3, where old writers left it uninitialised.
+func (c *compoundFile) streamSize(entry []byte) int64 {
+	if c.sectorSize == 512 {
+		return int64(le.Uint32(entry[120:]))
+	}
+	return claimed(le.Uint64(entry[120:]))
+}
+
+// readFAT loads no more of the table than the file has sectors for, whatever the header claims.
+func (c *compoundFile) readFAT(header []byte) (sectorTable, error) {
+	perSector := c.sectorSize / 4
+	count := min(int64(le.Uint32(header[44:])), c.content.size/c.sectorSize/perSector+1)
+	if count == 0 {
+		return sectorTable{}, errNotArchive
+	} else if count*c.sectorSize > maxIndexSize {
+		return sectorTable{}, errIndexSize
+	}
+	var pieces extents
+	list, more := header[76:], le.Uint32(header[68:])
+	for ; count > 0; count, list = count-1, list[4:] {
+		if len(list) == 0 {
+			at, _ := c.sector(int64(more))
+			sector, err := c.loadIndex(at)
+			if err != nil {
+				return sectorTable{}, err
+			}
+			list, more = sector[:len(sector)-4], le.Uint32(sector[len(sector)-4:])
+		}
+		if le.Uint32(list) == freeSector {
+			break
+		}
+		at, _ := c.sector(int64(le.Uint32(list)))
+		pieces = pieces.with(at)
+	}
+	next, err := c.loadIndex(pieces...)
+	return newSectorTable(next, c.sector), err
+}
+
+// readMiniFAT returns as much of the table as it can, with any error.
+func (c *compoundFile) readMiniFAT(fat sectorTable, start uint32, root []byte) (sectorTable, error) {
+	if c.streamSize(root) == 0 {
+		return sectorTable{}, nil
+	}
+	pieces, tableErr := fat.chain(start, -1)
+	next, loadErr := c.loadIndex(pieces...)
+	miniStream, streamErr := fat.chain(le.Uint32(root[116:]), c.streamSize(root))
+	var starts []int64 // of the mini stream's sectors
+	for _, piece := range miniStream {
+		for at := piece.start; at < piece.end(); at += c.sectorSize {
+			starts = append(starts, at)
+		}
+	}
+	return newSectorTable(next, func(n int64) (extent, bool) {
+		offset := n * miniSectorSize
+		if offset/c.sectorSize >= int64(len(starts)) {
+			return extent{}, false
+		}
+		return extent{starts[offset/c.sectorSize] + offset%c.sectorSize, miniSectorSize}, true
+	}), cmp.Or(tableErr, loadErr, streamErr)
+}
+
+// findParents walks the directory's tree. An entry that the tree does not reach stays in the root, and so is not missed.
+func (c *compoundFile) findParents(directory []byte) {
+	const leftSibling, rightSibling, child = 68, 72, 76
+	reached := make([]bool, len(c.entries))
+	reached[0] = true
+	for queue := []int{0}; len(queue) > 0; queue = queue[1:] {
+		from := queue[0]
+		for _, link := range []int{leftSibling, rightSibling, child} {
+			to := le.Uint32(directory[from*compoundEntrySize+link:])
+			if int64(to) >= int64(len(reached)) || reached[to] {
+				continue
+			}
+			reached[to], queue = true, append(queue, int(to))
+			if c.entries[to].parent = c.entries[from].parent; link == child {
+				c.entries[to].parent = from
+			}
+		}
+	}
+}

@@ -1,0 +1,167 @@
+package unwrap
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+)
+
+// metadataName is the member that joins a file's small tables and properties. An MSI has dozens and a message hundreds,
+// each too small to judge, and yet a program could be among them.
+const metadataName = "(metadata)"
+
+// From [MS-OXMSG]. A property's stream is named by its identifier and its type.
+const (
+	msgProperty       = "__substg1.0_"
+	msgAttachment     = "__attach_version1.0_"
+	msgAttachmentData = msgProperty + "37010102"
+	msgEmbedded       = msgProperty + "3701000D"
+	msgWide           = "001F"
+	msgNarrow         = "001E"
+)
+
+var (
+	// msgNames are the properties that name an attachment, the best last: its label, short name and long name.
+	msgNames  = []string{"3001", "3704", "3707"}
+	msgBodies = map[string]string{"1000": "body.txt", "1013": "body.html", "1009": "body.rtf.lzfu"}
+)
+
+// members names the streams as their users know them.
+func (c *compoundFile) members() ([]storedFile, error) {
+	c.isPackage = !slices.ContainsFunc(c.entries, func(e compoundEntry) bool {
+		return e.parent == 0 && e.name == "__properties_version1.0"
+	})
+	attachments := c.attachmentNames()
+	var files []storedFile
+	metadata := storedFile{name: metadataName}
+	pathBytes := 0
+	for _, e := range c.entries {
+		if !e.isStream {
+			continue
+		}
+		name, isMetadata := streamName(e.name)
+		folder := e.parent
+		switch id, _ := msgPropertyOf(e.name); {
+		case e.name == msgAttachmentData && attachments[folder] != "":
+			name, isMetadata, folder = attachments[folder], false, c.entries[folder].parent
+		case msgBodies[id] != "":
+			name, isMetadata = msgBodies[id], false
+		case strings.EqualFold(e.name, "\x01Ole10Native") && e.err == nil:
+			isMetadata = false
+			if label, payload, ok := c.packagedFile(e.pieces); ok {
+				metadata.pieces = append(metadata.pieces, e.pieces.cut(0, payload.start)...)
+				metadata.pieces = append(metadata.pieces, e.pieces.cut(payload.end(), e.pieces.size())...)
+				name, e.pieces = cmp.Or(label, name), e.pieces.cut(payload.start, payload.end())
+			}
+		}
+		if isMetadata && e.err == nil && e.pieces.size() < miniStreamCutoff {
+			metadata.pieces = append(metadata.pieces, e.pieces...)
+			continue
+		}
+		e.name = c.folderPath(folder, attachments) + name
+		if pathBytes += len(e.name); pathBytes > maxPathBytes {
+			return nil, errPathBytes
+		}
+		files = append(files, e.storedFile)
+	}
+	if len(metadata.pieces) > 0 {
+		files = append(files, metadata)
+	}
+	return files, nil
+}
+
+// folderPath returns the path of a storage with a slash at its end. Only the innermost maxFolders are in it.
+func (c *compoundFile) folderPath(folder int, attachments map[int]string) string {
+	const maxFolders = 32
+	prefix := ""
+	for depth := 0; folder != 0 && depth < maxFolders && len(prefix) < maxNameLength; depth++ {
+		e := c.entries[folder]
+		if name, _ := streamName(e.name); e.name != msgEmbedded {
+			prefix = cmp.Or(attachments[folder], name) + "/" + prefix
+		}
+		folder = e.parent
+	}
+	return prefix
+}
+
+// streamName undoes Windows Installer's packing of two characters in one, and drops the control character that starts
+// the name of a stream of OLE's own. Such a stream, an MSI's table and a message's property are metadata.
+func streamName(stored string) (name string, isMetadata bool) {
+	const (
+		alphabet               = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz._"
+		pairs, singles, tables = 0x3800, 0x4800, 0x4840
+	)
+	var b strings.Builder
+	for _, r := range stored {
+		switch {
+		case r < ' ' || r == tables:
+			isMetadata = true
+		case r >= pairs && r < singles:
+			b.WriteByte(alphabet[(r-pairs)%64])
+			b.WriteByte(alphabet[(r-pairs)/64])
+		case r >= singles && r < tables:
+			b.WriteByte(alphabet[r-singles])
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String(), isMetadata || strings.HasPrefix(stored, msgProperty) || stored == "__properties_version1.0"
+}
+
+func msgPropertyOf(stream string) (id, kind string) {
+	if tag, ok := strings.CutPrefix(stream, msgProperty); ok && len(tag) == 8 {
+		return tag[:4], tag[4:]
+	}
+	return "", ""
+}
+
+// attachmentNames gives the file name for each storage that is a message's attachment.
+func (c *compoundFile) attachmentNames() map[int]string {
+	names, ranks := map[int]string{}, map[int]int{}
+	for i, e := range c.entries {
+		if strings.HasPrefix(e.name, msgAttachment) && names[i] == "" {
+			names[i] = "attachment"
+		}
+		id, kind := msgPropertyOf(e.name)
+		rank := slices.Index(msgNames, id) + 1
+		if rank <= ranks[e.parent] || !strings.HasPrefix(c.entries[e.parent].name, msgAttachment) {
+			continue
+		}
+		text, err := c.loadExtents(e.pieces.cut(0, maxNameLength)...)
+		name := ""
+		switch kind {
+		case msgWide:
+			name = wideName(text, le.Uint16)
+		case msgNarrow:
+			name = narrowName(text)
+		}
+		if err == nil && name != "" {
+			names[e.parent], ranks[e.parent] = name, rank
+		}
+	}
+	return names
+}
+
+// packagedFile finds the file in the Ole10Native stream of an object that Windows's Packager made. The stream has
+// its size, two bytes of flags, a label, a path, four bytes of type, and then a temporary path and the file, each
+// after its length.
+func (c *compoundFile) packagedFile(stream extents) (label string, payload extent, ok bool) {
+	const sizeAndFlags = 6
+	head, err := c.loadExtents(stream.cut(0, maxNameLength)...)
+	if err != nil || len(head) < sizeAndFlags {
+		return "", extent{}, false
+	}
+	fields := bytes.SplitN(head[sizeAndFlags:], []byte{0}, 3)
+	if len(fields) < 3 || len(fields[2]) < 8 {
+		return "", extent{}, false
+	}
+	lengthAt := int64(len(head)-len(fields[2])+8) + int64(le.Uint32(fields[2][4:]))
+	if lengthAt+4 > int64(len(head)) {
+		return "", extent{}, false
+	}
+	payload = extent{lengthAt + 4, int64(le.Uint32(head[lengthAt:]))}
+	_, label = path.Split(forwardSlashes(narrowName(fields[0])))
+	return label, payload, payload.length > 0 && payload.end() <= stream.size()
+}

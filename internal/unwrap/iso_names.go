@@ -1,0 +1,62 @@
+package unwrap
+
+import (
+	"encoding/binary"
+	"strings"
+)
+
+// maxContinuations is how many further areas a record's Rock Ridge entries may take. The longest name needs one.
+const maxContinuations = 4
+
+type isoEntry struct {
+	name   string
+	isDot  bool // the directory itself, or its parent
+	isLink bool // a symbolic link, a device, or the stand-in for a directory that was moved
+}
+
+func (image *isoImage) parseRecord(tree isoTree, record []byte) isoEntry {
+	id := record[isoRecordHeader:][:record[32]]
+	entry := isoEntry{name: narrowName(id), isDot: len(id) == 1 && id[0] <= 1}
+	if tree.joliet {
+		entry.name = wideName(id, binary.BigEndian.Uint16)
+	}
+	entry.name = strings.TrimSuffix(strings.TrimSuffix(entry.name, ";1"), ".")
+	if tree.rockRidge {
+		padded := min(isoRecordHeader+(len(id)|1), len(record))
+		image.readRockRidge(&entry, record[padded:], tree.blockSize)
+	}
+	return entry
+}
+
+// readRockRidge reads a system use area, as IEEE P1281 and P1282 define it.
+func (image *isoImage) readRockRidge(entry *isoEntry, area []byte, blockSize int64) {
+	var name []byte
+	for range 1 + maxContinuations {
+		var next extent
+		for ; len(area) >= 4 && area[2] >= 4 && int(area[2]) <= len(area); area = area[area[2]:] {
+			switch kind, data := string(area[:2]), area[4:area[2]]; {
+			case kind == "NM" && len(data) > 0:
+				name = append(name, data[1:]...)
+			case kind == "CE" && len(data) >= 24:
+				next.start = int64(le.Uint32(data))*blockSize + int64(le.Uint32(data[8:]))
+				next.length = min(int64(le.Uint32(data[16:])), isoSector)
+			case kind == "SL", kind == "CL", kind == "PN":
+				entry.isLink = true
+			case kind == "ZF":
+				image.notOpened = errZisofs
+			}
+		}
+		if image.indexBytes += next.length; next.length == 0 || image.indexBytes > maxIndexSize {
+			break
+		}
+		var err error
+		if area, err = image.loadExtents(next); err != nil {
+			image.damage = err
+			break
+		}
+		image.covered = image.covered.with(next)
+	}
+	if len(name) > 0 {
+		entry.name = narrowName(name)
+	}
+}

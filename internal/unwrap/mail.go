@@ -1,0 +1,201 @@
+package unwrap
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+)
+
+const (
+	maxMultipartDepth = 32 // each level reads its parts once more; real mail has under ten
+	// maxMailHeader is more than the longest trail of relays and signatures takes.
+	maxMailHeader = 64 << 10
+	// maxPreamble is the most text before or after the parts that passes as the note for readers without MIME.
+	maxPreamble = 1 << 10
+)
+
+var (
+	errMultipartDepth = fmt.Errorf("%w of %d levels of parts in a mail", ErrLimit, maxMultipartDepth)
+	errPartialMail    = fmt.Errorf("%w: one piece of a split mail", ErrNotOpened)
+
+	partExtensions = map[string]string{"": ".txt", "text/plain": ".txt", "text/html": ".html", "message/rfc822": ".eml"}
+)
+
+// isMail accepts a header that is too long for head to show what it is, and leaves that to readMail.
+func isMail(head []byte) bool {
+	head = trimMailStart(head)
+	if !startsWithField(head) {
+		return false
+	}
+	h := parseMailHeader(head)
+	return h.isOfMail() || (len(head) > maxMailHeader/4 && !h.ended && h.strayLines <= 1)
+}
+
+// trimMailStart drops the byte order mark and blank lines that saving or pasting a mail can put before it.
+func trimMailStart(data []byte) []byte {
+	return bytes.TrimLeft(bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")), "\r\n")
+}
+
+// A mailReader is as lenient as mail clients are: what one of them would show must not be missed for being malformed.
+type mailReader struct {
+	*archive
+	parts     int
+	notOpened error
+}
+
+func (a *archive) readMail() error {
+	if a.content.size > MaxFileSize {
+		return ErrTooLarge
+	}
+	if a.content.file != nil {
+		release, err := a.Reserve(a.content.size)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	data, err := a.content.window(0, a.content.size)
+	if err != nil {
+		return err
+	}
+	if data = trimMailStart(data); !parseMailHeader(data).isOfMail() {
+		return errNotArchive
+	}
+	a.end = a.content.size
+	m := &mailReader{archive: a}
+	return cmp.Or(m.readEntity(data, 0), m.notOpened)
+}
+
+// readEntity reads a header and its body. A forwarded mail is a member like any other, and is opened in its turn.
+func (m *mailReader) readEntity(data []byte, depth int) error {
+	if err := m.Context.Err(); err != nil {
+		return err
+	}
+	h := parseMailHeader(data)
+	header, body := data[:h.size], data[h.size:]
+	m.ownBytes = m.ownBytes || h.ambiguous || h.size > maxMailHeader || bytes.IndexByte(header, 0) >= 0
+	kind := h.token("content-type")
+	if kind == "message/partial" {
+		m.notOpened = errPartialMail
+	}
+	if boundary := h.parameter("content-type", "boundary"); strings.HasPrefix(kind, "multipart/") && boundary != "" {
+		delimiter := []byte("--" + strings.TrimSpace(boundary))
+		if preamble, rest, found := cutAtBoundary(body, delimiter); found != noBoundary {
+			return m.readMultipart(preamble, rest, delimiter, found, depth)
+		}
+	}
+	name := h.fileName()
+	if name == "" {
+		if len(bytes.TrimSpace(body)) == 0 {
+			return nil
+		}
+		name = fmt.Sprintf("part-%d%s", m.parts+1, partExtensions[kind])
+	}
+	m.parts++
+	switch encoding := h.token("content-transfer-encoding"); encoding {
+	case "base64":
+		return m.emitPart(name, -1, func() io.Reader { return m.base64Reader(body) })
+	case "quoted-printable":
+		return m.emitPart(name, -1, func() io.Reader { return quotedPrintableReader(body) })
+	default:
+		return m.readUnencoded(name, body, strings.Contains(encoding, "uue"))
+	}
+}
+
+func (m *mailReader) readMultipart(preamble, rest, delimiter []byte, found boundaryKind, depth int) error {
+	if depth == maxMultipartDepth {
+		return errMultipartDepth
+	}
+	if err := m.readAside("preamble", preamble); err != nil {
+		return err
+	}
+	for found != noBoundary {
+		// Some clients show parts that come after the closing boundary.
+		closed := found == closingBoundary
+		var part []byte
+		var err error
+		if part, rest, found = cutAtBoundary(rest, delimiter); closed {
+			err = m.readAside("epilogue", part)
+		} else {
+			m.ownBytes = m.ownBytes || found == noBoundary // it may have been cut short
+			err = m.readEntity(part, depth+1)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readAside takes what is in a multipart body but in none of its parts.
+func (m *mailReader) readAside(name string, text []byte) error {
+	if len(text) <= maxPreamble && bytes.IndexByte(text, 0) < 0 {
+		return nil
+	}
+	return m.readUnencoded(name, text, false)
+}
+
+// readUnencoded gives a body, and the uuencoded files in it, which clients show as attachments whatever the header says.
+// If the header does say so, and the body is one such file, then that file is the part.
+func (m *mailReader) readUnencoded(name string, body []byte, declared bool) error {
+	fileName, lines, rest := cutUuencoded(body)
+	if declared && lines != nil && len(body)-len(lines) <= maxPreamble {
+		return m.emitPart(name, -1, func() io.Reader { return uudecodeReader(lines) })
+	}
+	err := m.emitPart(name, int64(len(body)), func() io.Reader { return bytes.NewReader(body) })
+	for ; err == nil && lines != nil; fileName, lines, rest = cutUuencoded(rest) {
+		err = m.emitPart(fileName, -1, func() io.Reader { return uudecodeReader(lines) })
+	}
+	return err
+}
+
+func (m *mailReader) emitPart(name string, size int64, open func() io.Reader) error {
+	if err := m.admit(1, 0); err != nil {
+		return err
+	}
+	return m.emit(Member{Name: name, Size: size, extract: func(consume Consumer) error {
+		return consume(&meter{session: m.Session, r: open()})
+	}})
+}
+
+type boundaryKind int
+
+const (
+	noBoundary boundaryKind = iota
+	partBoundary
+	closingBoundary
+)
+
+// cutAtBoundary cuts at the first line that is the delimiter. The line break before that line belongs to it.
+func cutAtBoundary(data, delimiter []byte) (before, after []byte, found boundaryKind) {
+	for at := 0; ; {
+		line, rest := cutMailLine(data[at:])
+		if tail, ok := bytes.CutPrefix(line, delimiter); ok {
+			before = bytes.TrimSuffix(bytes.TrimSuffix(data[:at], []byte("\n")), []byte("\r"))
+			if !bytes.HasSuffix(line, []byte("\r\n")) && len(rest) > 0 {
+				before = data[:max(at-1, 0)] // where lines end in LF, a CR is the part's
+			}
+			switch string(bytes.TrimSpace(tail)) {
+			case "":
+				return before, rest, partBoundary
+			case "--":
+				return before, rest, closingBoundary
+			}
+		}
+		next := bytes.Index(data[at:], []byte("\n--"))
+		if next < 0 {
+			return data, nil, noBoundary
+		}
+		at += next + 1
+	}
+}
+
+// cutMailLine returns the first line with its line break.
+func cutMailLine(data []byte) (line, rest []byte) {
+	if i := bytes.IndexByte(data, '\n'); i >= 0 {
+		return data[:i+1], data[i+1:]
+	}
+	return data, nil
+}

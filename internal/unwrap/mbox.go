@@ -1,0 +1,65 @@
+package unwrap
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+)
+
+var mboxSeparator = []byte("From ")
+
+// isMbox checks for the line that starts each mail of a mailbox (RFC 4155), and a mail after it.
+func isMbox(head []byte) bool {
+	head = trimMailStart(head)
+	if !bytes.HasPrefix(head, mboxSeparator) {
+		return false
+	}
+	_, rest := cutMailLine(head)
+	return isMail(rest) || (startsWithField(rest) && len(parseMailHeader(rest).fields) >= 2)
+}
+
+func startsWithField(data []byte) bool {
+	_, ok := fieldName(data)
+	return ok
+}
+
+// readMbox gives each mail as a member, so the mailbox may be larger than MaxFileSize.
+// Not every writer escapes a body's lines that start with "From ", so a separator must be followed by a field.
+func (a *archive) readMbox() error {
+	const enoughForAField = 128
+	r := bufio.NewReaderSize(a.section(0, a.content.size), 32<<10)
+	var mails []storedFile
+	var at int64
+	for lineStart := true; ; {
+		line, err := r.ReadSlice('\n')
+		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
+		length := int64(len(line))
+		if at += length; len(mails) == 0 {
+			line = trimMailStart(line)
+		}
+		separates := lineStart && err == nil && bytes.HasPrefix(line, mboxSeparator)
+		if separates {
+			next, _ := r.Peek(enoughForAField)
+			separates = startsWithField(next)
+		}
+		switch {
+		case separates && len(mails) == MaxMembers:
+			return errMembers
+		case separates:
+			a.noteSlack(length)
+			mails = append(mails, storedFile{name: fmt.Sprintf("%d.eml", len(mails)+1), pieces: extents{{start: at}}})
+		case len(mails) > 0:
+			mails[len(mails)-1].pieces[0].length += length
+		default:
+			a.noteSlack(at)
+		}
+		if lineStart = err == nil; errors.Is(err, io.EOF) {
+			a.end = at
+			return a.emitStoredFiles(mails)
+		}
+	}
+}
