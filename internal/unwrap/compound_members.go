@@ -14,12 +14,14 @@ const metadataName = "(metadata)"
 
 // From [MS-OXMSG]. A property's stream is named by its identifier and its type.
 const (
-	msgProperty       = "__substg1.0_"
-	msgAttachment     = "__attach_version1.0_"
-	msgAttachmentData = msgProperty + "37010102"
-	msgEmbedded       = msgProperty + "3701000D"
-	msgWide           = "001F"
-	msgNarrow         = "001E"
+	msgProperty        = "__substg1.0_"
+	msgAttachment      = "__attach_version1.0_"
+	msgAttachmentData  = msgProperty + "37010102"
+	msgEmbedded        = msgProperty + "3701000D"
+	msgProperties      = "__properties_version1.0"
+	msgNamedProperties = "__nameid_version1.0"
+	msgWide            = "001F"
+	msgNarrow          = "001E"
 )
 
 var (
@@ -31,7 +33,7 @@ var (
 // members names the streams as their users know them.
 func (c *compoundFile) members() ([]storedFile, error) {
 	c.isPackage = !slices.ContainsFunc(c.entries, func(e compoundEntry) bool {
-		return e.parent == 0 && e.name == "__properties_version1.0"
+		return e.parent == 0 && e.name == msgProperties
 	})
 	attachments := c.attachmentNames()
 	var files []storedFile
@@ -46,7 +48,7 @@ func (c *compoundFile) members() ([]storedFile, error) {
 		switch id, _ := msgPropertyOf(e.name); {
 		case e.name == msgAttachmentData && attachments[folder] != "":
 			name, isMetadata, folder = attachments[folder], false, c.entries[folder].parent
-		case msgBodies[id] != "":
+		case msgBodies[id] != "" && c.entries[folder].name != msgNamedProperties:
 			name, isMetadata = msgBodies[id], false
 		case strings.EqualFold(e.name, "\x01Ole10Native") && e.err == nil:
 			isMetadata = false
@@ -56,7 +58,7 @@ func (c *compoundFile) members() ([]storedFile, error) {
 				name, e.pieces = cmp.Or(label, name), e.pieces.cut(payload.start, payload.end())
 			}
 		}
-		if isMetadata && e.err == nil && e.pieces.size() < miniStreamCutoff {
+		if size := e.pieces.size(); e.err == nil && (size == 0 || (isMetadata && size < miniStreamCutoff)) {
 			metadata.pieces = append(metadata.pieces, e.pieces...)
 			continue
 		}
@@ -107,7 +109,7 @@ func streamName(stored string) (name string, isMetadata bool) {
 			b.WriteRune(r)
 		}
 	}
-	return b.String(), isMetadata || strings.HasPrefix(stored, msgProperty) || stored == "__properties_version1.0"
+	return b.String(), isMetadata || strings.HasPrefix(stored, msgProperty) || stored == msgProperties
 }
 
 func msgPropertyOf(stream string) (id, kind string) {

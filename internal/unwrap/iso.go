@@ -50,15 +50,16 @@ type isoTree struct {
 
 type isoImage struct {
 	*archive
-	trees   []isoTree
-	hasUDF  bool
-	files   []storedFile
-	covered extents
-	listed  map[extent]bool // the files met so far
+	trees      []isoTree
+	hasUDF     bool
+	files      []storedFile
+	covered    extents
+	pathTables extents
+	listed     map[extent]bool // the files met so far
 	// What the limits count.
-	records, pathBytes    int
-	indexBytes, fileBytes int64
-	damage, notOpened     error
+	records, pathBytes                 int
+	indexBytes, recordBytes, fileBytes int64
+	damage, notOpened                  error
 }
 
 func (a *archive) readISO() error {
@@ -82,6 +83,17 @@ func (a *archive) readISO() error {
 	if a.end = min(claimedEnd, a.content.size); claimedEnd > a.content.size {
 		image.damage = errTruncated
 	}
+	// A path table repeats part of each directory's record, so a longer one holds something else.
+	for _, table := range image.pathTables {
+		if table.length <= image.recordBytes {
+			image.covered = append(image.covered, table)
+		}
+	}
+	release, err := a.Reserve(image.recordBytes + int64(image.pathBytes))
+	if err != nil {
+		return err
+	}
+	defer release()
 	if err := a.emitStoredFiles(image.files); err != nil {
 		return err
 	}
@@ -112,10 +124,7 @@ func (image *isoImage) readDescriptors() (size int64, err error) {
 		}
 		size = max(size, int64(le.Uint32(d[80:]))*block)
 		for _, pathTable := range []uint32{le.Uint32(d[140:]), binary.BigEndian.Uint32(d[148:])} {
-			at := extent{int64(pathTable) * block, int64(le.Uint32(d[132:]))}
-			if at.length <= maxIndexSize && image.isPathTable(at) {
-				image.covered = append(image.covered, at)
-			}
+			image.pathTables = append(image.pathTables, extent{int64(pathTable) * block, int64(le.Uint32(d[132:]))})
 		}
 		tree := isoTree{blockSize: block, joliet: d[0] == isoSupplementary && string(d[88:90]) == "%/"}
 		tree.root = tree.extentOf(d[156:])
@@ -129,12 +138,6 @@ func (image *isoImage) readDescriptors() (size int64, err error) {
 		}
 	}
 	return size, nil
-}
-
-// isPathTable checks that a table starts with the root's entry, so that a descriptor cannot pass off a file as one.
-func (image *isoImage) isPathTable(at extent) bool {
-	first, err := image.loadExtents(extent{at.start, 2})
-	return err == nil && first[0] == 1 && first[1] == 0 && image.holds(at)
 }
 
 // extentOf returns where the data of a directory record is: after its extended attributes.
@@ -205,7 +208,7 @@ func (image *isoImage) readDirectory(at extent) (records [][]byte, err error) {
 		}
 		records = append(records, data[i:i+length])
 		image.covered = image.covered.with(extent{at.start + int64(i), int64(length)})
-		i += length
+		i, image.recordBytes = i+length, image.recordBytes+int64(length)
 	}
 	return records, nil
 }

@@ -35,6 +35,12 @@ func fieldName(line []byte) (name []byte, ok bool) {
 	return name, ok && len(name) > 0 && !bytes.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
+// startsWithField is stricter than fieldName: the names in use are letters, digits and a few signs.
+func startsWithField(data []byte) bool {
+	name, ok := fieldName(data)
+	return ok && usualFieldName.Match(name)
+}
+
 // parseMailHeader passes over stray lines between fields. Those after the last field start the body.
 func parseMailHeader(data []byte) mailHeader {
 	h := mailHeader{fields: map[string][]byte{}}
@@ -87,7 +93,8 @@ func (h mailHeader) isOfMail() bool {
 }
 
 var (
-	mailToken = regexp.MustCompile(`^(?:[\s"]|\([^)]*\))*([^\s;("]*)`)
+	usualFieldName = regexp.MustCompile(`^[A-Za-z][\w.-]*$`)
+	mailToken      = regexp.MustCompile(`^(?:[\s"]|\([^)]*\))*([^\s;("]*)`)
 	// A parameter is a name, with RFC 2231's section number and mark of encoding, and a quoted or a bare value.
 	mailParameter = regexp.MustCompile(`[;\s]([\w-]+(?:\*\d+)?\*?)\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^;]*))`)
 	unfolder      = strings.NewReplacer("\r", "", "\n", "")

@@ -20,11 +20,6 @@ func isMbox(head []byte) bool {
 	return isMail(rest) || (startsWithField(rest) && len(parseMailHeader(rest).fields) >= 2)
 }
 
-func startsWithField(data []byte) bool {
-	_, ok := fieldName(data)
-	return ok
-}
-
 // readMbox gives each mail as a member, so the mailbox may be larger than MaxFileSize.
 // Not every writer escapes a body's lines that start with "From ", so a separator must be followed by a field.
 func (a *archive) readMbox() error {

@@ -27,6 +27,7 @@ func isRAR(head []byte) bool {
 
 type rarArchive struct {
 	*archive
+	confirmed   bool // the first header has the right CRC, so the signature is no accident
 	isRAR5      bool
 	files       []*rarFile
 	solid       *rarRun // the one that the next solid file continues
@@ -69,11 +70,14 @@ func (a *archive) readRAR() error {
 	} else {
 		err = r.listRAR4()
 	}
-	if errors.Is(err, errNotArchive) || errors.Is(err, ErrLimit) {
+	if !r.confirmed && len(r.files) == 0 {
 		a.end = 0
-		return err
+		return errNotArchive
 	} else if err != nil {
 		a.end = a.content.size
+	}
+	if errors.Is(err, ErrLimit) {
+		return err
 	}
 	return cmp.Or(r.emitFiles(), err, r.damage, r.notOpened)
 }

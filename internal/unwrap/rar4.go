@@ -32,8 +32,11 @@ var rar4Opening = append([]byte(rar4Magic), rar4Header(rar4Main, 0, make([]byte,
 func (r *rarArchive) listRAR4() error {
 	r.end = int64(len(rar4Magic))
 	main, size, err := r.readRAR4Header(false, "")
-	if err != nil || main[2] != rar4Main || size < rar4MainSize || crc16(main[2:rar4MainSize]) != le.Uint16(main) {
+	if err != nil || main[2] != rar4Main || size < rar4MainSize {
 		return errNotArchive
+	}
+	if r.confirmed = crc16(main[2:rar4MainSize]) == le.Uint16(main); !r.confirmed {
+		r.damage = errRARHeader
 	}
 	encrypted := le.Uint16(main[3:])&rar4EncryptedHeaders != 0
 	if le.Uint16(main[3:])&rar4Volume != 0 {

@@ -68,17 +68,15 @@ func (r *rarArchive) listRAR5() error {
 			return err
 		}
 		var err error
-		switch {
-		case lock != nil && r.headers == 1:
+		if lock != nil && r.headers == 1 {
 			err = r.tryPasswords(lock, read)
-		case r.headers == 0 && read("") != nil:
-			return errNotArchive
-		case r.headers > 0:
+		} else {
 			err = read(r.lastPassword)
 		}
 		if err != nil {
 			return err
 		}
+		r.confirmed = r.confirmed || (r.headers == 0 && r.damage == nil)
 		h := &rar5Fields{rest: header}
 		kind, flags := h.number(), h.number()
 		var extraSize, dataSize uint64
@@ -150,7 +148,10 @@ func (r *rarArchive) readRAR5Header(lock *rarLock, password string) (header []by
 		return nil, 0, unexpected(err)
 	}
 	if crc32.ChecksumIEEE(whole[4:]) != le.Uint32(whole) {
-		return nil, 0, errRARHeader
+		if lock != nil {
+			return nil, 0, errRARHeader
+		}
+		r.damage = errRARHeader // RAR complains, and goes on
 	}
 	if size = int64(len(whole)); lock != nil {
 		size = aes.BlockSize + cipherLength(len(whole))

@@ -42,10 +42,10 @@ func (a *archive) readTNEF() error {
 		if a.end = data.end() + tnefChecksum; a.end > a.content.size {
 			a.end, damage = a.content.size, errTruncated
 		}
-		id := le.Uint16(header[1:])
-		switch id {
+		var file extent
+		switch id := le.Uint16(header[1:]); id {
 		case tnefData:
-			files = append(files, storedFile{pieces: extents{data}})
+			file = data
 		case tnefNewAttachment:
 			first, name = len(files), ""
 		case tnefTitle, tnefProperties:
@@ -53,12 +53,15 @@ func (a *archive) readTNEF() error {
 			if id == tnefTitle {
 				name = narrowName(text[:min(len(text), maxSlack)])
 			} else {
-				name = cmp.Or(tnefLongName(text), name)
+				name, file = cmp.Or(tnefLongName(text), name), tnefAttachedData(text, data)
 			}
 		}
-		if id != tnefData {
-			metadata.pieces = append(metadata.pieces, data)
+		if file.length > 0 {
+			files = append(files, storedFile{pieces: extents{file}})
+			metadata.pieces = append(metadata.pieces, extent{data.start, file.start - data.start})
+			data = extent{file.end(), data.end() - file.end()}
 		}
+		metadata.pieces = append(metadata.pieces, data)
 		if first < len(files) {
 			files[len(files)-1].name = name
 		}
@@ -69,12 +72,35 @@ func (a *archive) readTNEF() error {
 	return damage
 }
 
-// tnefLongName looks for the property of that name by its type, its identifier and its count of one value.
-func tnefLongName(properties []byte) string {
-	const tagEnd, length = "\x00\x07\x37\x01\x00\x00\x00", 4
-	if _, rest, _ := bytes.Cut(properties, []byte("\x1f"+tagEnd)); len(rest) > length {
-		return wideName(rest[length:], le.Uint16)
+// tnefValue looks for a property by its tag and its count of one value, and returns where that value is.
+func tnefValue(properties []byte, tag uint32) extent {
+	_, rest, _ := bytes.Cut(properties, le.AppendUint32(le.AppendUint32(nil, tag), 1))
+	if len(rest) < 4 {
+		return extent{}
 	}
-	_, rest, _ := bytes.Cut(properties, []byte("\x1e"+tagEnd))
-	return narrowName(rest[min(length, len(rest)):])
+	return extent{int64(len(properties) - len(rest) + 4), int64(le.Uint32(rest))}
+}
+
+func tnefLongName(properties []byte) string {
+	const wide, narrow = 0x3707001f, 0x3707001e
+	if name := tnefValue(properties, wide); name.length > 0 {
+		return wideName(properties[name.start:], le.Uint16)
+	} else if name = tnefValue(properties, narrow); name.length > 0 {
+		return narrowName(properties[name.start:])
+	}
+	return ""
+}
+
+// tnefAttachedData finds a file that is among the properties at all, of which head is the start.
+// An object, such as an attached message, comes after the identifier of its interface.
+func tnefAttachedData(head []byte, all extent) extent {
+	const binary, object, interfaceID = 0x37010102, 0x3701000d, 16
+	value := tnefValue(head, binary)
+	if o := tnefValue(head, object); o.length > interfaceID {
+		value = extent{o.start + interfaceID, o.length - interfaceID}
+	}
+	if value.end() > all.length {
+		return extent{}
+	}
+	return extent{all.start + value.start, value.length}
 }
