@@ -142,8 +142,9 @@ func (c *cabinet) readIndex(head []byte) error {
 	if flags&cabHasReserve != 0 {
 		sizes := x.next(4)
 		folderReserve, c.blockReserve = int(sizes[2]), int(sizes[3])
-		reserve := x.next(int(le.Uint16(sizes)))
-		c.noteSlack(int64(len(reserve) - bytes.Count(reserve, []byte{0})))
+		if reserve := x.next(int(le.Uint16(sizes))); len(reserve)-bytes.Count(reserve, []byte{0}) > maxSlack {
+			c.noteGap(cabHeaderSize, x.at)
+		}
 	}
 	for _, neighbour := range []uint16{cabHasPrevious, cabHasNext} {
 		if flags&neighbour != 0 {

@@ -118,13 +118,13 @@ func (a *archive) emitStoredFiles(files []storedFile) error {
 	return nil
 }
 
-// noteGaps takes what lies before a.end and outside covered as slack, but for zeros, and returns how many bytes that is.
+// noteGaps notes what lies before a.end and outside covered, unless it is padding. It returns the bytes there that are not zero.
 func (a *archive) noteGaps(covered extents) (total int64, err error) {
 	slices.SortFunc(covered, func(x, y extent) int { return cmp.Compare(x.start, y.start) })
 	chunk := make([]byte, min(a.end, 32<<10))
 	var at int64
 	for _, next := range append(covered, extent{start: a.end}) {
-		var slack int64
+		from, slack := at, int64(0)
 		for stop := min(next.start, a.end); at < stop; {
 			part := chunk[:min(int64(len(chunk)), stop-at)]
 			if n, err := a.ReadAt(part, at); n < len(part) {
@@ -133,7 +133,9 @@ func (a *archive) noteGaps(covered extents) (total int64, err error) {
 			slack += int64(len(part) - bytes.Count(part, []byte{0}))
 			at += int64(len(part))
 		}
-		a.noteSlack(slack)
+		if slack > maxSlack {
+			a.noteGap(from, at)
+		}
 		total, at = total+slack, max(at, next.end())
 	}
 	return total, nil

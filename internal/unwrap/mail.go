@@ -41,6 +41,7 @@ func trimMailStart(data []byte) []byte {
 // A mailReader is as lenient as mail clients are: what one of them would show must not be missed for being malformed.
 type mailReader struct {
 	*archive
+	whole     []byte
 	parts     int
 	notOpened error
 }
@@ -60,12 +61,19 @@ func (a *archive) readMail() error {
 	if err != nil {
 		return err
 	}
+	m := &mailReader{archive: a, whole: data}
 	if data = trimMailStart(data); !parseMailHeader(data).isOfMail() {
 		return errNotArchive
 	}
 	a.end = a.content.size
-	m := &mailReader{archive: a}
 	return cmp.Or(m.readEntity(data, 0), m.notOpened)
+}
+
+// noteOddBytes takes a slice of the mail that holds more than its members show.
+func (m *mailReader) noteOddBytes(part []byte) {
+	start := int64(cap(m.whole) - cap(part))
+	m.noteGap(start, start+int64(len(part)))
+	m.ownBytes = true
 }
 
 // readEntity reads a header and its body. A forwarded mail is a member like any other, and is opened in its turn.
@@ -75,7 +83,10 @@ func (m *mailReader) readEntity(data []byte, depth int) error {
 	}
 	h := parseMailHeader(data)
 	header, body := data[:h.size], data[h.size:]
-	m.ownBytes = m.ownBytes || h.ambiguous || h.size > maxMailHeader || bytes.IndexByte(header, 0) >= 0
+	m.ownBytes = m.ownBytes || h.ambiguous
+	if h.size > maxMailHeader || bytes.IndexByte(header, 0) >= 0 {
+		m.noteOddBytes(header)
+	}
 	kind := h.token("content-type")
 	if kind == "message/partial" {
 		m.notOpened = errPartialMail

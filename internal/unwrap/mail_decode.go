@@ -18,13 +18,15 @@ var isBase64Digit = func() (table [256]bool) {
 }()
 
 // base64Reader passes over what is not a digit, needs no padding, and starts afresh after any.
-func (m *mailReader) base64Reader(text []byte) io.Reader {
+func (m *mailReader) base64Reader(body []byte) io.Reader {
 	const step = 32 << 10
 	var digits, decoded []byte
-	var ignored int64
+	text, ignored := body, 0
 	return chunkReader(func() ([]byte, error) {
 		if len(text) == 0 {
-			m.noteSlack(ignored)
+			if ignored > maxSlack {
+				m.noteOddBytes(body)
+			}
 			return nil, io.EOF
 		}
 		chunk, _, padded := bytes.Cut(text[:min(len(text), step)], []byte("="))

@@ -73,8 +73,10 @@ func (a *archive) readRAR() error {
 	if !r.confirmed && len(r.files) == 0 {
 		a.end = 0
 		return errNotArchive
-	} else if err != nil {
-		a.end = a.content.size
+	}
+	a.end = min(a.end, a.content.size)
+	if errors.Is(err, ErrPassword) || errors.Is(err, ErrLimit) {
+		a.end = a.content.size // the rest is taken to be the archive's
 	}
 	if errors.Is(err, ErrLimit) {
 		return err
@@ -95,18 +97,29 @@ func (r *rarArchive) pass(headerSize, dataSize int64) (extent, error) {
 	return data, nil
 }
 
+// passOver notes a block that is no file's, if there is room in it for one.
+func (r *rarArchive) passOver(headerSize int64, data extent) {
+	if headerSize+data.length > maxSlack {
+		r.noteGap(data.start-headerSize, data.end())
+	}
+}
+
 // add takes an entry from a header of the given size.
 func (r *rarArchive) add(f *rarFile, headerSize int64) {
 	const perQuickOpenEntry = 32
-	r.noteSlack(headerSize - 3*int64(len(f.name))) // RAR 4 holds a name in two encodings
+	if headerSize-3*int64(len(f.name)) > maxSlack { // RAR 4 holds a name in two encodings
+		r.noteGap(f.packed.start-headerSize, f.packed.start)
+	}
 	f.compressed = f.compressed && f.packed.length > 0
 	small := max(f.size, f.packed.length) <= maxSlack
 	switch {
 	case f.isService && f.name == "QO": // copies of headers, for a quick listing
-		r.noteSlack(f.packed.length - r.headerBytes - perQuickOpenEntry*int64(r.headers))
+		if f.packed.length > r.headerBytes+perQuickOpenEntry*int64(r.headers) {
+			r.noteGap(f.packed.start, f.packed.end())
+		}
 		return
 	case f.isService && (f.name == "RR" || (f.name != "STM" && small)): // a recovery record is no file
-		r.noteSlack(f.packed.length)
+		r.passOver(0, f.packed)
 		return
 	case f.isLink && (f.packed.length == 0 || (small && !f.compressed)):
 		return
@@ -115,8 +128,8 @@ func (r *rarArchive) add(f *rarFile, headerSize int64) {
 	default:
 		r.lastName = f.name[:min(len(f.name), maxSlack)]
 	}
-	if !f.compressed {
-		r.noteSlack(f.packed.length - f.size)
+	if !f.compressed && f.packed.length-f.size > maxSlack {
+		r.noteGap(f.packed.start+f.size, f.packed.end())
 	}
 	if f.err == nil && !r.holds(f.packed) {
 		f.err = errTruncated
@@ -131,6 +144,7 @@ func (r *rarArchive) add(f *rarFile, headerSize int64) {
 	f.index, f.run.files, f.run.size = len(f.run.files), append(f.run.files, f), f.run.size+f.size
 	if errors.Is(f.err, ErrNotOpened) {
 		r.notOpened = f.err
+		r.noteGap(f.packed.start, f.packed.end())
 	} else {
 		r.files = append(r.files, f)
 	}

@@ -42,8 +42,8 @@ func (r *rarArchive) listRAR4() error {
 	if le.Uint16(main[3:])&rar4Volume != 0 {
 		r.damage = errSplitRAR
 	}
-	r.noteSlack(size)
 	r.end += size
+	r.passOver(size, extent{start: r.end})
 	for r.end != r.content.size {
 		var header []byte
 		read := func(password string) (err error) {
@@ -77,10 +77,10 @@ func (r *rarArchive) listRAR4() error {
 			f.packed = data
 			r.add(f, size)
 		case kind == rar4End && r.end <= r.content.size:
-			r.noteSlack(size + data.length)
+			r.passOver(size, data)
 			return nil
 		default:
-			r.noteSlack(size + data.length)
+			r.passOver(size, data)
 		}
 	}
 	r.ownBytes = true // RAR 2 wrote no end block, so an archive without one may or may not have been cut short

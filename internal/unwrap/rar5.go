@@ -103,7 +103,7 @@ func (r *rarArchive) listRAR5() error {
 			r.add(f, size)
 			continue
 		}
-		r.noteSlack(size + data.length)
+		r.passOver(size, data)
 		switch {
 		case kind == rar5Main && h.number()&rar5Volume != 0:
 			r.damage = errSplitRAR

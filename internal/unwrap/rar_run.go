@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	_ "unsafe" // for go:linkname
 
 	"github.com/nwaples/rardecode/v2"
 )
@@ -13,6 +14,15 @@ import (
 const rarMinWindow = 256 << 10
 
 var errRAROverrun = fmt.Errorf("%w: a member unpacks to more than its stated size", ErrDamaged)
+
+// rarInstructions is the instruction set of RAR 3's virtual machine. A few bytes of program can keep that busy for
+// minutes, out of reach of any limit, and rardecode has no option to turn it off. RAR only ever wrote its standard
+// filters, which do not need it, and since version 5 it runs no others either.
+//
+//go:linkname rarInstructions github.com/nwaples/rardecode/v2.ops
+var rarInstructions []struct{}
+
+func init() { rarInstructions = nil }
 
 // A rarRun is the files that can only be unpacked in turn: a solid archive's, or one file alone.
 type rarRun struct {

@@ -113,7 +113,7 @@ func (w testRAR) of(files ...testRARFile) []byte {
 				le.AppendUint32(nil, crc), uvarints(compression, 0, uint64(len(f.name))), []byte(f.name), extra)))
 		} else {
 			fields := le.AppendUint32(append(le.AppendUint32(le.AppendUint32(nil, uint32(len(data))), uint32(len(f.content))), 2), crc)
-			fields = le.AppendUint32(le.AppendUint16(append(fields, 0, 0, 0, 0, 29, rar4Stored), uint16(len(f.name))), 0)
+			fields = le.AppendUint32(le.AppendUint16(append(fields, 0, 0, 0, 0, 29, rar4Stored+byte(flagIf(f.packed != nil, 3))), uint16(len(f.name))), 0)
 			flags := rar4HasData | flagIf(w.password != "", rar4Encrypted|rar4HasSalt)
 			addHeader(rar4Header(rar4File, uint16(flags), slices.Concat(fields, []byte(f.name), salt)))
 		}
@@ -127,32 +127,60 @@ func (w testRAR) of(files ...testRARFile) []byte {
 	return out
 }
 
-// rar5Packed compresses to one block in which every code has 9 bits. With repeat, it starts with a match: 4 bytes from 4 back.
-func rar5Packed(repeat bool, literals []byte) []byte {
-	var block []byte
-	count := 0
-	put := func(value, bits int) {
-		for bits--; bits >= 0; bits, count = bits-1, count+1 {
-			if count%8 == 0 {
-				block = append(block, 0)
-			}
-			block[count/8] |= byte(value>>bits&1) << (7 - count%8)
+type highBitsFirst struct {
+	bytes []byte
+	count int
+}
+
+func (w *highBitsFirst) put(value, bits int) {
+	for bits--; bits >= 0; bits, w.count = bits-1, w.count+1 {
+		if w.count%8 == 0 {
+			w.bytes = append(w.bytes, 0)
 		}
+		w.bytes[w.count/8] |= byte(value>>bits&1) << (7 - w.count%8)
 	}
+}
+
+// putNineBitCodes writes Huffman tables in which each symbol's code is its own number.
+func (w *highBitsFirst) putNineBitCodes(symbols int) {
 	for length := range 20 {
-		put(int(flagIf(length == 9, 1)), 4)
+		w.put(int(flagIf(length == 9, 1)), 4)
 	}
-	put(0, 306+64+16+44)
-	if repeat {
-		put(262+2, 9)
-		put(3, 9)
+	w.put(0, symbols)
+}
+
+// rar4Packed compresses to one block of literals. With program, they pass through a filter that is "mov r0, r0".
+func rar4Packed(program bool, literals []byte) []byte {
+	var w highBitsFirst
+	w.put(0, 2)
+	w.putNineBitCodes(299 + 60 + 17 + 28)
+	if program {
+		w.put(257, 9)
+		w.put(0x20|(6-1), 8)      // six bytes follow, with a length
+		w.put(0<<12|4<<6|3, 18)   // from 0, four bytes, and a program of three
+		w.put(0x22_0220<<6, 24+6) // its checksum and its code
 	}
 	for _, c := range literals {
-		put(int(c), 9)
+		w.put(int(c), 9)
+	}
+	w.put(256<<2, 9+2) // the end of the file
+	return append(w.bytes, 0, 0)
+}
+
+// rar5Packed compresses to one block in which every code has 9 bits. With repeat, it starts with a match: 4 bytes from 4 back.
+func rar5Packed(repeat bool, literals []byte) []byte {
+	var w highBitsFirst
+	w.putNineBitCodes(306 + 64 + 16 + 44)
+	if repeat {
+		w.put(262+2, 9)
+		w.put(3, 9)
+	}
+	for _, c := range literals {
+		w.put(int(c), 9)
 	}
 	const tablesAndLast, threeSizeBytes = 0xc0, 2 << 3
-	flags, size := tablesAndLast|threeSizeBytes|byte((count-1)%8), le.AppendUint32(nil, uint32(len(block)))[:3]
-	return slices.Concat([]byte{flags, 0x5a ^ flags ^ size[0] ^ size[1] ^ size[2]}, size, block)
+	flags, size := tablesAndLast|threeSizeBytes|byte((w.count-1)%8), le.AppendUint32(nil, uint32(len(w.bytes)))[:3]
+	return slices.Concat([]byte{flags, 0x5a ^ flags ^ size[0] ^ size[1] ^ size[2]}, size, w.bytes)
 }
 
 var (
@@ -172,6 +200,7 @@ func TestRAR(t *testing.T) {
 		"4, encrypted":        {testRAR{password: "infected"}, storedRARFiles},
 		"4, other password":   {testRAR{password: "sécret"}, storedRARFiles},
 		"4, headers":          {testRAR{password: "sécret", encryptHeaders: true}, storedRARFiles},
+		"4, compressed":       {testRAR{password: "sécret"}, []testRARFile{{name: "a", content: turnip, packed: rar4Packed(false, turnip)}}},
 		"5":                   {testRAR{rar5: true}, storedRARFiles},
 		"5, solid":            {testRAR{rar5: true}, solidRARFiles},
 		"5, encrypted":        {testRAR{rar5: true, password: "infected", power: 4}, storedRARFiles},
@@ -250,10 +279,16 @@ func TestRARClaims(t *testing.T) {
 	wantCause(t, viewWrapper(t, slow.of(wide)).failed["first"], ErrLimit, "stretching")
 }
 
+func TestRARRunsNoPrograms(t *testing.T) {
+	data := testRAR{}.of(testRARFile{name: "a", content: []byte("text"), packed: rar4Packed(true, []byte("text"))})
+	wantCause(t, viewWrapper(t, data).failed["a"], rardecode.ErrInvalidVMInstruction, "")
+}
+
 func FuzzRAR(f *testing.F) {
 	stored := testRARFile{name: "a", content: []byte("stored")}
 	packed := testRARFile{name: "b", content: []byte("text"), packed: rar5Packed(false, []byte("text"))}
 	solid := testRARFile{name: "c", content: []byte("text"), packed: rar5Packed(true, nil), solid: true}
-	fuzzWrapper(f, nil, testRAR{}.of(stored), testRAR{rar5: true}.of(stored, packed, solid),
+	fuzzWrapper(f, nil, testRAR{}.of(stored, testRARFile{name: "b", content: []byte("text"), packed: rar4Packed(false, []byte("text"))}),
+		testRAR{rar5: true}.of(stored, packed, solid),
 		testRAR{rar5: true, password: "infected", encryptHeaders: true}.of(packed, solid))
 }
