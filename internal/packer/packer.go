@@ -27,7 +27,8 @@ func Of(f *pe.File, data []byte) (name string, kind Kind) {
 	if f == nil {
 		return "", None
 	}
-	p := &program{File: f, data: data, overlay: overlay(f, data), entry: f.At(f.Optional.AddressOfEntryPoint), resources: f.ResourceRoot()}
+	overlay := data[min(f.End(), int64(len(data))):]
+	p := &program{File: f, data: data, overlay: overlay, entry: f.At(f.Optional.AddressOfEntryPoint), resources: f.ResourceRoot()}
 	for _, w := range wrappers {
 		if w.mark(p) {
 			return w.name, w.kind
@@ -40,18 +41,6 @@ type program struct {
 	*pe.File
 	data, overlay, entry []byte
 	resources            pe.ResourceTable
-}
-
-// overlay returns what follows the sections and the trailers that adjoin them.
-func overlay(f *pe.File, data []byte) []byte {
-	const certificateAlignment = 8
-	at := f.ImageEnd()
-	for _, trailer := range f.Trailers() {
-		if trailer.Start < at+certificateAlignment {
-			at = max(at, trailer.End)
-		}
-	}
-	return data[min(at, int64(len(data))):]
 }
 
 // A mark is a test of a program.

@@ -35,10 +35,21 @@ func Open(item Item) (*os.File, fs.FileInfo, error) {
 	return file, info, nil
 }
 
+var errChanged = errors.New("the file changed while it was read")
+
+// CheckUnchanged fails if file was written to since before was taken. What was read may then be part old and part new.
+func CheckUnchanged(file *os.File, before fs.FileInfo) error {
+	now, err := file.Stat()
+	if err == nil && (now.Size() != before.Size() || !now.ModTime().Equal(before.ModTime())) {
+		return errChanged
+	}
+	return withoutPath(err)
+}
+
 // ReadError words a failure of io.ReadFull on a file from Open as a Reader would.
 func ReadError(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errShrank
+		return errChanged
 	}
 	return withoutPath(err)
 }

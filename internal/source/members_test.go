@@ -303,7 +303,7 @@ func TestLargeArchiveIsNotHeldWithItsMembers(t *testing.T) {
 	r := Reader{Archives: true, Keep: 100, Budget: NewBudget(1 << 30)}
 	var used []int64
 	r.Read(t.Context(), Item{Path: path}, func(s *Sample) {
-		if used = append(used, r.Budget.used); s.Err != nil || len(s.Data) != 100 {
+		if used = append(used, r.Budget.used); s.Err != nil || len(s.Data) > len(one.data) {
 			t.Errorf("%s: %d bytes, error %v", s.Path, len(s.Data), s.Err)
 		}
 		s.Release()

@@ -1,6 +1,9 @@
 package source
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -13,7 +16,7 @@ import (
 // A Reader reads items into samples. It is safe for concurrent use.
 type Reader struct {
 	Budget   *Budget
-	Keep     int64 // how many leading bytes Data holds; 0 for all
+	Keep     int64 // how many leading bytes Data holds, unless it starts with MZ; 0 for all
 	Hash     bool  // whether to fill in SHA256
 	Archives bool  // whether to open archives, and to search every file for programs and archives
 	// WrappersOnly narrows Archives to formats that a file starts with. Nothing is carved, and a package stays closed.
@@ -87,20 +90,20 @@ func (j *job) hashAndTrim(s *Sample) {
 	if j.Hash {
 		s.SHA256 = sha256.Sum256(s.Data)
 	}
-	kept := j.kept(s.Size)
+	kept := j.kept(s.Data, s.Size)
 	s.Data = s.Data[:kept:kept]
 }
 
-func (j *job) kept(size int64) int64 {
-	if j.Keep > 0 {
+const programMagic = "MZ"
+
+// kept says how much is kept of a file that starts with head. A program is trimmed before it is drawn, which takes all of it.
+func (j *job) kept(head []byte, size int64) int64 {
+	if j.Keep > 0 && !bytes.HasPrefix(head, []byte(programMagic)) {
 		return min(size, j.Keep)
 	}
 	return size
 }
 
-var errShrank = errors.New("the file was truncated while being read")
-
-// readFile reads as many bytes as the file has now, however it grows meanwhile.
 func (j *job) readFile(s *Sample, file *os.File) error {
 	info, err := file.Stat()
 	if err != nil {
@@ -112,31 +115,35 @@ func (j *job) readFile(s *Sample, file *os.File) error {
 	if s.Size = info.Size(); s.Size > MaxFileSize {
 		return ErrTooLarge
 	}
-	// A large archive is read where it lies, so that it and its members are not in memory together.
-	wanted := j.kept(s.Size)
-	isSmall := s.Size <= maxPooled
-	if !isSmall {
-		j.openArchive(s, unwrap.InFile(file, s.Size))
-	} else if j.Archives {
-		wanted = s.Size
-	}
-	content := io.NewSectionReader(file, 0, s.Size)
-	if err := j.load(s, content, wanted, wanted); err != nil {
-		return err
-	}
-	switch {
-	case int64(len(s.Data)) < wanted:
-		return errShrank
-	case wanted == s.Size && isSmall:
-		j.inspectLoaded(s)
-	case j.Hash:
-		rest, err := j.drain(s, content)
-		if err == nil && wanted+rest < s.Size {
-			return errShrank
+	if j.Archives && s.Size <= maxPooled {
+		if err := cmp.Or(j.loadFile(s, file, s.Size), CheckUnchanged(file, info)); err != nil {
+			return err
 		}
+		j.inspectLoaded(s)
+		return nil
+	}
+	// A large archive is read where it lies, so that it and its members are not in memory together.
+	j.openArchive(s, unwrap.InFile(file, s.Size))
+	head := make([]byte, len(programMagic))
+	_, _ = file.ReadAt(head, 0) // loadFile meets the same failure
+	wanted := j.kept(head, s.Size)
+	if err := j.loadFile(s, file, wanted); err != nil {
 		return err
 	}
-	return nil
+	if j.Hash {
+		if _, err := j.drain(s, io.NewSectionReader(file, wanted, s.Size-wanted)); err != nil {
+			return err
+		}
+	}
+	return CheckUnchanged(file, info)
+}
+
+func (j *job) loadFile(s *Sample, file *os.File, wanted int64) error {
+	err := j.load(s, io.NewSectionReader(file, 0, wanted), wanted, wanted)
+	if err == nil && int64(len(s.Data)) < wanted {
+		return errChanged
+	}
+	return err
 }
 
 func (j *job) readStream(s *Sample, stream io.Reader) error {
@@ -151,7 +158,12 @@ func (j *job) readStream(s *Sample, stream io.Reader) error {
 	}
 	limit := int64(MaxFileSize + 1)
 	if !j.Archives {
-		limit = j.kept(limit)
+		buffered := bufio.NewReader(stream)
+		head, err := buffered.Peek(len(programMagic))
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		stream, limit = buffered, j.kept(head, limit)
 	}
 	if err := j.load(s, stream, min(firstGuess, limit), limit); err != nil {
 		return err

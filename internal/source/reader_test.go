@@ -11,18 +11,22 @@ import (
 	"path/filepath"
 	"testing"
 	"testing/iotest"
+	"time"
 )
 
 func TestEveryKindOfItemGivesTheSameSample(t *testing.T) {
 	all := program(1, 2*maxPooled+5)
-	for _, size := range []int{0, 100, 4096, firstGuess, 200_000, maxPooled, len(all)} {
-		data := all[:size]
+	for _, size := range []int{0, 100, 4096, firstGuess, 200_000, maxPooled, len(all), -200_000, -len(all) + 1} {
+		data, isProgram := all[:max(size, 0)], size > 0
+		if size < 0 { // the end, which is no program
+			data, size = all[len(all)+size:], -size
+		}
 		dir := writeFiles(t.TempDir(), file{"x", data})
 		open, root := must(os.Open(filepath.Join(dir, "x"))), must(os.OpenRoot(dir))
 		sum := sha256.Sum256(data)
 		for _, r := range []Reader{{}, {Hash: true, Archives: true}, {Keep: 100}, {Keep: 100, Hash: true}, {Keep: 100, Archives: true}} {
 			want := Sample{Data: data}
-			if r.Keep > 0 {
+			if r.Keep > 0 && !isProgram {
 				want.Data = data[:min(size, 100)]
 			}
 			if r.Hash {
@@ -64,15 +68,22 @@ func TestUnreadableItems(t *testing.T) {
 	}
 }
 
-func TestFileTruncatedWhileRead(t *testing.T) {
+func TestFileChangedWhileRead(t *testing.T) {
 	data := tarOf(one, file{"large", make([]byte, maxPooled)})
-	path := filepath.Join(writeFiles(t.TempDir(), file{"a", data}), "a")
-	var last Sample
-	(&Reader{Archives: true}).Read(t.Context(), Item{Path: path}, func(s *Sample) {
-		check(os.Truncate(path, 100_000))
-		last = *s
-	})
-	expectError(t, last, errShrank)
+	for name, size := range map[string]int{"cut": 100_000, "rewritten": len(data), "grown": len(data) + 1} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(writeFiles(t.TempDir(), file{"a", data}), "a")
+			check(os.Chtimes(path, time.Time{}, time.Unix(1e9, 0))) // a file system's clock may be coarse
+			var last Sample
+			(&Reader{Archives: true, Keep: 10}).Read(t.Context(), Item{Path: path}, func(s *Sample) {
+				if last = *s; s.Depth > 0 {
+					check(os.WriteFile(path, append(data, 0)[:size], 0o600))
+				}
+				s.Release()
+			})
+			expectError(t, last, errChanged)
+		})
+	}
 }
 
 func TestCancelEndsAnIdlePipe(t *testing.T) {

@@ -32,7 +32,7 @@ type Item struct {
 type Sample struct {
 	Path   string // a member's is outer.zip!/inner.exe
 	Depth  int    // how many archives enclose it
-	Data   []byte // the first Keep bytes, or all; must not be touched after Release
+	Data   []byte // as much as Keep says; must not be touched after Release
 	Size   int64
 	SHA256 [32]byte // of the whole, if the Reader hashes
 	Carved bool     // it was found at an offset of the file around it, and no format lists it

@@ -49,6 +49,7 @@ type Member struct {
 	Carved bool  // it was found at an offset, and no format lists it
 
 	extract   func(Consumer) error
+	isAside   bool   // it comes with what is wrapped, as a mail's text does, and WrappersOnly leaves it out
 	unvisited []span // for Content
 }
 
@@ -101,6 +102,9 @@ func (a *archive) emit(m Member) error {
 	if a.WrappersOnly && a.isPackage {
 		return ErrNotOpened
 	}
+	if a.WrappersOnly && m.isAside {
+		return nil
+	}
 	if len(m.Name) > maxNameLength {
 		m.Name, a.ownBytes = m.Name[:maxNameLength], true
 	} else if m.Name == "" {
@@ -138,6 +142,20 @@ func (a *archive) noteSlack(bytes int64) {
 // section reads part of the archive, until the session is cancelled.
 func (a *archive) section(offset, length int64) *io.SectionReader {
 	return io.NewSectionReader(a, offset, length)
+}
+
+// loadAll returns the whole archive in memory, until release is called.
+func (a *archive) loadAll() (data []byte, release func(), err error) {
+	if a.content.file == nil {
+		return a.content.data, func() {}, nil
+	}
+	if release, err = a.reserveDictionary(a.content.size); err != nil {
+		return nil, nil, err
+	}
+	if data, err = a.content.window(0, a.content.size); err != nil {
+		release()
+	}
+	return data, release, err
 }
 
 // ReadAt checks for cancellation here, as a decoder can swallow any amount of input without giving output.

@@ -63,13 +63,13 @@ func TestCABFromGcab(t *testing.T) {
 		viewWrapper(t, cab).isExactly(t, files)
 		wantCause(t, viewWrapper(t, patched(cab, 1000, ^cab[1000])).failed["tool.exe"], ErrDamaged, "checksum")
 		wantCause(t, viewWrapper(t, cab[:len(cab)-1]).Err, ErrDamaged, "truncated")
-		wantCause(t, viewWrapper(t, patched(cab, cabHeaderSize+6, cabLZX, 21)).Err, ErrNotOpened, "LZX")
-		wantCause(t, viewWrapper(t, patched(cab, cabHeaderSize+6, cabQuantum)).Err, ErrNotOpened, "Quantum")
+		viewWrapper(t, patched(cab, cabHeaderSize+6, cabLZX, 21)).leftClosed(t, "CAB")
+		viewWrapper(t, patched(cab, cabHeaderSize+6, cabQuantum)).leftClosed(t, "CAB")
 	}
 }
 
 func TestCABHistory(t *testing.T) {
-	content := bytes.Repeat(turnip[:20_000], 5)
+	content := bytes.Repeat(turnip[1:20_000], 5)
 	cab := cabOf([]testFolder{{cabMSZIP, content}}, []testCABFile{{"a", 0, 0, len(content)}}, 32<<10)
 	if len(cab) > 25_000 {
 		t.Fatalf("%d bytes: the blocks do not share their history", len(cab))
@@ -109,7 +109,7 @@ func TestCABOddFiles(t *testing.T) {
 	wantCause(t, v.failed["overlap"], ErrDamaged, "overlaps")
 	wantCause(t, v.failed["long"], ErrDamaged, "truncated")
 	wantCause(t, v.failed["split"], ErrDamaged, "split")
-	wantCause(t, v.Err, ErrNotOpened, "LZX")
+	v.leftClosed(t, "CAB")
 	if len(v.files) != 2 || len(v.failed) != 3 {
 		t.Errorf("%d members, and failed: %v", len(v.files), v.failed)
 	}

@@ -220,7 +220,8 @@ func (h *host) drainStream(r io.Reader, inImage bool) error {
 			return err
 		}
 		h.wasted += int64(head.Len())
-		if b := head.Bytes(); !hasPrefix(b, peMagic) && !hasPrefix(b, elfMagic) && recognise(b) == nil {
+		b := head.Bytes()
+		if !hasPrefix(b, peMagic) && !hasPrefix(b, elfMagic) && !slices.ContainsFunc(formats, func(f format) bool { return f.startsFile(b) }) {
 			return errNotArchive
 		}
 	}

@@ -103,7 +103,7 @@ func TestWhatAFormatMayDo(t *testing.T) {
 			format{magic: "MSCF", read: emit(ErrNotOpened)}, behind[len(program):],
 			[]string{"x"}, Outcome{Archive: true, OwnBytes: true, Format: "F", Unopened: "F"},
 		},
-		"only recognised": {format{magic: "MSCF"}, behind[len(program):], nil, Outcome{Format: "F", Unopened: "F"}},
+		"only recognised": {format{magic: "MSCF", read: func(*archive) error { return ErrNotOpened }}, behind[len(program):], nil, Outcome{Format: "F", Unopened: "F"}},
 	} {
 		c.name = "F"
 		formats = []format{c.format}

@@ -86,9 +86,10 @@ func (a *archive) loadExtents(es ...extent) ([]byte, error) {
 
 // A storedFile is a member that needs no decoding, or the cause for which it cannot be had.
 type storedFile struct {
-	name   string
-	pieces extents
-	err    error
+	name    string
+	pieces  extents
+	err     error
+	isAside bool // as in Member
 }
 
 // emitStoredFiles visits all the files, or none if together they are past a limit.
@@ -105,7 +106,7 @@ func (a *archive) emitStoredFiles(files []storedFile) error {
 		return err
 	}
 	for _, f := range files {
-		err := a.emit(Member{Name: f.name, Size: f.pieces.size(), extract: func(consume Consumer) error {
+		err := a.emit(Member{Name: f.name, Size: f.pieces.size(), isAside: f.isAside, extract: func(consume Consumer) error {
 			if f.err != nil {
 				return f.err
 			}

@@ -95,6 +95,13 @@ func (v wrapperView) isExactly(t testing.TB, want fileSet) {
 	}
 }
 
+func (v wrapperView) leftClosed(t testing.TB, format string) {
+	t.Helper()
+	if v.Unopened != format || v.Err != nil {
+		t.Errorf("got %+v, want %s named as not opened", v.Outcome, format)
+	}
+}
+
 func wantCause(t testing.TB, err, cause error, words string) {
 	t.Helper()
 	if !errors.Is(err, cause) || !strings.Contains(err.Error(), words) {

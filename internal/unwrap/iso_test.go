@@ -37,9 +37,9 @@ func TestISOWithUDF(t *testing.T) {
 	}
 	unlisted := isoOf(t, files, "-udf")
 	record := bytes.Index(unlisted, []byte("TOOL.EXE;1")) - isoRecordHeader
-	wantCause(t, viewWrapper(t, patched(unlisted, record, 0)).Err, ErrNotOpened, "UDF")
+	viewWrapper(t, patched(unlisted, record, 0)).leftClosed(t, "ISO")
 	udf := bytes.Index(both, []byte("BEA01")) - 1
-	wantCause(t, viewWrapper(t, append(both[:isoFirstDescriptor:isoFirstDescriptor], both[udf:]...)).Err, ErrNotOpened, "UDF")
+	viewWrapper(t, append(both[:isoFirstDescriptor:isoFirstDescriptor], both[udf:]...)).leftClosed(t, "ISO")
 }
 
 func TestISOHostileRecords(t *testing.T) {
@@ -48,8 +48,8 @@ func TestISOHostileRecords(t *testing.T) {
 	record := func(name string) int { return bytes.LastIndex(image, []byte(name)) - isoRecordHeader }
 	root := image[isoFirstDescriptor+156:][2:6]
 
-	if v := viewWrapper(t, patched(image, record("\x03DIR")+1+2, root...)); len(v.files) != 3 || !v.OwnBytes || v.Err != nil {
-		t.Errorf("a loop that leaves a file unlisted: %d members, %+v", len(v.files), v.Outcome)
+	if v := viewWrapper(t, patched(image, record("\x03DIR")+1+2, root...)); len(v.files) != 4 || !v.OwnBytes || v.Err != nil {
+		t.Errorf("a loop that leaves a file to be carved: %d members, %+v", len(v.files), v.Outcome)
 	}
 	cut := viewWrapper(t, image[:len(image)-10_000])
 	wantCause(t, cut.Err, ErrDamaged, "truncated")

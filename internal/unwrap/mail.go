@@ -47,20 +47,11 @@ type mailReader struct {
 }
 
 func (a *archive) readMail() error {
-	if a.content.size > MaxFileSize {
-		return ErrTooLarge
-	}
-	if a.content.file != nil {
-		release, err := a.Reserve(a.content.size)
-		if err != nil {
-			return err
-		}
-		defer release()
-	}
-	data, err := a.content.window(0, a.content.size)
+	data, release, err := a.loadAll()
 	if err != nil {
 		return err
 	}
+	defer release()
 	m := &mailReader{archive: a, whole: data}
 	if data = trimMailStart(data); !parseMailHeader(data).isOfMail() {
 		return errNotArchive
@@ -97,21 +88,22 @@ func (m *mailReader) readEntity(data []byte, depth int) error {
 			return m.readMultipart(preamble, rest, delimiter, found, depth)
 		}
 	}
-	name := h.fileName()
-	if name == "" {
+	part := Member{Name: h.fileName(), Size: -1}
+	if part.Name == "" {
 		if len(bytes.TrimSpace(body)) == 0 {
 			return nil
 		}
-		name = fmt.Sprintf("part-%d%s", m.parts+1, partExtensions[kind])
+		part.Name = fmt.Sprintf("part-%d%s", m.parts+1, partExtensions[kind])
+		part.isAside = kind == "" || strings.HasPrefix(kind, "text/")
 	}
 	m.parts++
 	switch encoding := h.token("content-transfer-encoding"); encoding {
 	case "base64":
-		return m.emitPart(name, -1, func() io.Reader { return m.base64Reader(body) })
+		return m.emitPart(part, func() io.Reader { return m.base64Reader(body) })
 	case "quoted-printable":
-		return m.emitPart(name, -1, func() io.Reader { return quotedPrintableReader(body) })
+		return m.emitPart(part, func() io.Reader { return quotedPrintableReader(body) })
 	default:
-		return m.readUnencoded(name, body, strings.Contains(encoding, "uue"))
+		return m.readUnencoded(part, body, strings.Contains(encoding, "uue"))
 	}
 }
 
@@ -145,30 +137,30 @@ func (m *mailReader) readAside(name string, text []byte) error {
 	if len(text) <= maxPreamble && bytes.IndexByte(text, 0) < 0 {
 		return nil
 	}
-	return m.readUnencoded(name, text, false)
+	return m.readUnencoded(Member{Name: name, isAside: true}, text, false)
 }
 
 // readUnencoded gives a body, and the uuencoded files in it, which clients show as attachments whatever the header says.
 // If the header does say so, and the body is one such file, then that file is the part.
-func (m *mailReader) readUnencoded(name string, body []byte, declared bool) error {
+func (m *mailReader) readUnencoded(part Member, body []byte, declared bool) error {
 	fileName, lines, rest := cutUuencoded(body)
 	if declared && lines != nil && len(body)-len(lines) <= maxPreamble {
-		return m.emitPart(name, -1, func() io.Reader { return uudecodeReader(lines) })
+		return m.emitPart(Member{Name: part.Name, Size: -1}, func() io.Reader { return uudecodeReader(lines) })
 	}
-	err := m.emitPart(name, int64(len(body)), func() io.Reader { return bytes.NewReader(body) })
+	part.Size = int64(len(body))
+	err := m.emitPart(part, func() io.Reader { return bytes.NewReader(body) })
 	for ; err == nil && lines != nil; fileName, lines, rest = cutUuencoded(rest) {
-		err = m.emitPart(fileName, -1, func() io.Reader { return uudecodeReader(lines) })
+		err = m.emitPart(Member{Name: fileName, Size: -1}, func() io.Reader { return uudecodeReader(lines) })
 	}
 	return err
 }
 
-func (m *mailReader) emitPart(name string, size int64, open func() io.Reader) error {
+func (m *mailReader) emitPart(part Member, open func() io.Reader) error {
 	if err := m.admit(1, 0); err != nil {
 		return err
 	}
-	return m.emit(Member{Name: name, Size: size, extract: func(consume Consumer) error {
-		return consume(&meter{session: m.Session, r: open()})
-	}})
+	part.extract = func(consume Consumer) error { return consume(&meter{session: m.Session, r: open()}) }
+	return m.emit(part)
 }
 
 type boundaryKind int

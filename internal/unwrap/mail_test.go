@@ -16,7 +16,7 @@ func TestMailFromMpack(t *testing.T) {
 	files := fileSet{"tool.exe": turnip}
 	viewWrapper(t, toolOutput(t, files, "mpack", "-s", "Hello", "-o", "../out", "tool.exe")).isExactly(t, files)
 	piece := toolOutput(t, files, "sh", "-c", "mpack -s Hello -m 50000 -o piece tool.exe && mv piece.02 ../out")
-	wantCause(t, viewWrapper(t, piece).Err, ErrNotOpened, "split mail")
+	viewWrapper(t, piece).leftClosed(t, "mail")
 }
 
 func TestMailFromPython(t *testing.T) {

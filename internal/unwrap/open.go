@@ -66,7 +66,7 @@ func (h *host) open() error {
 			return err
 		}
 		whole := span{0, h.content.size}
-		if f := recognise(head); f == nil || !h.adopt(f, whole) {
+		if !h.adoptFirst(head, whole) {
 			h.todo = []span{whole}
 		}
 	}
@@ -82,6 +82,15 @@ func (h *host) open() error {
 		return err
 	}
 	return h.countUnexplained()
+}
+
+func (h *host) adoptFirst(head []byte, whole span) bool {
+	for i := range formats {
+		if f := &formats[i]; f.startsFile(head) && h.adopt(f, whole) {
+			return true
+		}
+	}
+	return false
 }
 
 // adopt reads an archive that starts s, whose members become the host's own, and leaves the rest of s to be searched.
@@ -110,7 +119,7 @@ func (h *host) adopt(f *format, s span) bool {
 	// An archive with nothing in it must not pass as one in which nothing was found.
 	h.ownBytes = h.ownBytes || a.ownBytes || a.isPackage || a.nameless || err == nil && !a.visited || errors.Is(err, ErrDamaged)
 
-	if f.place == wholeProgram {
+	if f.place == wholeProgram && a.end == 0 {
 		h.todo = append(h.todo, s)
 		return true
 	}
@@ -124,9 +133,6 @@ func (h *host) adopt(f *format, s span) bool {
 // readAs runs a format's reader on s.
 func (h *host) readAs(f *format, s span, visit func(Member)) (*archive, error) {
 	a := &archive{Session: h.Session, name: h.name, content: h.content.part(s), origin: s.start, wasFound: h.chunk != nil, visit: visit}
-	if f.read == nil {
-		return a, ErrNotOpened
-	}
 	err := f.read(a)
 	a.end = min(a.end, a.content.size)
 	return a, err

@@ -54,6 +54,8 @@ type Packed struct {
 	// Modified says that the file has an entry point, sections or room that UPX would not have given it,
 	// so the unpacked program does not account for it.
 	Modified bool
+	// Payload and Overlay are the parts of the file that go into the unpacked program whole.
+	Payload, Overlay pe.Span
 
 	file                *pe.File
 	stub                []byte // the DOS header and program, which UPX keeps
@@ -64,10 +66,13 @@ type Packed struct {
 	payloadSum          uint32
 }
 
+// HasLayout reports whether a program's sections could be UPX's.
+func HasLayout(f *pe.File) bool { return len(f.Sections) >= 3 && f.Sections[0].SizeOfRawData == 0 }
+
 // Find reads UPX's header in the whole file data, whose headers are f. It returns nil and no error if there is none.
 // It goes by the header's fields and checksum, so neither the sections' names nor the magic need be there.
 func Find(f *pe.File, data []byte) (*Packed, error) {
-	if len(f.Sections) < 3 || f.Sections[0].SizeOfRawData != 0 {
+	if !HasLayout(f) {
 		return nil, nil
 	}
 	section := &f.Sections[1]
@@ -123,6 +128,7 @@ func read(f *pe.File, data []byte, at int64) (*Packed, error) {
 	if p.filter, known = filters[header[28]]; !known {
 		return nil, fmt.Errorf("%w: UPX filter %#x", errors.ErrUnsupported, header[28])
 	}
+	p.Payload, p.Overlay = pe.Span{Start: start, End: end}, pe.Span{Start: f.ImageEnd(), End: f.ImageEnd() + int64(len(p.overlay))}
 	p.filter.mark = header[29]
 	p.Size = f.HeaderAt + payloadSize + layoutSlack + int64(len(p.overlay))
 	p.Memory = p.Size + 3*payloadSize // the payload as it grows, and LZMA's window or the tables
