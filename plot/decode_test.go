@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"golang.org/x/image/bmp"
@@ -60,6 +61,14 @@ func TestEverySaveDecodesTheSame(t *testing.T) {
 				t.Errorf("%s is not recognised", path)
 			}
 		}
+	}
+}
+
+// The fixture is a gradient, saved by cjpeg -progressive -restart 1.
+func TestAJPEGThatWeCannotReadIsNotCalledDamaged(t *testing.T) {
+	_, err := Decode(readFile(t, "testdata/progressive-restarts.jpg"))
+	if !errors.Is(err, ErrUnsupported) || !strings.Contains(err.Error(), "restart markers") {
+		t.Error(err)
 	}
 }
 

@@ -101,7 +101,22 @@ func inspectJPEG(file []byte) (plan, error) {
 	if config.ColorModel == color.GrayModel {
 		pixelBytes = 5 + 1
 	}
-	return plan{decode: jpeg.Decode, memory: pixelBytes*(config.Width+32)*(config.Height+32) + libraryOverhead}, nil
+	return plan{decode: jpegDecoder(file), memory: pixelBytes*(config.Width+32)*(config.Height+32) + libraryOverhead}, nil
+}
+
+// jpegDecoder names the cause where image/jpeg would call a sound file damaged: it looks for restart
+// markers in the wrong places when a progressive file's colour is subsampled.
+func jpegDecoder(file []byte) func(io.Reader) (image.Image, error) {
+	return func(r io.Reader) (image.Image, error) {
+		const progressiveFrame, restartInterval, firstSampling = "\xff\xc2", "\xff\xdd\x00\x04", 9
+		decoded, err := jpeg.Decode(r)
+		if err != nil && bytes.Contains(file, []byte(restartInterval)) {
+			if _, frame, _ := bytes.Cut(file, []byte(progressiveFrame)); len(frame) > firstSampling && frame[firstSampling] != 0x11 {
+				err = jpeg.UnsupportedError("progressive, with subsampled colour and restart markers; save it as a PNG or a baseline JPEG")
+			}
+		}
+		return decoded, err
+	}
 }
 
 func inspectBMP(file []byte) (plan, error) {

@@ -5,10 +5,16 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/malgrain/malgrain/internal/source"
+)
+
+var (
+	nameOrComment = regexp.MustCompile(`^#[^\s,;]*\.\w+[,;\t].*[[:xdigit:]]{64}`)
+	likeASum      = regexp.MustCompile(`[[:xdigit:]]{32}`) // no heading holds one
 )
 
 // parseAllowList reads one SHA-256 sum a line, as sha256sum, Get-FileHash and spreadsheets write them.
@@ -20,11 +26,13 @@ func parseAllowList(r io.Reader) (sums [][sha256.Size]byte, err error) {
 			return nil, err
 		}
 		switch found, worded := sumsIn(line); {
+		case nameOrComment.MatchString(line):
+			return nil, fmt.Errorf("the line %q may be a comment or a file's row: put a space after the #, or quotes around the name", line)
 		case len(found) == 1:
 			sums = append(sums, found[0])
 		case len(found) > 1:
 			return nil, fmt.Errorf("the line %q holds several sums: keep only the file's", line)
-		case worded && len(sums) > 0:
+		case worded && (len(sums) > 0 || likeASum.MatchString(line)):
 			return nil, errNoSum(line)
 		case worded:
 			heading = line
@@ -44,8 +52,12 @@ func errNoSum(line string) error {
 // Only a whole field counts: analysts name folders after hashes, and a sum within a path is another file's.
 func sumsIn(line string) (sums [][sha256.Size]byte, worded bool) {
 	line = strings.TrimPrefix(line, `\`) // sha256sum's mark of an escaped name
+	start := strings.TrimLeft(line, " \t")
+	if strings.HasPrefix(start, "#") || strings.HasPrefix(start, `"# `) {
+		return nil, false
+	}
 	for i, field := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t,;|\"'\u00a0", r) }) {
-		if strings.HasPrefix(field, "#") {
+		if field == "#" || field[0] == '#' && len(sums) > 0 { // before the sum, it is part of a name such as "build #4.exe"
 			break
 		}
 		worded = true

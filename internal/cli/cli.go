@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +79,10 @@ func (a *app) command() *cobra.Command {
 		SilenceErrors:      true,
 		SilenceUsage:       true,
 		DisableSuggestions: true, // they span lines, and every message is one line
-		PersistentPreRunE: func(*cobra.Command, []string) error {
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := cmp.Or(checkRepeats(cmd, os.Args[1:]), checkOutputFlags(cmd)); err != nil {
+				return err
+			}
 			if a.threads < 0 || a.threads > maxThreads {
 				return fmt.Errorf("--threads must be from 1 to %d, or 0 for all cores", maxThreads)
 			}

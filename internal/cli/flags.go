@@ -6,10 +6,29 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/plot"
 )
+
+// checkRepeats fails if a flag that takes one value was given two. The parser would silently keep the last.
+func checkRepeats(cmd *cobra.Command, args []string) (err error) {
+	if cmd.DisableFlagParsing {
+		return nil
+	}
+	flags, given := pflag.NewFlagSet("", pflag.ContinueOnError), map[string]string{}
+	flags.AddFlagSet(cmd.Flags())
+	_ = flags.ParseAll(args, func(flag *pflag.Flag, value string) error { // cobra has reported any other fault
+		_, repeats := flag.Value.(pflag.SliceValue)
+		if earlier, ok := given[flag.Name]; ok && !repeats && earlier != value {
+			err = usageError(cmd, fmt.Errorf("--%s takes one value, and was given two", flag.Name))
+		}
+		given[flag.Name] = value
+		return err
+	})
+	return err
+}
 
 // A choice is a flag that takes one of a few words, in any letter case.
 type choice struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"os"
 	"path/filepath"
@@ -47,8 +48,17 @@ func (f *outputFlags) check(paths []string, list string, others ...string) error
 	case f.resume && slices.Contains(paths, "-"):
 		return errors.New("--resume cannot tell whether standard input is the same sample as before")
 	}
-	return checkOutput(f.path, slices.Concat(paths, others), list)
+	if err := cmp.Or(checkNotAmong(f.path, others), checkOutput(f.path, paths, list)); err != nil {
+		return err
+	}
+	if missing := slices.IndexFunc(paths, func(path string) bool { return path != "-" && !exists(path) }); missing >= 0 && f.replaces() {
+		return fmt.Errorf("%s cannot be found, so %s is left as it was", paths[missing], f.path)
+	}
+	return nil
 }
+
+// replaces reports whether opening the output would drop what a file holds.
+func (f *outputFlags) replaces() bool { return !f.resume && kindOf(f.path) != nothingFile }
 
 // isOwn reports whether a file that a walk met is this run's own output, which must not become its input.
 func (f *outputFlags) isOwn(path string) bool {

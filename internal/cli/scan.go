@@ -27,6 +27,7 @@ type scanFlags struct {
 	filesFrom  string
 	unknown    string
 	jsonl, csv bool
+	infected   bool
 }
 
 func (a *app) scanCommand() *cobra.Command {
@@ -51,7 +52,8 @@ func (a *app) scanCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.jsonl, "jsonl", false, "write JSON Lines")
 	cmd.Flags().BoolVar(&f.csv, "csv", false, "write CSV")
 	cmd.MarkFlagsMutuallyExclusive("jsonl", "csv")
-	cmd.Flags().StringVar(&f.filesFrom, "files-from", "", "also scan the paths in `FILE`, one a line; - is standard input")
+	cmd.Flags().StringVar(&f.filesFrom, "files-from", "", "also scan the paths in `FILE`, one a line or ended by NULs; - is standard input")
+	cmd.Flags().BoolVar(&f.infected, "infected", false, "write only what was found, and what could not be scanned")
 	addUnknownFlag(cmd, &f.unknown)
 	f.fleet.add(cmd)
 	return cmd
@@ -68,7 +70,7 @@ func (f *scanFlags) format() report.Format {
 }
 
 func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
-	if err := f.output.check(paths, f.filesFrom, append([]string{f.model, f.layout}, f.allow...)...); err != nil {
+	if err := f.output.check(paths, f.filesFrom, f.models...); err != nil {
 		return err
 	}
 	if isBinaryTable(f.output) {
@@ -81,6 +83,9 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 	list, err := openFileList(ctx, f.filesFrom, paths)
 	if err != nil {
 		return err
+	}
+	if len(paths) == 0 && f.output.replaces() && !list.namesAFile() {
+		return cmp.Or(list.err, fmt.Errorf("--files-from names no file that can be found, so %s is left as it was", f.output.path))
 	}
 	client, err := a.submitter(ctx, f.fleet)
 	if err != nil {
@@ -116,7 +121,9 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 		}
 		lines = lines[:0]
 		for r := range result.All() {
-			tally.Count(r.Verdict)
+			if tally.Count(r.Verdict); f.infected && f.passes(r.Verdict) {
+				continue
+			}
 			if lines, err = format.Append(lines, r); err != nil {
 				return closeOutput(ctx, a, f.output, out, err)
 			}
@@ -140,6 +147,11 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 	return failedIf(tally.Errors)
 }
 
+// passes reports a verdict that leaves the exit code 0.
+func (f *scanFlags) passes(v malgrain.Verdict) bool {
+	return v == malgrain.Benign || v == malgrain.Unknown && f.unknown != "flag"
+}
+
 // scannable drops what is no sample: special files, this run's own output, and the layout.json among plots.
 func (a *app) scannable(items iter.Seq[malgrain.Item], scanner *malgrain.Scanner, output outputFlags) iter.Seq[malgrain.Item] {
 	return func(yield func(malgrain.Item) bool) {
@@ -157,17 +169,29 @@ func (a *app) scannable(items iter.Seq[malgrain.Item], scanner *malgrain.Scanner
 
 func (f *scanFlags) settings(scanner *malgrain.Scanner, paths []string) resume.Settings {
 	o := scanner.Options()
-	allowed := make([][]byte, len(o.Allow))
-	for i := range allowed {
-		allowed[i] = o.Allow[i][:]
-	}
-	slices.SortFunc(allowed, bytes.Compare)
-	return resume.Settings{
-		"command": "scan", "model": scanner.Model().Info().Hash, "format": string(f.format()),
+	settings := resume.Settings{
+		"command": "scan", "model": scanner.Hash(), "format": string(f.format()),
 		"--input": string(o.Input), "layout": layoutJSON(o.Layout), "--unknown": f.unknown,
-		"set of passwords": digest([]byte(strings.Join(o.Passwords, "\x00"))), "allow list": digest(slices.Concat(allowed...)),
+		"set of passwords": digest([]byte(strings.Join(o.Passwords, "\x00"))), "allow list": sumsDigest(o.Allow),
 		"list of paths": pathsDigest(append([]string{f.filesFrom}, paths...)),
 	}
+	// Format 1 has neither of these settings.
+	if f.infected {
+		settings["--infected"] = "on"
+	}
+	if len(o.Deny) > 0 {
+		settings["deny list"] = sumsDigest(o.Deny)
+	}
+	return settings
+}
+
+func sumsDigest(sums [][sha256.Size]byte) string {
+	sorted := make([][]byte, len(sums))
+	for i := range sums {
+		sorted[i] = sums[i][:]
+	}
+	slices.SortFunc(sorted, bytes.Compare)
+	return digest(slices.Concat(sorted...))
 }
 
 // digest is short on purpose: it shows that something changed, and is of little use for guessing a password.
