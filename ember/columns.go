@@ -23,9 +23,6 @@ func Columns() []string {
 	return names
 }
 
-// About words a column for an analyst, such as "entropy of the overlay". The columns of a histogram or a hash share their words.
-func About(column int) string { return columns()[column].about }
-
 var columns = sync.OnceValue(func() []column {
 	l := make(columnList, 0, Len)
 	l.add("size", "size of the file")

@@ -90,10 +90,10 @@ func (m *Model) Score(x []float32) float64 {
 	return 1 / (1 + math.Exp(-m.scale*sum))
 }
 
-// Contributions returns each column's signed share of the log odds of malware. With base, which is the mean over the
+// contributions returns each column's signed share of the log odds of malware. With base, which is the mean over the
 // training files, they sum to the log odds of Score. A column is credited with the change in a tree's mean output
 // at each of its splits on the file's path (Saabas's method).
-func (m *Model) Contributions(x []float32) (shares []float64, base float64) {
+func (m *Model) contributions(x []float32) (shares []float64, base float64) {
 	shares = make([]float64, Len)
 	for i := range m.trees {
 		t := &m.trees[i]
@@ -119,7 +119,7 @@ type Reason struct {
 
 // Reasons returns the contributions, with those of each histogram and hash merged, and the weightiest of either sign first.
 func (m *Model) Reasons(x []float32) []Reason {
-	shares, _ := m.Contributions(x)
+	shares, _ := m.contributions(x)
 	var reasons []Reason
 	for i, c := range columns() {
 		if c.group == i {

@@ -5,15 +5,11 @@ import "math"
 
 // Of returns the Shannon entropy of data, from 0 to 8 bits a byte.
 func Of(data []byte) float64 {
-	var counts [256]int
+	var h Histogram
 	for _, b := range data {
-		counts[b]++
+		h[b]++
 	}
-	sum := 0.0
-	for _, n := range counts {
-		sum += timesLog(n)
-	}
-	return max(timesLog(len(data))-sum, 0) / float64(max(len(data), 1))
+	return h.Entropy()
 }
 
 // small holds n log2 n for the counts that a short block mostly has.

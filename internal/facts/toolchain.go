@@ -41,7 +41,8 @@ func toolchain(f *pe.File, view *pe.View) Toolchain {
 	switch {
 	case f.Optional.DataDirectory[debugpe.IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].VirtualAddress != 0:
 		return DotNet
-	case holds(section(".data"), "\xff Go buildinf:") || bytes.HasPrefix(section(".text"), []byte("\xff Go build ID:")):
+	// Go's own linker says 3.0 and writes this section, even where the build's record was removed.
+	case holds(section(".data"), "\xff Go buildinf:") || major == 3 && minor == 0 && section(".symtab") != nil:
 		return Go
 	case holds(constants, "/rustc/") || holds(constants, "RUST_BACKTRACE"):
 		return Rust

@@ -2,12 +2,16 @@
 package modeldir
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/malgrain/malgrain/ember"
 )
 
 // Variable names the environment variable that overrides the folder.
@@ -25,8 +29,7 @@ func Folder() (string, error) {
 	return filepath.Join(config, "malgrain", "models"), nil
 }
 
-// List returns the sorted paths of the folder's models: the files named *.mg or *.model that are not hidden.
-// It goes by name, so that a damaged model is reported when it is opened and not passed over.
+// List returns the sorted paths of the folder's models, or none if there is no folder. It passes over hidden files.
 func List() ([]string, error) {
 	dir, err := Folder()
 	if err != nil {
@@ -38,10 +41,21 @@ func List() ([]string, error) {
 	}
 	var paths []string
 	for _, e := range entries {
-		ext := strings.ToLower(filepath.Ext(e.Name()))
-		if (ext == ".mg" || ext == ".model") && !e.IsDir() && !strings.HasPrefix(e.Name(), ".") {
-			paths = append(paths, filepath.Join(dir, e.Name()))
+		if path := filepath.Join(dir, e.Name()); !e.IsDir() && !strings.HasPrefix(e.Name(), ".") && isModel(path) {
+			paths = append(paths, path)
 		}
 	}
 	return paths, nil
+}
+
+// isModel takes a model's name on trust, so that a damaged one is reported when it is opened, and not left out in silence.
+func isModel(path string) bool {
+	if ext := strings.ToLower(filepath.Ext(path)); ext == ".mg" || ext == ".model" {
+		return true
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	head, _ := readFile(context.Background(), path, 64)
+	return bytes.HasPrefix(head, []byte("MALGRAIN")) || ember.IsModel(head)
 }
