@@ -16,7 +16,7 @@ type Budget struct {
 
 	mu      sync.Mutex
 	used    int64
-	stalled int64 // the part of used that waiters hold; an archive counts once for each of its members that waits
+	stalled int64 // the part of used that waiters hold or that is parked; an archive counts once for each of its members that waits
 	waiters []*waiter
 }
 
@@ -73,6 +73,31 @@ func (b *Budget) release(bytes int64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.used -= bytes
+	b.serve()
+}
+
+// tryAcquire takes bytes only if nobody has to wait for them.
+func (b *Budget) tryAcquire(bytes int64) bool {
+	if b == nil {
+		return true
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.admits(request{bytes: bytes}, len(b.waiters)) {
+		return false
+	}
+	b.used += bytes
+	return true
+}
+
+// park counts bytes as stalled while their holder waits for something other than the budget. A negative count ends that.
+func (b *Budget) park(bytes int64) {
+	if b == nil || bytes == 0 {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.stalled += bytes
 	b.serve()
 }
 

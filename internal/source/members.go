@@ -17,12 +17,18 @@ func (j *job) openArchive(s *Sample, content unwrap.Content) {
 		j.session = &unwrap.Session{Context: j.ctx, Passwords: j.Passwords, Reserve: j.reserve, WrappersOnly: j.WrappersOnly}
 	}
 	j.held += s.charged
+	ahead := lookahead{job: j}
 	s.Outcome = j.session.Open(s.Path, content, func(m unwrap.Member) {
 		member := &Sample{Path: s.Path + "!/" + m.Name, Depth: s.Depth + 1, Carved: m.Carved, budget: j.Budget}
-		if err := j.readMember(member, m); !errors.Is(err, unwrap.ErrNotOpened) {
+		if ahead.take(member, m.Independent) {
+			j.openArchive(member, m.Content(member.Data))
+			j.trim(member)
+			j.finish(member, nil)
+		} else if err := j.readMember(member, m); !errors.Is(err, unwrap.ErrNotOpened) {
 			j.finish(member, err)
 		}
 	})
+	ahead.close()
 	j.held -= s.charged
 	s.Err = withoutPath(s.Err)
 }

@@ -30,8 +30,11 @@ type Reader struct {
 // visit owns the sample until it calls Release, which it may do later and from another goroutine. Read may wait for
 // that memory, so a Release must never depend on a Read making progress.
 func (r *Reader) Read(ctx context.Context, item Item, visit func(*Sample)) {
-	j := job{Reader: r, ctx: ctx, visit: visit}
-	s := &Sample{Path: item.Path, budget: r.Budget}
+	(&job{Reader: r, ctx: ctx, visit: visit}).read(item)
+}
+
+func (j *job) read(item Item) {
+	s := &Sample{Path: item.Path, budget: j.Budget}
 	j.finish(s, j.readItem(s, item))
 }
 
@@ -43,6 +46,7 @@ type job struct {
 	held    int64   // bytes charged for the archives now open and their decoders
 	loading *Sample // the member being unpacked, whose bytes are held too
 	session *unwrap.Session
+	crew    *crew // may be nil
 }
 
 // finish hands over s, which failed to load if err is set.
@@ -90,6 +94,10 @@ func (j *job) hashAndTrim(s *Sample) {
 	if j.Hash {
 		s.SHA256 = sha256.Sum256(s.Data)
 	}
+	j.trim(s)
+}
+
+func (j *job) trim(s *Sample) {
 	kept := j.kept(s.Data, s.Size)
 	s.Data = s.Data[:kept:kept]
 }

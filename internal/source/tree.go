@@ -2,8 +2,6 @@ package source
 
 import (
 	"context"
-	"sync"
-	"sync/atomic"
 )
 
 // A Tree is a sample, what was made of its bytes while they were there, and the same for each file inside it.
@@ -11,12 +9,6 @@ type Tree[T any] struct {
 	*Sample // released
 	Value   T
 	Members []*Tree[T]
-}
-
-// Cores counts the goroutines at work over several calls of ReadTree, so that a core that no file needs takes an archive's members.
-type Cores struct {
-	Limit int32
-	busy  atomic.Int32
 }
 
 // ReadTree reads an item, and calls work on it and on every file nested in it.
@@ -27,9 +19,9 @@ func ReadTree[T any](ctx context.Context, r *Reader, item Item, cores *Cores, wo
 	}
 	watch, _ := ctx.Value(watcherKey{}).(func(string))
 	var waiting [][]*Tree[T] // by depth, the members whose archive is still to come
-	var others sync.WaitGroup
-	cores.busy.Add(1)
-	r.Read(ctx, item, func(s *Sample) {
+	var finished chan struct{}
+	c, handedOver := &crew{cores: cores}, 0
+	j := job{Reader: r, ctx: ctx, crew: c, visit: func(s *Sample) {
 		for len(waiting) < s.Depth+2 {
 			waiting = append(waiting, nil)
 		}
@@ -42,18 +34,27 @@ func ReadTree[T any](ctx context.Context, r *Reader, item Item, cores *Cores, wo
 			defer s.Release()
 			t.Value = work(s)
 		}
-		if s.Depth == 0 || cores.busy.Load() >= cores.Limit {
+		if s.Depth == 0 || !c.canHelp() {
 			finish()
 			return
 		}
-		cores.busy.Add(1)
-		others.Go(func() {
-			defer cores.busy.Add(-1)
+		if finished == nil {
+			finished = make(chan struct{}, c.backlog())
+		}
+		r.Budget.park(s.charged)
+		if handedOver++; handedOver > c.backlog() {
+			c.await(finished, r.Budget, s.enclosing)
+		}
+		c.add(func() {
+			r.Budget.park(-s.charged)
 			finish()
+			finished <- struct{}{}
 		})
-	})
-	cores.busy.Add(-1)
-	others.Wait()
+	}}
+	cores.busy.Add(1)
+	j.read(item)
+	c.lendCore()
+	c.all.Wait()
 	return waiting[0][0]
 }
 

@@ -47,6 +47,8 @@ type Member struct {
 	Name   string
 	Size   int64 // as claimed, at most MaxFileSize unless Extract fails; -1 if unknown
 	Carved bool  // it was found at an offset, and no format lists it
+	// Independent, if not nil, is another way to its content than Extract.
+	Independent *Independent
 
 	extract   func(Consumer) error
 	isAside   bool   // it comes with what is wrapped, as a mail's text does, and WrappersOnly leaves it out

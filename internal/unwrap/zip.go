@@ -199,8 +199,10 @@ func (a *archive) zipMembers(members []*zipEntry) error {
 	}
 	decoders := zipDecoders{archive: a, isAPK: slices.ContainsFunc(members, func(e *zipEntry) bool { return e.Name == "AndroidManifest.xml" })}
 	defer decoders.zstd.close()
-	for _, e := range members {
-		m := Member{Name: e.name(), Size: claimed(e.UncompressedSize64), extract: func(consume Consumer) error { return decoders.extract(e, consume) }}
+	for i, independent := range decoders.independents(members) {
+		e := members[i]
+		m := Member{Name: e.name(), Size: claimed(e.UncompressedSize64), Independent: independent}
+		m.extract = func(consume Consumer) error { return decoders.extract(e, consume) }
 		if a.nameless {
 			m.Name, m.Carved = offsetName(a.origin+e.header), true
 		}
