@@ -111,6 +111,9 @@ type CollectOptions struct {
 // In a folder, a sample's label is the name of its class folder.
 func Collect(ctx context.Context, paths []string, options CollectOptions) (*Collection, error) {
 	c, err := corpus.Collect(ctx, paths, options.Skip, describe.Options(options.Options))
+	if err == nil {
+		err = c.CheckNotImages()
+	}
 	if err != nil {
 		return nil, err
 	}

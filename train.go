@@ -26,8 +26,8 @@ type LearnOptions struct {
 	// Samples, each with a Label, are used beside the data set's own, or alone if its path is empty.
 	// Those with Data are taken from memory.
 	Samples []Sample
-	// Benign names the benign class, or is NoBenign. If empty, it is the class named
-	// benign, other, clean, cleanware, goodware or benignware, in any letter case.
+	// Benign names the benign class, or is NoBenign. If empty, it is the class named benign, clean, cleanware,
+	// goodware or benignware, in any letter case. Without such a class Train fails, and Evaluate goes on with none.
 	Benign string
 	// MaxFPR is the share of benign files that may be called malicious. 0 means DefaultMaxFPR.
 	MaxFPR float64
@@ -43,6 +43,13 @@ func (o LearnOptions) settle() (corpus.LoadOptions, verdict.FitOptions, error) {
 		return load, fit, fmt.Errorf("the false positive rate %v is not a fraction between 0 and 1, such as 0.01", o.MaxFPR)
 	}
 	return load, fit, base.Check()
+}
+
+// settle adds the paper's convention: MaleVis calls its benign class Other.
+func (o EvaluateOptions) settle() (corpus.LoadOptions, verdict.FitOptions, error) {
+	load, fit, err := o.LearnOptions.settle()
+	load.OtherIsBenign = o.Paper
+	return load, fit, err
 }
 
 // TrainOptions configures Train.
@@ -66,16 +73,19 @@ func Train(ctx context.Context, dataset string, options TrainOptions) (*Model, e
 	if err != nil {
 		return nil, err
 	}
-	load.Features, load.Thumbnails, load.TrainOnly = recipe.Features, true, !options.Pool
+	load.Features, load.Thumbnails, load.TrainOnly, load.AskBenign = recipe.Features, true, !options.Pool, true
 	c, err := corpus.Load(ctx, dataset, load)
 	if err != nil {
 		return nil, err
 	}
 	if c.Unwrapped > 0 {
-		fit.Notef("unwrapped %d samples, each of which held a single file", c.Unwrapped)
+		fit.Notef("unwrapped %d of the %d samples: each stands for the one file in it", c.Unwrapped, len(c.Entries)+c.HeldOut)
 	}
 	if c.HeldOut > 0 {
 		fit.Notef("the %d samples that the data set holds out for testing are left out", c.HeldOut)
+	}
+	if c.Benign >= 0 {
+		fit.Notef("the benign class is %q, and all others are malware", c.BenignLabel())
 	}
 	judge, err := recipe.NewFitter(c, fit, "fitting", verdict.FitsPerJudge).FitJudge(ctx, c.All())
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -15,7 +16,7 @@ import (
 )
 
 func TestTrainLeavesOutWhatItCannotRead(t *testing.T) {
-	dir := generate(t, map[string]int{"Alpha": 3, "Other": 3})
+	dir := generate(t, map[string]int{"Alpha": 3, "Clean": 3})
 	for _, name := range []string{"Alpha/empty", "Alpha/.DS_Store", "README.md", "__MACOSX/Alpha/._x"} {
 		writeFile(t, filepath.Join(dir, name), nil)
 	}
@@ -23,11 +24,55 @@ func TestTrainLeavesOutWhatItCannotRead(t *testing.T) {
 	var options malgrain.TrainOptions
 	options.Note = func(note string) { notes = append(notes, note) }
 	model := must(malgrain.Train(t.Context(), dir, options))
-	if info := model.Info(); model.Index().Len() != 6 || len(info.Classes) != 2 || info.Benign != "Other" {
+	if info := model.Info(); model.Index().Len() != 6 || len(info.Classes) != 2 || info.Benign != "Clean" {
 		t.Errorf("%+v", info)
 	}
 	requireLine(t, notes, "empty: left out")
+	requireLine(t, notes, `the benign class is "Clean"`)
 	requireLine(t, notes, "too few benign samples to support a false positive rate of 0.01")
+}
+
+func TestTheBenignClassIsNeverGuessed(t *testing.T) {
+	for _, label := range []string{"Other", "Safe", "0"} {
+		dir := generate(t, map[string]int{"1": 3, label: 3})
+		options := malgrain.LearnOptions{Options: malgrain.Options{Progress: func(string, int, int) { t.Error("read before asking") }}}
+		_, err := malgrain.Train(t.Context(), dir, malgrain.TrainOptions{LearnOptions: options})
+		requireError(t, err, "the benign class is not clear: none of the classes (")
+		for given, want := range map[string]string{strings.ToLower(label): label, malgrain.NoBenign: ""} {
+			model := must(malgrain.Train(t.Context(), dir, malgrain.TrainOptions{Recipe: "sfta-nb", LearnOptions: malgrain.LearnOptions{Benign: given}}))
+			if got := model.Info().Benign; got != want {
+				t.Errorf("given %q: got %q", given, got)
+			}
+		}
+		for _, paper := range []bool{false, true} {
+			var notes []string
+			options.Options = malgrain.Options{Note: func(note string) { notes = append(notes, note) }}
+			e := must(malgrain.Evaluate(t.Context(), dir, malgrain.EvaluateOptions{LearnOptions: options, Recipes: []string{"sfta-nb"}, Folds: 2, Quick: true, Paper: paper}))
+			if (e.Benign != "") != (paper && label == "Other") {
+				t.Errorf("%s, paper %v: the benign class is %q", label, paper, e.Benign)
+			} else if e.Benign == "" {
+				requireLine(t, notes, "all are taken as malware")
+			}
+		}
+	}
+}
+
+func TestImagesAreNoDataSetOfBytes(t *testing.T) {
+	var image bytes.Buffer
+	must(0, must(plot.NewPicture(64, 64, 1, randomBytes(64*64))).WritePNG(&image))
+	dir, asBytes := generate(t, map[string]int{"Alpha": 1}), malgrain.Options{Input: malgrain.Bytes}
+	for i := range 10 {
+		writeFile(t, filepath.Join(dir, classes[i%4], strconv.Itoa(i)), image.Bytes())
+	}
+	_, err := malgrain.Train(t.Context(), dir, malgrain.TrainOptions{LearnOptions: malgrain.LearnOptions{Options: asBytes}})
+	requireError(t, err, "nearly all the samples are images")
+	_, err = malgrain.Collect(t.Context(), []string{dir}, malgrain.CollectOptions{})
+	requireError(t, err, "nearly all the samples are images")
+
+	for i := range 2 { // programs that are only named like images
+		writeFile(t, filepath.Join(dir, "Alpha", strconv.Itoa(i)+".png"), newFile("Alpha"))
+	}
+	must(malgrain.Collect(t.Context(), []string{dir}, malgrain.CollectOptions{Options: asBytes}))
 }
 
 func TestTheSmallestDataSetsGiveCautiousModels(t *testing.T) {
@@ -66,7 +111,7 @@ func TestTrainNamesTheCause(t *testing.T) {
 		"unknown classifier":  {dataset: dataset, recipe: "sfta-oracle"},
 		"no class is named":   {dataset: dataset, benign: "Delta"},
 		"two classes":         {dataset: generate(t, map[string]int{"Alpha": 2})},
-		"class is not clear":  {dataset: generate(t, map[string]int{"Clean": 1, "other": 1})},
+		"class is not clear":  {dataset: generate(t, map[string]int{"Clean": 1, "goodware": 1})},
 		"of two kinds":        {dataset: mixed},
 	} {
 		_, err := malgrain.Train(t.Context(), c.dataset, malgrain.TrainOptions{Recipe: c.recipe, LearnOptions: malgrain.LearnOptions{Benign: c.benign}})
@@ -104,7 +149,7 @@ func TestAModelThatIsSeldomSureSaysSo(t *testing.T) {
 
 func TestTrainNeverMistakesASplit(t *testing.T) {
 	for wanted, files := range map[string][]string{
-		"only samples that are held out": {"train/Alpha/empty", "val/Alpha/1", "val/Beta/2"},
+		"only samples that are held out": {"train/Alpha/empty", "val/Alpha/1", "val/benign/2"},
 		"parts of a split":               {"Train_set/Alpha/1", "Train_set/Beta/2", "Test_set/Alpha/3", "Test_set/Beta/4"},
 	} {
 		dir := t.TempDir()

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
@@ -15,14 +16,31 @@ var advice = []struct {
 }{
 	{describe.ErrNoLayout, layoutAdvice},
 	{describe.ErrOtherLayout, "leave --layout out"},
-	{corpus.ErrMixedInput, "choose --input plots or --input bytes"},
+	{corpus.ErrMixedInput, "remove the odd files, or say with --input which kind they all are"},
+	{corpus.ErrImagesAsBytes, plotsAdvice},
 	{corpus.ErrTableAsSample, "to take it as a sample, use --input bytes"},
-	{corpus.ErrBenignUnclear, "choose with --benign"},
+	{corpus.ErrBenignUnclear, benignAdvice + ", or give --benign none if all are malware"},
 	{corpus.ErrAllHeldOut, "--pool trains on those"},
-	{render.ErrPlotsAlready, "give --layout to draw them afresh, or --input bytes to draw the image files' own bytes"},
+	{render.ErrPlotsAlready, "give --layout to draw them afresh"},
 }
 
-const layoutAdvice = "use --layout PRESET|FILE"
+// noteAdvice does the same for the library's notes, by how they end.
+var noteAdvice = map[string]string{corpus.WithoutBenignNote: benignAdvice, describe.ImageWarning: plotsAdvice}
+
+const (
+	layoutAdvice = "use --layout PRESET|FILE"
+	plotsAdvice  = "use --input plots"
+	benignAdvice = "name the harmless class with --benign CLASS"
+)
+
+func (a *app) noteWithAdvice(message string) {
+	for ending, fix := range noteAdvice {
+		if strings.HasSuffix(message, ending) {
+			message += "; " + fix
+		}
+	}
+	a.note(message)
+}
 
 func withAdvice(err error) string {
 	for _, a := range advice {

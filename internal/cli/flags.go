@@ -64,7 +64,7 @@ func (f *sampleFlags) add(cmd *cobra.Command) {
 }
 
 func (a *app) options(f sampleFlags) (malgrain.Options, error) {
-	o := malgrain.Options{WholeFiles: f.wholeFiles, Threads: a.threads, Note: a.note, Progress: a.progress}
+	o := malgrain.Options{WholeFiles: f.wholeFiles, Threads: a.threads, Note: a.noteWithAdvice, Progress: a.progress}
 	o.Input = map[string]malgrain.Input{"plots": malgrain.Plots, "bytes": malgrain.Bytes}[f.input]
 	if f.layout == "" {
 		return o, nil
@@ -84,7 +84,7 @@ type learnFlags struct {
 
 func (f *learnFlags) add(cmd *cobra.Command) {
 	f.sampleFlags.add(cmd)
-	cmd.Flags().StringVar(&f.benign, "benign", "", "the benign `CLASS`, or none (default: one named benign, other, clean, cleanware, goodware or benignware)")
+	cmd.Flags().StringVar(&f.benign, "benign", "", "the benign `CLASS`, or none (default: one named benign, clean, cleanware, goodware or benignware)")
 	cmd.Flags().Float64Var(&f.maxFPR, "max-fpr", malgrain.DefaultMaxFPR, "the `FRACTION` of benign files that may be called malicious")
 	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the number `N` that decides every random choice")
 }

@@ -3,6 +3,7 @@ package corpus
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -16,9 +17,12 @@ const MaxClasses = 2000
 // ErrBenignUnclear asks that the benign class be named.
 var ErrBenignUnclear = errors.New("the benign class is not clear")
 
-var benignNames = []string{"benign", "other", "clean", "cleanware", "goodware", "benignware"}
+// WithoutBenignNote tells of a data set that was loaded with no benign class, though no one said that it has none.
+const WithoutBenignNote = "no class is plainly named benign, so all are taken as malware"
 
-func (c *Corpus) numberClasses(benign string) error {
+var plainlyBenign = []string{"benign", "clean", "cleanware", "goodware", "benignware"}
+
+func (c *Corpus) numberClasses(o LoadOptions) error {
 	for _, e := range c.Entries {
 		c.Labels = append(c.Labels, e.Label)
 	}
@@ -37,31 +41,52 @@ func (c *Corpus) numberClasses(benign string) error {
 		c.Classes = append(c.Classes, class)
 	}
 	var err error
-	c.Benign, err = findBenign(c.Labels, benign)
+	if c.Benign, err = o.findBenign(c.Labels); c.Benign < 0 && o.Benign == "" {
+		o.Notef("%s", WithoutBenignNote)
+	}
 	return err
 }
 
-// findBenign returns the index of the class named wanted or, if that is empty, of the one with a usual benign name.
-func findBenign(labels []string, wanted string) (int, error) {
-	if exact := slices.Index(labels, wanted); exact >= 0 {
+// IsPlainlyBenign reports a label that no one would give to malware.
+func IsPlainlyBenign(label string) bool {
+	return slices.Contains(plainlyBenign, strings.ToLower(label))
+}
+
+// findBenign returns the index of the benign class among labels, or -1.
+func (o LoadOptions) findBenign(labels []string) (int, error) {
+	if exact := slices.Index(labels, o.Benign); exact >= 0 {
 		return exact, nil
 	}
-	names := benignNames
-	if wanted != "" {
-		names = []string{strings.ToLower(wanted)}
+	fits := IsPlainlyBenign
+	if o.Benign != "" {
+		fits = func(label string) bool { return strings.EqualFold(label, o.Benign) }
+	} else if o.OtherIsBenign && !slices.ContainsFunc(labels, fits) {
+		fits = func(label string) bool { return strings.EqualFold(label, "other") }
 	}
-	found := -1
-	for class, label := range labels {
-		if !slices.Contains(names, strings.ToLower(label)) {
-			continue
+	if found := slices.IndexFunc(labels, fits); found >= 0 {
+		if next := slices.IndexFunc(labels[found+1:], fits); next >= 0 {
+			return 0, fmt.Errorf("%w: both %q and %q could be it", ErrBenignUnclear, labels[found], labels[found+1+next])
 		}
-		if found >= 0 {
-			return 0, fmt.Errorf("%w: both %q and %q could be it", ErrBenignUnclear, labels[found], label)
-		}
-		found = class
+		return found, nil
 	}
-	if found < 0 && wanted != "" && !strings.EqualFold(wanted, NoBenign) {
-		return 0, fmt.Errorf("no class is named %q: the classes are %s", wanted, strings.Join(labels, ", "))
+	switch classes := strings.Join(labels, ", "); {
+	case o.Benign != "" && !strings.EqualFold(o.Benign, NoBenign):
+		return 0, fmt.Errorf("no class is named %q: the classes are %.500s", o.Benign, classes)
+	case o.Benign == "" && o.AskBenign:
+		return 0, fmt.Errorf("%w: none of the classes (%.500s) is plainly named so", ErrBenignUnclear, classes)
 	}
-	return found, nil
+	return -1, nil
+}
+
+// checkBenign spares a user the wait for a data set that numberClasses would refuse.
+func (o LoadOptions) checkBenign(files *Collection) error {
+	labels := map[string]bool{}
+	for sample := range files.Samples {
+		labels[sample.Label] = true
+	}
+	if len(labels) < 2 || len(o.Samples) > 0 {
+		return nil
+	}
+	_, err := o.findBenign(slices.Sorted(maps.Keys(labels)))
+	return err
 }

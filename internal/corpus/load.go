@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,9 +21,13 @@ import (
 type LoadOptions struct {
 	describe.Options
 	// Samples are loaded after the data set's own.
-	Samples    []Sample
-	Features   describe.Features
-	Benign     string
+	Samples  []Sample
+	Features describe.Features
+	// Benign names the benign class, or is NoBenign. If it is empty, that is the class plainly named so.
+	// Failing one, it is the class "other" under OtherIsBenign; then it is an error under AskBenign, and else there is none.
+	Benign                   string
+	OtherIsBenign, AskBenign bool
+
 	Thumbnails bool
 	TrainOnly  bool // leave out the samples that the data set holds out
 }
@@ -39,7 +44,7 @@ func Load(ctx context.Context, path string, o LoadOptions) (*Corpus, error) {
 	c.mergeSpellings(o.Options)
 	err := c.dropHeldOut(o.TrainOnly)
 	if err == nil {
-		err = c.numberClasses(o.Benign)
+		err = c.numberClasses(o)
 	}
 	if err != nil && path != "" {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -59,6 +64,9 @@ func (c *Corpus) read(ctx context.Context, path string, o LoadOptions) error {
 		files, err := collectDataset(ctx, path, o.Options)
 		if err != nil {
 			return err
+		}
+		if err := cmp.Or(files.CheckNotImages(), o.checkBenign(files)); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
 		}
 		if err := c.readFiles(ctx, files, o.Thumbnails); err != nil {
 			return err
@@ -81,6 +89,9 @@ func (c *Corpus) read(ctx context.Context, path string, o LoadOptions) error {
 	}
 	files, err := collect(ctx, slices.Values(samples), nil, o.Options)
 	if err != nil {
+		return err
+	}
+	if err := files.CheckNotImages(); err != nil {
 		return err
 	}
 	if path != "" && c.Layout == nil && files.Options.Input == describe.Bytes {
@@ -126,7 +137,7 @@ func (c *Corpus) readFiles(ctx context.Context, files *Collection, thumbnails bo
 }
 
 func (c *Corpus) readTable(ctx context.Context, path string, o describe.Options) error {
-	t, err := openTable(path, c.Features)
+	t, err := openTable(path, c.Features, o)
 	if err != nil {
 		return err
 	}

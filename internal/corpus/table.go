@@ -8,6 +8,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/slice"
@@ -29,7 +30,7 @@ type featureTable struct {
 }
 
 // openTable refuses a table that lacks features. With nil, only its signatures are wanted.
-func openTable(path string, features describe.Features) (*featureTable, error) {
+func openTable(path string, features describe.Features, o describe.Options) (*featureTable, error) {
 	opened, err := table.Open(path)
 	if err != nil {
 		return nil, err
@@ -38,6 +39,9 @@ func openTable(path string, features describe.Features) (*featureTable, error) {
 	if err := t.locate(features); err != nil {
 		t.Close()
 		return nil, fmt.Errorf("%s (%s): %w", path, t.Schema.Features, err)
+	}
+	if len(t.Ignored) > 0 {
+		o.Notef("%s: passed over columns that malgrain did not write: %.500s", path, strings.Join(t.Ignored, ", "))
 	}
 	return t, nil
 }
