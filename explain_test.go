@@ -93,7 +93,7 @@ func TestExplanationsAreInertAndBoundedUnderEveryLayout(t *testing.T) {
 	for _, layout := range []plot.Layout{
 		{Channels: 1}, {Channels: 3, Width: 7}, {Channels: 1, Width: 5000, MaxBytes: 30_000}, must(plot.LoadLayout("rgb224")),
 	} {
-		s := trainScanner(t, small, malgrain.TrainOptions{Recipe: "sfta-gda", LearnOptions: malgrain.LearnOptions{Options: malgrain.Options{Layout: &layout}}})
+		s := trainScanner(t, small, malgrain.TrainOptions{Recipe: "sfta-gda", LearnOptions: malgrain.LearnOptions{Options: malgrain.Options{Layout: &layout}, Benign: malgrain.NoBenign}})
 		for _, size := range []int{1, 100, 5000, 1 << 20} {
 			data := randomBytes(size)
 			twin := slices.Clone(data)

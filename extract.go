@@ -3,6 +3,7 @@ package malgrain
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/malgrain/malgrain/internal/corpus"
@@ -105,12 +106,23 @@ type CollectOptions struct {
 	Options
 	// Skip, if set, picks out files in folders that are no samples.
 	Skip func(path string) bool
+	// Labels, if set, labels the samples of one folder. Those that it does not name are left out.
+	Labels LabelFile
 }
 
 // Collect finds the samples under paths: files and folders, or one label CSV.
 // In a folder, a sample's label is the name of its class folder.
 func Collect(ctx context.Context, paths []string, options CollectOptions) (*Collection, error) {
-	c, err := corpus.Collect(ctx, paths, options.Skip, describe.Options(options.Options))
+	var c *corpus.Collection
+	var err error
+	switch {
+	case options.Labels == LabelFile{}:
+		c, err = corpus.Collect(ctx, paths, options.Skip, describe.Options(options.Options))
+	case len(paths) == 1:
+		c, err = corpus.CollectDataset(ctx, paths[0], options.Labels, describe.Options(options.Options))
+	default:
+		err = errors.New("a label file goes with one folder of samples")
+	}
 	if err == nil {
 		err = c.CheckNotImages()
 	}

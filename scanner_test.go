@@ -86,7 +86,7 @@ func TestEveryResultIsWellFormed(t *testing.T) {
 }
 
 func TestAModelWithoutABenignClassNeverSaysBenign(t *testing.T) {
-	scanner := trainScanner(t, generate(t, map[string]int{"Alpha": 12, "Beta": 12}), malgrain.TrainOptions{})
+	scanner := trainScanner(t, generate(t, map[string]int{"Alpha": 12, "Beta": 12}), malgrain.TrainOptions{LearnOptions: malgrain.LearnOptions{Benign: malgrain.NoBenign}})
 	if r := scanner.Scan(t.Context(), "known", newFile("Alpha")); r.Family != "Alpha" {
 		t.Errorf("%+v", r)
 	}

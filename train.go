@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/dataset"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/verdict"
@@ -20,9 +21,15 @@ const (
 	NoBenign = corpus.NoBenign
 )
 
+// A LabelFile gives the labels of a folder's samples. Path is a CSV or JSON Lines file whose rows name them by
+// path, file name, stem or hash. Column is the heading of the labels, where it is not a usual one.
+type LabelFile = dataset.LabelFile
+
 // LearnOptions holds what Train and Evaluate share.
 type LearnOptions struct {
 	Options
+	// Labels, if set, labels the data set, which must be a folder.
+	Labels LabelFile
 	// Samples, each with a Label, are used beside the data set's own, or alone if its path is empty.
 	// Those with Data are taken from memory.
 	Samples []Sample
@@ -37,7 +44,7 @@ type LearnOptions struct {
 
 func (o LearnOptions) settle() (corpus.LoadOptions, verdict.FitOptions, error) {
 	base := describe.Options(o.Options)
-	load := corpus.LoadOptions{Options: base, Samples: o.Samples, Benign: o.Benign}
+	load := corpus.LoadOptions{Options: base, Labels: o.Labels, Samples: o.Samples, Benign: o.Benign}
 	fit := verdict.FitOptions{Options: base, MaxFPR: cmp.Or(o.MaxFPR, DefaultMaxFPR), Seed: o.Seed}
 	if !(fit.MaxFPR > 0 && fit.MaxFPR < 1) {
 		return load, fit, fmt.Errorf("the false positive rate %v is not a fraction between 0 and 1, such as 0.01", o.MaxFPR)
@@ -61,10 +68,10 @@ type TrainOptions struct {
 	Pool bool
 }
 
-// Train makes a model from a data set: a folder of class folders, a folder with train and val folders
+// Train makes a model from the data set at path: a folder of class folders, a folder with train and val folders
 // of those, a CSV of paths and labels, a Parquet feature table, or LearnOptions.Samples.
 // A sample that cannot be read is left out, with a note.
-func Train(ctx context.Context, dataset string, options TrainOptions) (*Model, error) {
+func Train(ctx context.Context, path string, options TrainOptions) (*Model, error) {
 	load, fit, err := options.settle()
 	if err != nil {
 		return nil, err
@@ -74,7 +81,7 @@ func Train(ctx context.Context, dataset string, options TrainOptions) (*Model, e
 		return nil, err
 	}
 	load.Features, load.Thumbnails, load.TrainOnly, load.AskBenign = recipe.Features, true, !options.Pool, true
-	c, err := corpus.Load(ctx, dataset, load)
+	c, err := corpus.Load(ctx, path, load)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,9 @@ package malgrain_test
 import (
 	"bytes"
 	"context"
+	"crypto/md5"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -53,6 +55,21 @@ func TestTheBenignClassIsNeverGuessed(t *testing.T) {
 			} else if e.Benign == "" {
 				requireLine(t, notes, "all are taken as malware")
 			}
+		}
+	}
+}
+
+func TestMalwareWithNoFamilyIsFoundButNeverNamed(t *testing.T) {
+	var labels strings.Builder
+	for sample := range must(malgrain.Collect(t.Context(), []string{dataset}, malgrain.CollectOptions{})).Samples {
+		fmt.Fprintf(&labels, "%x\t%s\n", md5.Sum(must(os.ReadFile(sample.Path))), strings.Replace(sample.Label, "Alpha", "SINGLETON:"+sample.Name, 1))
+	}
+	var options malgrain.TrainOptions
+	options.Labels.Path = writeFile(t, filepath.Join(t.TempDir(), "avclass.labels"), []byte(labels.String()))
+	scanner := trainScanner(t, dataset, options)
+	for class, family := range map[string]string{"Alpha": "", "Beta": "Beta"} {
+		if r := scanner.Scan(t.Context(), "new", newFile(class)); r.Verdict != malgrain.Malicious || r.Family != family {
+			t.Errorf("%s: %+v", class, r)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/dataset"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/render"
 )
@@ -20,6 +21,9 @@ var advice = []struct {
 	{corpus.ErrImagesAsBytes, plotsAdvice},
 	{corpus.ErrTableAsSample, "to take it as a sample, use --input bytes"},
 	{corpus.ErrBenignUnclear, benignAdvice + ", or give --benign none if all are malware"},
+	{dataset.ErrNoClasses, "or give --labels FILE"},
+	{dataset.ErrNoLabelFile, "give --labels FILE"},
+	{dataset.ErrLabelColumn, "name it with --label-column"},
 	{corpus.ErrAllHeldOut, "--pool trains on those"},
 	{render.ErrPlotsAlready, "give --layout to draw them afresh"},
 }

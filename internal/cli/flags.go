@@ -77,6 +77,7 @@ func (a *app) options(f sampleFlags) (malgrain.Options, error) {
 // learnFlags is what train and evaluate share.
 type learnFlags struct {
 	sampleFlags
+	labels malgrain.LabelFile
 	benign string
 	maxFPR float64
 	seed   uint64
@@ -84,6 +85,7 @@ type learnFlags struct {
 
 func (f *learnFlags) add(cmd *cobra.Command) {
 	f.sampleFlags.add(cmd)
+	addLabelFlags(cmd, &f.labels)
 	cmd.Flags().StringVar(&f.benign, "benign", "", "the benign `CLASS`, or none (default: one named benign, clean, cleanware, goodware or benignware)")
 	cmd.Flags().Float64Var(&f.maxFPR, "max-fpr", malgrain.DefaultMaxFPR, "the `FRACTION` of benign files that may be called malicious")
 	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the number `N` that decides every random choice")
@@ -94,7 +96,7 @@ func (a *app) learnOptions(f learnFlags) (malgrain.LearnOptions, error) {
 		return malgrain.LearnOptions{}, fmt.Errorf("no sample can support --max-fpr 0: give a small fraction, such as 0.001")
 	}
 	o, err := a.options(f.sampleFlags)
-	return malgrain.LearnOptions{Options: o, Benign: f.benign, MaxFPR: f.maxFPR, Seed: f.seed}, err
+	return malgrain.LearnOptions{Options: o, Labels: f.labels, Benign: f.benign, MaxFPR: f.maxFPR, Seed: f.seed}, err
 }
 
 func addModelFlag(cmd *cobra.Command, path *string) {

@@ -13,7 +13,13 @@ import (
 )
 
 const datasetHelp = `DATASET is a folder of class folders, a folder with train/ and val/ (or test/) of those,
-a CSV of paths and labels, or a Parquet table from "features". Its samples are plots or raw files.`
+any folder with --labels, a CSV of paths and labels, or a Parquet table from "features".
+Its samples are plots or raw files.`
+
+func addLabelFlags(cmd *cobra.Command, labels *malgrain.LabelFile) {
+	cmd.Flags().StringVar(&labels.Path, "labels", "", "a CSV or JSON Lines `FILE` that labels the folder's samples by path, name or hash")
+	cmd.Flags().StringVar(&labels.Column, "label-column", "", "the `NAME` of the column of --labels that holds the labels, if it is unusual")
+}
 
 var oneDataset = takes(cobra.ExactArgs(1), "one data set")
 

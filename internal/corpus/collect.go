@@ -44,7 +44,7 @@ type Collection struct {
 // In a folder, a sample's label is the name of its class folder. skip, if set, picks out files that are no samples.
 func Collect(ctx context.Context, paths []string, skip func(path string) bool, options describe.Options) (*Collection, error) {
 	if len(paths) == 1 && HasExtension(paths[0], ".csv", ".tsv") {
-		return collectDataset(ctx, paths[0], options)
+		return CollectDataset(ctx, paths[0], dataset.LabelFile{}, options)
 	}
 	if at := slices.IndexFunc(paths, func(path string) bool { return HasExtension(path, ".parquet", ".npy") }); at >= 0 && options.Input != describe.Bytes {
 		return nil, fmt.Errorf("%s %w", paths[at], ErrTableAsSample)
@@ -57,8 +57,15 @@ func HasExtension(path string, extensions ...string) bool {
 	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 }
 
-func collectDataset(ctx context.Context, path string, options describe.Options) (*Collection, error) {
-	set, err := dataset.Open(ctx, path)
+// CollectDataset finds the samples of a data set or, with a label file, of a folder.
+func CollectDataset(ctx context.Context, path string, labels dataset.LabelFile, options describe.Options) (*Collection, error) {
+	var set *dataset.Set
+	var err error
+	if labels == (dataset.LabelFile{}) {
+		set, err = dataset.Open(ctx, path)
+	} else {
+		set, err = dataset.Join(ctx, path, labels, hasher(options))
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ import (
 // LoadOptions says what to load, and how.
 type LoadOptions struct {
 	describe.Options
+	Labels dataset.LabelFile
 	// Samples are loaded after the data set's own.
 	Samples  []Sample
 	Features describe.Features
@@ -56,12 +57,12 @@ func Load(ctx context.Context, path string, o LoadOptions) (*Corpus, error) {
 
 // read describes the data set, and then the further samples under the same layout.
 func (c *Corpus) read(ctx context.Context, path string, o LoadOptions) error {
-	if IsTable(path) {
+	if IsTable(path) && o.Labels == (dataset.LabelFile{}) {
 		if err := c.readTable(ctx, path, o.Options); err != nil {
 			return err
 		}
 	} else if path != "" || len(o.Samples) == 0 {
-		files, err := collectDataset(ctx, path, o.Options)
+		files, err := CollectDataset(ctx, path, o.Labels, o.Options)
 		if err != nil {
 			return err
 		}

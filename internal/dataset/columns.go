@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,57 +47,73 @@ func matching(r row, headings []string) []int {
 	return found
 }
 
-// findColumns looks for a header under each delimiter, and failing that for two bare columns.
-func findColumns(t table, dir string, remarks *notes) (columns, error) {
-	var likeliest []row
-	var delimiter rune
+// isFiller reports a comment, or the header again, as in files that were joined.
+func (c columns) isFiller(r row) bool {
+	return len(r.cells) == 1 && strings.HasPrefix(r.cells[0], "#") || slices.EqualFunc(r.cells, c.header.cells, strings.EqualFold)
+}
+
+// findHeader returns the first row that is a header under any delimiter. Failing that, it returns
+// a row with no cells, and the delimiter that splits the most of the leading rows, with those.
+func (t table) findHeader(isHeader func(row) bool) (header row, delimiter rune, split []row) {
 	for _, d := range t.delimiters {
-		rows := t.leading(d)
-		for _, r := range rows {
-			if len(matching(r, pathHeadings)) > 0 && len(matching(r, labelHeadings)) > 0 {
-				return headedColumns(r, d, remarks)
-			}
+		rows := slices.DeleteFunc(leading(t.rows(d)), func(r row) bool { return len(r.cells) < 2 })
+		if at := slices.IndexFunc(rows, isHeader); at >= 0 {
+			return rows[at], d, rows[at+1:]
 		}
-		if rows = slices.DeleteFunc(rows, func(r row) bool { return len(r.cells) < 2 }); len(rows) > len(likeliest) {
-			likeliest, delimiter = rows, d
+		if len(rows) > len(split) {
+			split, delimiter = rows, d
 		}
 	}
-	if len(likeliest) == 0 {
-		return columns{}, errors.New("no rows with a path and a label, separated by a comma, a semicolon or a tab")
+	return row{}, delimiter, split
+}
+
+var errNoRows = errors.New("no rows with a path and a label, separated by a comma, a semicolon or a tab")
+
+// findColumns looks for a header, and failing that for two bare columns.
+func findColumns(t table, dir string, remarks *notes) (columns, error) {
+	header, delimiter, rows := t.findHeader(func(r row) bool { return len(matching(r, pathHeadings)) > 0 && len(matching(r, labelHeadings)) > 0 })
+	if header.cells != nil {
+		return headedColumns(header, delimiter, remarks)
 	}
-	return bareColumns(likeliest, delimiter, dir, remarks)
+	return bareColumns(rows, delimiter, func(cell string) bool { return isFile(resolve(dir, cell)) }, remarks)
+}
+
+// choose returns the column with the best of the headings, or -1.
+func choose(header row, headings []string, remarks *notes) (int, error) {
+	found := matching(header, headings)
+	if len(found) == 0 {
+		return -1, nil
+	}
+	if len(found) > 1 {
+		best, next := header.cells[found[0]], header.cells[found[1]]
+		if headingKey(best) == headingKey(next) {
+			return -1, fmt.Errorf("line %d: two columns are called %q: rename one", header.line, best)
+		}
+		remarks.add("chose between columns", "%q over %q", best, next)
+	}
+	return found[0], nil
 }
 
 func headedColumns(header row, delimiter rune, remarks *notes) (columns, error) {
-	var err error
-	choose := func(headings []string) int {
-		found := matching(header, headings)
-		if len(found) == 0 {
-			return -1
-		}
-		if len(found) > 1 {
-			best, next := header.cells[found[0]], header.cells[found[1]]
-			if headingKey(best) == headingKey(next) {
-				err = fmt.Errorf("line %d: two columns are called %q: rename one", header.line, best)
-			}
-			remarks.add("chose between columns", "%q over %q", best, next)
-		}
-		return found[0]
-	}
-	c := columns{
-		delimiter: delimiter, header: header, width: len(header.cells),
-		path: choose(pathHeadings), label: choose(labelHeadings), group: choose(groupHeadings), date: choose(dateHeadings),
-	}
-	return c, err
+	c := columns{delimiter: delimiter, header: header, width: len(header.cells)}
+	var errs [4]error
+	c.path, errs[0] = choose(header, pathHeadings, remarks)
+	c.label, errs[1] = choose(header, labelHeadings, remarks)
+	c.group, errs[2] = choose(header, groupHeadings, remarks)
+	c.date, errs[3] = choose(header, dateHeadings, remarks)
+	return c, cmp.Or(errs[:]...)
 }
 
 // bareColumns reads a table with no known header. It must have two columns;
 // the one that names more files, or else looks more like paths, holds the paths.
-func bareColumns(rows []row, delimiter rune, dir string, remarks *notes) (columns, error) {
+func bareColumns(rows []row, delimiter rune, isSample func(cell string) bool, remarks *notes) (columns, error) {
+	if len(rows) == 0 {
+		return columns{}, errNoRows
+	}
 	const nothingLikeAPath, dotted, slashed, existing = 0, 1, 2, 4
 	likeness := func(cell string) int {
 		switch {
-		case isFile(resolve(dir, cell)):
+		case isSample(cell):
 			return existing
 		case strings.ContainsAny(cell, `/\`):
 			return slashed

@@ -1,13 +1,13 @@
 package dataset
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -41,7 +41,7 @@ type csvReader struct {
 }
 
 func parseCSV(ctx context.Context, content []byte, dir string) (*Set, error) {
-	t, err := newTable(content)
+	t, err := newTable(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
 		return nil, err
 	}
@@ -81,8 +81,7 @@ func (r *csvReader) notePreamble(skipped row) {
 
 func (r *csvReader) add(next row) error {
 	name, label := next.cell(r.path), next.cell(r.label)
-	isComment := len(next.cells) == 1 && strings.HasPrefix(next.cells[0], "#")
-	if isComment || slices.EqualFunc(next.cells, r.header.cells, strings.EqualFold) { // joined files repeat the header
+	if r.isFiller(next) {
 		return nil
 	}
 	if err := r.check(next); err != nil {

@@ -1,4 +1,4 @@
-// Package dataset finds a data set's samples and their labels. It reads no sample.
+// Package dataset finds a data set's samples and their labels. It reads no sample itself.
 package dataset
 
 import (

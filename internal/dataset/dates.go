@@ -3,6 +3,7 @@ package dataset
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -27,6 +28,9 @@ var (
 	}
 )
 
+// unixDigits tells seconds since 1970 from 20240201, and from a spreadsheet's count of days.
+const unixDigits = 9
+
 // A dateParser tries layouts, starting with the one that last fitted.
 type dateParser struct {
 	layouts []string
@@ -44,6 +48,9 @@ func newDateParser(days []string) *dateParser {
 }
 
 func (p *dateParser) parse(text string) (time.Time, bool) {
+	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil && len(text) >= unixDigits {
+		return time.Unix(int64(seconds), 0).UTC(), true
+	}
 	for range p.layouts {
 		if date, err := time.Parse(p.layouts[p.last], text); err == nil {
 			return date.UTC(), true

@@ -52,6 +52,9 @@ type folderReader struct {
 	unread  string // a train or val folder that could not be listed
 }
 
+// ErrNoClasses is the error for a folder whose layout gives no labels.
+var ErrNoClasses = errors.New("no samples in class folders")
+
 func openFolder(ctx context.Context, path string) (*Set, error) {
 	var r folderReader
 	root, err := r.walk(ctx, path)
@@ -77,8 +80,7 @@ func openFolder(ctx context.Context, path string) (*Set, error) {
 		return nil, fmt.Errorf("the folder %q cannot be read", r.unread)
 	}
 	if len(r.set.Samples) == 0 {
-		problem := "no samples in class folders: put each class's files in a folder named after it, or give a CSV of paths and labels"
-		return nil, errors.New(strings.Join(append([]string{problem}, r.remarks.lines()...), "; "))
+		return nil, fmt.Errorf("%w: %s", ErrNoClasses, strings.Join(append(r.remarks.lines(), "put each class's files in a folder named after it"), "; "))
 	}
 	mergeSpellings(r.set.Samples, &r.remarks)
 	r.set.Dir = layoutDir(levels, folders)

@@ -14,14 +14,20 @@ import (
 )
 
 var (
-	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	// sepLine is how Excel is told a file's delimiter.
 	sepLine = regexp.MustCompile(`(?i)^"?sep=(.)"?[,;\t ]*\n`)
+	// commentedHeader finds quoted headings behind a #, which is how MalwareBazaar writes them.
+	commentedHeader = regexp.MustCompile(`(?m)^#[ \t]*("\w+"[,;\t] *"\w+")`)
 )
 
-// A table is the text of a CSV, with the delimiters that it may use.
+// headBytes is how much of a table tells what kind it is.
+const headBytes = 64 << 10
+
+// A table is the text of a CSV, with the delimiters that it may use. It is read afresh for each pass, so it may be of any size.
 type table struct {
-	text       string
+	content    *io.SectionReader
+	head       string // stands for the first headSize bytes of the text
+	headSize   int64
 	delimiters []rune
 }
 
@@ -39,26 +45,57 @@ func (r row) cell(column int) string {
 	return r.cells[column]
 }
 
-func newTable(content []byte) (table, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+func newTable(content io.ReaderAt, size int64) (table, error) {
+	t := table{content: io.NewSectionReader(content, 0, size), delimiters: []rune{'\t', ',', ';', '|'}}
+	head, err := io.ReadAll(io.LimitReader(t.text(), headBytes))
 	if err != nil {
 		return table{}, err
 	}
-	t := table{text: lineEnds.Replace(string(decoded)), delimiters: []rune{',', ';', '\t', '|'}}
-	if strings.Contains(t.text, "\x00") {
-		return table{}, errors.New("not UTF-8 text: give a folder of class folders (unpack an archive first), or labels saved as CSV UTF-8")
+	t.head, t.headSize = commentedHeader.ReplaceAllString(string(head), "$1"), int64(len(head))
+	if strings.Contains(t.head, "\x00") {
+		return table{}, errors.New("not UTF-8 text: unpack an archive first, and save labels as CSV UTF-8")
 	}
-	if match := sepLine.FindStringSubmatch(t.text); match != nil {
+	if match := sepLine.FindStringSubmatch(t.head); match != nil {
 		t.delimiters = []rune(match[1])
-		t.text = t.text[len(match[0])-1:] // its line end stays, so that line numbers hold
+		t.head = t.head[len(match[0])-1:] // its line end stays, so that line numbers hold
 	}
 	return t, nil
 }
 
+func (t table) text() io.Reader {
+	encoded := io.NewSectionReader(t.content, 0, t.content.Size())
+	rest := &lineFeeds{Reader: transform.NewReader(encoded, unicode.BOMOverride(transform.Nop))}
+	_, _ = io.CopyN(io.Discard, rest, t.headSize) // rest keeps any error
+	return io.MultiReader(strings.NewReader(t.head), rest)
+}
+
+// lineFeeds turns CR and CR LF into LF.
+type lineFeeds struct {
+	io.Reader
+	afterCR bool
+}
+
+func (r *lineFeeds) Read(p []byte) (kept int, err error) {
+	n, err := r.Reader.Read(p)
+	for _, b := range p[:n] {
+		if b == '\n' && r.afterCR {
+			r.afterCR = false
+			continue
+		}
+		if r.afterCR = b == '\r'; r.afterCR {
+			b = '\n'
+		}
+		p[kept] = b
+		kept++
+	}
+	return kept, err
+}
+
 // rows yields the rows that are not blank, and an error for each that is malformed.
+// An error for line 0 is a failure to read, and ends them.
 func (t table) rows(delimiter rune) iter.Seq2[row, error] {
 	return func(yield func(row, error) bool) {
-		reader := csv.NewReader(strings.NewReader(t.text))
+		reader := csv.NewReader(t.text())
 		reader.Comma, reader.FieldsPerRecord = delimiter, -1
 		reader.TrimLeadingSpace = delimiter != '\t' // it would swallow empty cells
 		for {
@@ -90,14 +127,15 @@ func (t table) rows(delimiter rune) iter.Seq2[row, error] {
 // leadingRows is how far into a table its header is sought.
 const leadingRows = 50
 
-// leading returns the first well-formed rows.
-func (t table) leading(delimiter rune) []row {
+// leading returns the well-formed rows among the first.
+func leading(all iter.Seq2[row, error]) []row {
 	var rows []row
-	for r, err := range t.rows(delimiter) {
-		if err != nil {
-			continue // reported later, if it lies below the header
+	seen := 0
+	for r, err := range all {
+		if err == nil { // an error is reported later, if it lies below the header
+			rows = append(rows, r)
 		}
-		if rows = append(rows, r); len(rows) == leadingRows {
+		if seen++; seen == leadingRows {
 			break
 		}
 	}

@@ -1,0 +1,223 @@
+package dataset
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The classes that a label file gives by its conventions, and not in so many words.
+const (
+	// NoFamily is the class of malware whose family is not known.
+	NoFamily = "(no family)"
+	benign   = "benign"
+)
+
+// ErrLabelColumn asks which column holds the labels.
+var ErrLabelColumn = errors.New("no column is plainly the label")
+
+// The further headings of a label file.
+var (
+	hashHeadings   = []string{"sha256", "sha256hash", "sha1", "sha1hash", "md5", "md5hash", "sha", "hash", "filehash"}
+	familyHeadings = []string{"family", "malwarefamily", "familyname", "avclass", "signature"}
+	seenHeadings   = []string{"firstseenutc", "firstsubmissiondate", "appeared", "timestamp"}
+)
+
+var (
+	hexRun = regexp.MustCompile(`[0-9a-f]{32,}`)
+	// missingWords stand for an empty cell.
+	missingWords = []string{"", "-", "n/a", "#n/a", "na", "nan", "null"}
+	// flagClasses gives the class for each value of a column that only tells malware from benign files. EMBER's -1 is neither.
+	flagClasses = map[string]string{
+		"0": benign, "0.0": benign, "benign": benign, "1": NoFamily, "1.0": NoFamily, "malware": NoFamily, "malicious": NoFamily,
+		"-1": "", "-1.0": "", "": "",
+	}
+)
+
+// isHash reports an MD5, a SHA-1 or a SHA-256 in hex.
+func isHash(text string) bool {
+	notHex := func(r rune) bool { return (r < '0' || r > '9') && (r|' ' < 'a' || r|' ' > 'f') }
+	return (len(text) == 32 || len(text) == 40 || len(text) == 64) && !strings.ContainsFunc(text, notHex)
+}
+
+// A labelTable is a label file whose columns are known.
+type labelTable struct {
+	columns // path is any kind of name, or -1 if there are only hashes
+	rows    iter.Seq2[row, error]
+	hashes  []int
+	// flag is a column that may only tell malware from benign files, and family then names the malware.
+	// flag becomes -1 at the first row that shows otherwise.
+	flag, family int
+	blank        string // the class of a row with no label
+}
+
+// openLabelTable finds the columns. column, if set, is the heading of the labels.
+func openLabelTable(t table, column string, isSample func(cell string) bool, remarks *notes) (*labelTable, error) {
+	l := &labelTable{flag: -1, family: -1}
+	labels := slices.Concat(labelHeadings, []string{"avclass", "signature"})
+	if column != "" {
+		labels = []string{headingKey(column)}
+	}
+	names := slices.Concat(pathHeadings, []string{"id"})
+	var first []row
+	var err error
+	if t.isJSON() {
+		if l.header, l.rows, err = t.jsonLines(); err != nil {
+			return nil, err
+		}
+		first = leading(l.rows)
+	} else {
+		if !strings.ContainsAny(t.head, string(t.delimiters)) {
+			t.delimiters = []rune{' '}
+		}
+		// A title or a sample's row may hold one known word, so a row with two comes first.
+		for _, isHeader := range []func(row) bool{
+			func(r row) bool {
+				return len(matching(r, slices.Concat(labels, labelHeadings))) > 0 && len(matching(r, slices.Concat(hashHeadings, names))) > 0
+			},
+			func(r row) bool {
+				return len(matching(r, labels)) > 0 || len(r.cells) > 2 && len(matching(r, hashHeadings)) > 0
+			},
+		} {
+			if l.header.cells == nil {
+				l.header, l.delimiter, first = t.findHeader(func(r row) bool { return isHeader(r) && !slices.ContainsFunc(r.cells, isSample) })
+			}
+		}
+		l.rows = t.rows(l.delimiter)
+	}
+	if l.header.cells == nil {
+		return l, l.findBare(first, column, isSample, remarks)
+	}
+
+	var errs [4]error
+	l.width, l.hashes = len(l.header.cells), matching(l.header, hashHeadings)
+	l.path, errs[0] = choose(l.header, names, remarks)
+	l.label, errs[1] = choose(l.header, labels, new(notes)) // the join's note names it
+	l.group, errs[2] = choose(l.header, groupHeadings, remarks)
+	l.date, errs[3] = choose(l.header, slices.Concat(dateHeadings, seenHeadings), remarks)
+	for _, r := range first {
+		for column, cell := range r.cells {
+			if l.path < 0 && l.hashes == nil && column != l.label && isSample(cell) {
+				l.path = column
+			}
+		}
+	}
+	switch err := cmp.Or(errs[:]...); {
+	case err != nil:
+		return nil, err
+	case l.label < 0 && column != "":
+		return nil, fmt.Errorf("no column is called %q: the columns are %.500q", column, strings.Join(l.header.cells, ", "))
+	case l.label < 0:
+		return nil, fmt.Errorf("%w: the columns are %.500q", ErrLabelColumn, strings.Join(l.header.cells, ", "))
+	case l.path < 0 && l.hashes == nil:
+		return nil, errors.New(`no column names the samples: call one "path", "name" or "sha256"`)
+	}
+	l.findConventions(column != "")
+	return l, nil
+}
+
+// findBare reads a table with no known header: two columns or, as AVClass writes, a hash, a family and anything else.
+func (l *labelTable) findBare(first []row, column string, isSample func(string) bool, remarks *notes) (err error) {
+	if column != "" {
+		return fmt.Errorf("no column is called %q in the first %d rows", column, leadingRows)
+	}
+	at := slices.IndexFunc(first, func(r row) bool { return isHash(r.cells[0]) })
+	if at < 0 || at > 0 && len(first[at-1].cells) == 2 {
+		l.columns, err = bareColumns(first, l.delimiter, isSample, remarks)
+		return err
+	}
+	for _, r := range first[at:] {
+		if _, err := strconv.Atoi(r.cells[1]); len(r.cells) > 2 && (err == nil || isHash(r.cells[1]) || l.delimiter != '\t') {
+			return fmt.Errorf(`line %d has %d columns, and no header says which is the label: add one, such as "hash,count,label"`, r.line, len(r.cells))
+		}
+	}
+	l.columns = columns{path: 0, label: 1, group: -1, date: -1, width: headBytes, header: row{line: first[at].line - 1}}
+	return nil
+}
+
+// findConventions recognises the layouts in which a label means more than it says.
+func (l *labelTable) findConventions(isChosen bool) {
+	first := func(headings ...string) int { return append(matching(l.header, headings), -1)[0] }
+	has := func(heading string) bool { return first(heading) >= 0 }
+	switch {
+	case l.label == first("family") && has("sha") && has("timestamp"): // BODMAS
+		l.blank = benign
+	case l.label == first("signature") && has("sha256hash"): // MalwareBazaar, which holds only malware
+		l.blank = NoFamily
+	case isChosen && l.label != first("label"):
+		l.flag, l.family = first("label"), l.label
+	case first(familyHeadings...) >= 0 || has("appeared"): // EMBER, whose first release has no families
+		if l.flag = first("label"); !isChosen {
+			l.family = first(familyHeadings...)
+		}
+	}
+}
+
+// nameIn returns the class that a cell names, or "".
+func nameIn(cell string) string {
+	switch lower := strings.ToLower(cell); {
+	case slices.Contains(missingWords, lower):
+		return ""
+	case strings.HasPrefix(lower, "singleton:"): // AVClass found no family
+		return NoFamily
+	}
+	return cell
+}
+
+// checkFlag gives up the flag column if r does not fit it. Classes may well be numbered from 0.
+func (l *labelTable) checkFlag(r row) {
+	class, known := flagClasses[strings.ToLower(r.cell(l.flag))]
+	if family := labelKey(nameIn(r.cell(l.family))); !known || class == benign && family != "" && family != benign {
+		l.flag = -1
+	}
+}
+
+// class is empty for a row that gives none. It holds once checkFlag has seen every row.
+func (l *labelTable) class(r row) string {
+	if l.flag < 0 {
+		return cmp.Or(nameIn(r.cell(l.label)), l.blank)
+	}
+	class := flagClasses[strings.ToLower(r.cell(l.flag))]
+	if class == NoFamily {
+		return cmp.Or(nameIn(r.cell(l.family)), class)
+	}
+	return class
+}
+
+// agree reports whether two rows give one class, whatever becomes of the flag column.
+func (l *labelTable) agree(a, b row) bool {
+	return !slices.ContainsFunc([]int{l.label, l.flag, l.family}, func(column int) bool {
+		return labelKey(nameIn(a.cell(column))) != labelKey(nameIn(b.cell(column)))
+	})
+}
+
+// source says where the classes came from.
+func (l *labelTable) source() string {
+	switch {
+	case l.header.cells == nil:
+		return fmt.Sprintf("column %d", l.label+1)
+	case l.flag >= 0 && l.family >= 0:
+		return fmt.Sprintf("the columns %q and %q", l.header.cell(l.flag), l.header.cell(l.family))
+	}
+	return fmt.Sprintf("the column %q", l.header.cell(l.label))
+}
+
+// identity returns what a row says that its sample is: a name, hashes in lower case, or both.
+func (l *labelTable) identity(r row) (name string, hashes []string) {
+	for _, column := range l.hashes {
+		if cell := r.cell(column); isHash(cell) {
+			hashes = append(hashes, strings.ToLower(cell))
+		} else if l.path < 0 { // some call any identifier a hash
+			name = cmp.Or(name, nameIn(cell))
+		}
+	}
+	if name = cmp.Or(r.cell(l.path), name); isHash(name) && hashes == nil {
+		return "", []string{strings.ToLower(name)}
+	}
+	return name, hashes
+}
