@@ -15,6 +15,9 @@ type EvaluateOptions struct {
 	Split Split
 	// Folds is the number of folds, or 0 for 10.
 	Folds int
+	// Repeats, if set, deals the folds so many times, under Seed, Seed+1 and so on, and adds confidence intervals and
+	// paired tests between the recipes. It makes SplitGrouped the default for every data set.
+	Repeats int
 	// Paper adds the paper's Tables 3 and 4. It makes the paper's recipes and SplitStratified the defaults.
 	Paper bool
 	// Quick scores best guesses only. It skips calibration and verdicts, which take most of the time.
@@ -58,6 +61,7 @@ func Evaluate(ctx context.Context, dataset string, options EvaluateOptions) (*Ev
 	}
 	load.Thumbnails = options.Thumbnails
 	return evaluation.Evaluate(ctx, dataset, load, evaluation.Options{
-		FitOptions: fit, Recipes: options.Recipes, Split: options.Split, Folds: options.Folds, Paper: options.Paper, Quick: options.Quick, Edits: options.Edits,
+		FitOptions: fit, Recipes: options.Recipes, Split: options.Split, Folds: options.Folds, Repeats: options.Repeats,
+		Paper: options.Paper, Quick: options.Quick, Edits: options.Edits,
 	})
 }

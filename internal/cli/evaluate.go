@@ -46,6 +46,7 @@ func (a *app) evaluateCommand() *cobra.Command {
 	flags.StringSliceVar(&f.Recipes, "recipe", nil, "the recipes to compare (`R,R..`; default \"default\")")
 	addChoice(cmd, &f.split, "split", "how to hold samples out (default: given if the data set has one, else grouped)", "grouped", "stratified", "given", "date")
 	flags.IntVar(&f.Folds, "folds", 10, "the number `N` of folds")
+	flags.IntVar(&f.Repeats, "repeats", 0, "deal the folds `N` times, and give confidence intervals and paired tests between recipes")
 	flags.BoolVar(&f.Paper, "paper", false, "print the paper's Tables 3 and 4")
 	flags.BoolVar(&f.compare, "compare", false, "compare the hand-crafted methods of the paper's Table 5, sfta-gda and default")
 	flags.BoolVar(&f.Quick, "quick", false, "score best guesses only, not verdicts: several times faster")

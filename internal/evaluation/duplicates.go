@@ -11,7 +11,7 @@ type Duplicates struct {
 	// Exact counts the samples that repeat an earlier one to the byte, and Near those that do so but for small changes.
 	Exact int `json:"exact"`
 	Near  int `json:"near"`
-	// InTraining counts the test samples with a copy of either kind in training, under the split used.
+	// InTraining counts the test samples with a copy of either kind in training, under the split used, in its first repeat.
 	InTraining int `json:"in_training"`
 	// CrossingGiven is the same count under the data set's own split, if it has one.
 	CrossingGiven *int `json:"crossing_given,omitempty"`
@@ -23,7 +23,7 @@ func (c study) duplicates(plan splitPlan) Duplicates {
 	_, distinct := eval.Number(slice.Map(c.Entries, func(e corpus.Entry) [32]byte { return e.SHA256 }))
 	_, unlike := eval.Number(c.Copies)
 	d := Duplicates{Exact: len(c.Entries) - distinct, Near: distinct - unlike}
-	for _, f := range plan.folds {
+	for _, f := range plan.repeats[0] {
 		d.InTraining += crossing(c.Copies, f)
 	}
 	if given, ok := c.givenFold(); ok {

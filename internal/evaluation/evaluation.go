@@ -22,9 +22,12 @@ type Options struct {
 	verdict.FitOptions
 	Recipes             []string
 	Split               Split
-	Folds               int
+	Folds, Repeats      int
 	Paper, Quick, Edits bool
 }
+
+// maxRepeats is far past where an interval stops narrowing. Every repeat's predictions are kept in memory.
+const maxRepeats = 100
 
 // A study is a corpus under evaluation.
 type study struct{ *corpus.Corpus }
@@ -47,15 +50,19 @@ type Evaluation struct {
 	Classes   []corpus.Class `json:"classes"`
 	Benign    string         `json:"benign,omitempty"`
 
-	Split  Split   `json:"split"`
-	Folds  int     `json:"folds"`  // 1 for a single test set
-	Tested int     `json:"tested"` // samples in test sets
-	Seed   uint64  `json:"seed"`
-	MaxFPR float64 `json:"max_fpr"`
+	Split Split `json:"split"`
+	Folds int   `json:"folds"` // 1 for a single test set
+	// Repeats is how often the folds were dealt, if that was asked for.
+	Repeats int     `json:"repeats,omitempty"`
+	Tested  int     `json:"tested"` // samples in the test sets of one repeat
+	Seed    uint64  `json:"seed"`
+	MaxFPR  float64 `json:"max_fpr"`
 
 	Duplicates Duplicates     `json:"duplicates"`
 	Results    []RecipeResult `json:"results"`
-	Paper      *PaperTables   `json:"paper,omitempty"`
+	// PairedTests compares every two recipes, under Options.Repeats.
+	PairedTests []PairedTest `json:"paired_tests,omitempty"`
+	Paper       *PaperTables `json:"paper,omitempty"`
 	// Notes lists what a reader of the figures should know.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -63,7 +70,7 @@ type Evaluation struct {
 // A Prediction is one sample's result from a model that was not fitted to it.
 type Prediction struct {
 	Path, Label string
-	Fold        int // from 1
+	Fold        int // from 1, through all repeats
 	// Guess is the likeliest class, without abstaining. Its Probability is calibrated unless Verdict is empty.
 	Guess       string
 	Probability float64
@@ -101,13 +108,13 @@ func Evaluate(ctx context.Context, dataset string, load corpus.LoadOptions, opti
 		return nil, errEditsNeedFiles
 	}
 	c := study{loaded}
-	plan, err := c.planSplit(c.All(), options.Split, options.Folds, options.Seed)
+	plan, err := c.planSplit(options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dataset, err)
 	}
 	e := &Evaluation{
 		Dataset: dataset, Samples: len(c.Entries), Skipped: c.Skipped, Unwrapped: c.Unwrapped, Classes: c.Count(c.All()), Benign: c.BenignLabel(),
-		Split: plan.split, Folds: len(plan.folds), Tested: len(plan.tested()), Seed: options.Seed, MaxFPR: options.MaxFPR,
+		Split: plan.split, Folds: len(plan.repeats[0]), Repeats: options.Repeats, Tested: plan.tested(), Seed: options.Seed, MaxFPR: options.MaxFPR,
 		Duplicates: c.duplicates(plan), Notes: plan.notes,
 	}
 	for _, r := range recipes {
@@ -117,8 +124,11 @@ func Evaluate(ctx context.Context, dataset string, load corpus.LoadOptions, opti
 		}
 		e.Results = append(e.Results, result)
 	}
+	if options.Repeats > 0 {
+		e.PairedTests = pairedTests(e.Results)
+	}
 	if options.Paper {
-		if e.Paper, err = c.paperTables(ctx, options); err != nil {
+		if e.Paper, err = c.paperTables(ctx, plan, options); err != nil {
 			return nil, err
 		}
 	}
@@ -131,6 +141,12 @@ func (o *Options) settle() (recipes []verdict.Recipe, err error) {
 	}
 	if !slices.Contains([]Split{"", SplitGrouped, SplitStratified, SplitGiven, SplitDate}, o.Split) {
 		return nil, fmt.Errorf("unknown split %q: choose from grouped, stratified, given, date", o.Split)
+	}
+	if o.Repeats < 0 || o.Repeats > maxRepeats {
+		return nil, fmt.Errorf("it takes 1 to %d repeats, not %d", maxRepeats, o.Repeats)
+	}
+	if o.Repeats > 0 && (o.Split == SplitGiven || o.Split == SplitDate) {
+		return nil, fmt.Errorf("repeats need grouped or stratified folds: the %s split has a single test set", o.Split)
 	}
 	names := []string{describe.Default}
 	if o.Paper {
@@ -155,31 +171,39 @@ func (o *Options) settle() (recipes []verdict.Recipe, err error) {
 }
 
 func (c study) evaluate(ctx context.Context, r verdict.Recipe, plan splitPlan, o Options) (RecipeResult, error) {
-	var leftOut []fold
-	fits := len(plan.folds)
-	if !o.Quick {
-		leftOut = c.leaveFamiliesOut()
-		fits = (len(plan.folds) + len(leftOut)) * verdict.FitsPerJudge
-	}
-	f := r.NewFitter(c.Corpus, o.FitOptions, r.Name, fits)
-	var edited *editor
+	run := run{study: c, recipe: r, options: o}
 	if o.Edits {
-		edited = &editor{study: c, options: o, recipe: r, edited: make([][]Prediction, len(edits))}
+		run.editor = &editor{study: c, options: o, recipe: r, edited: make([][]Prediction, len(edits))}
 	}
-	predictions, timing, err := crossPredict(ctx, f, plan.folds, !o.Quick, edited)
-	if err != nil {
-		return RecipeResult{}, err
-	}
-	for _, part := range r.Features {
-		timing.FeaturesMS += milliseconds(c.Spent[part.Name], len(c.Entries))
+	var predictions []Prediction
+	for repeat, folds := range plan.repeats {
+		stage := r.Name
+		if len(plan.repeats) > 1 {
+			stage += fmt.Sprintf(", repeat %d of %d", repeat+1, len(plan.repeats))
+		}
+		found, err := run.crossPredict(ctx, stage, folds)
+		if err != nil {
+			return RecipeResult{}, err
+		}
+		predictions = append(predictions, found...)
 	}
 	result := c.score(predictions, !o.Quick)
-	result.Recipe, result.Timing = r.Name, timing
-	if o.Edits {
-		result.Edits = edited.scores()
+	result.Recipe, result.Folds = r.Name, c.scoreFolds(slices.Concat(plan.repeats...), predictions)
+	result.Timing = Timing{TrainMS: milliseconds(run.fitting, run.trained), PredictMS: milliseconds(run.predicting, len(predictions))}
+	for _, part := range r.Features {
+		result.Timing.FeaturesMS += milliseconds(c.Spent[part.Name], len(c.Entries))
 	}
-	if len(leftOut) > 0 {
-		unseen, _, err := crossPredict(ctx, f, leftOut, true, nil)
+	if o.Repeats > 0 {
+		result.Intervals = intervalsOf(result.Folds)
+	}
+	if o.Edits {
+		result.Edits, run.editor = run.editor.scores(), nil
+	}
+	if o.Quick {
+		return result, nil
+	}
+	if leftOut := c.leaveFamiliesOut(); len(leftOut) > 0 {
+		unseen, err := run.crossPredict(ctx, r.Name+", leaving families out", leftOut)
 		if err != nil {
 			return RecipeResult{}, err
 		}
@@ -192,42 +216,54 @@ func milliseconds(d time.Duration, samples int) float64 {
 	return d.Seconds() * 1000 / float64(samples)
 }
 
+// A run fits one recipe fold by fold, and times that.
+type run struct {
+	study
+	recipe              verdict.Recipe
+	options             Options
+	editor              *editor // nil without edits
+	fitting, predicting time.Duration
+	trained             int
+}
+
 // crossPredict predicts each fold's test samples from its training samples, and returns the predictions in the corpus's order.
-func crossPredict(ctx context.Context, f *verdict.Fitter, folds []fold, withVerdicts bool, edited *editor) ([]Prediction, Timing, error) {
+// The folds are those of one repeat, which has a seed of its own.
+func (r *run) crossPredict(ctx context.Context, stage string, folds []fold) ([]Prediction, error) {
+	fit, fits := r.options.FitOptions, len(folds)
+	if fit.Seed += uint64(folds[0].repeat); !r.options.Quick {
+		fits *= verdict.FitsPerJudge
+	}
+	f := r.recipe.NewFitter(r.Corpus, fit, stage, fits)
 	byEntry := make([]Prediction, len(f.Entries))
-	var fitting, predicting time.Duration
-	trained, tested := 0, 0
-	for number, fold := range folds {
+	for _, fold := range folds {
 		start := time.Now()
-		decide, judge, err := fitDecider(ctx, f, fold.train, withVerdicts)
+		decide, judge, err := fitDecider(ctx, f, fold.train, !r.options.Quick)
 		if err != nil {
-			return nil, Timing{}, err
+			return nil, err
 		}
-		fitting += time.Since(start)
+		r.fitting, r.trained = r.fitting+time.Since(start), r.trained+len(fold.train)
 		start = time.Now()
 		decisions, err := decide(fold.test)
 		if err != nil {
-			return nil, Timing{}, err
+			return nil, err
 		}
 		for at, i := range fold.test {
-			e, r := &f.Entries[i], decisions[at]
-			guess := verdict.Best(r.Probabilities)
+			e, d := &f.Entries[i], decisions[at]
+			guess := verdict.Best(d.Probabilities)
 			byEntry[i] = Prediction{
-				Path: e.Path, Label: e.Label, Fold: number + 1, Guess: f.Labels[guess], Probability: r.Probabilities[guess],
-				Malice: verdict.Malice(r.Probabilities, f.Benign), Verdict: r.Verdict, Family: r.Family,
+				Path: e.Path, Label: e.Label, Fold: fold.number, Guess: f.Labels[guess], Probability: d.Probabilities[guess],
+				Malice: verdict.Malice(d.Probabilities, f.Benign), Verdict: d.Verdict, Family: d.Family,
 				truth: f.Classes[i], guess: guess, thumbnail: e.Thumbnail,
 			}
 		}
-		predicting += time.Since(start)
-		if edited != nil {
-			if err := edited.addFold(ctx, judge, fold.test); err != nil {
-				return nil, Timing{}, err
+		r.predicting += time.Since(start)
+		if r.editor != nil {
+			if err := r.editor.addFold(ctx, judge, fold.test); err != nil {
+				return nil, err
 			}
 		}
-		trained, tested = trained+len(fold.train), tested+len(fold.test)
 	}
-	timing := Timing{TrainMS: milliseconds(fitting, trained), PredictMS: milliseconds(predicting, tested)}
-	return slices.DeleteFunc(byEntry, func(p Prediction) bool { return p.Fold == 0 }), timing, ctx.Err()
+	return slices.DeleteFunc(byEntry, func(p Prediction) bool { return p.Fold == 0 }), ctx.Err()
 }
 
 // fitDecider returns a function that decides on entries, on one thread, by a whole judge or by a bare classifier.

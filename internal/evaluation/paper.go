@@ -13,19 +13,18 @@ const paperFeatures = "sfta+gabor"
 // paperRecipes is in the order of the columns of the paper's Table 4.
 var paperRecipes = []string{"sfta-nb", "gabor-nb", "sfta-gda", "gabor-gda"}
 
-// PaperTables repeats the paper's experiments: stratified folds over all samples, train and val pooled.
+// PaperTables repeats the paper's experiments, under the evaluation's split.
 // Each list has a result for SFTA and for Gabor under NB, then under GDA.
 type PaperTables struct {
 	Folds int `json:"folds"`
-	// Detection is Table 3: a two-class model of malware against benign. It is empty without a benign class.
+	// Detection is Table 3: a two-class model of malware against benign. It is empty unless both were tested.
 	Detection []RecipeResult `json:"detection"`
 	// Families is Table 4: the families alone, without the benign class. It is empty with fewer than two.
 	Families []RecipeResult `json:"families"`
 }
 
-func (c study) paperTables(ctx context.Context, o Options) (tables *PaperTables, err error) {
-	tables = &PaperTables{Folds: min(o.Folds, len(c.Entries))}
-	families := c
+func (c study) paperTables(ctx context.Context, plan splitPlan, o Options) (tables *PaperTables, err error) {
+	tables = &PaperTables{Folds: len(plan.repeats[0])}
 	if c.Benign >= 0 {
 		twoClass := c.relabelled([]string{c.Labels[c.Benign], "malware"}, 0, func(class int) int {
 			if class == c.Benign {
@@ -33,35 +32,43 @@ func (c study) paperTables(ctx context.Context, o Options) (tables *PaperTables,
 			}
 			return 1
 		})
-		if tables.Detection, err = twoClass.paperTable(ctx, c.All(), o); err != nil {
+		if tables.Detection, err = twoClass.paperTable(ctx, plan, o); err != nil {
 			return nil, err
 		}
-		families = c.relabelled(slices.Delete(slices.Clone(c.Labels), c.Benign, c.Benign+1), -1, func(class int) int {
-			if class > c.Benign {
-				return class - 1
-			}
-			return class
-		})
+		if len(tables.Detection) > 0 && tables.Detection[0].Detection == nil {
+			tables.Detection = nil
+		}
 	}
-	if len(families.Labels) >= 2 {
-		tables.Families, err = families.paperTable(ctx, c.Where(func(i int) bool { return c.Classes[i] != c.Benign }), o)
+	if classes := c.families(); len(classes) >= 2 {
+		families := c.relabelled(slice.Pick(c.Labels, classes), -1, func(class int) int { return slices.Index(classes, class) })
+		tables.Families, err = families.paperTable(ctx, plan, o)
 	}
 	return tables, err
 }
 
-// relabelled returns a view of the corpus with other classes.
+// relabelled returns a view of the corpus with other classes. The samples of a class that is renumbered to -1 are not to be used.
 func (c study) relabelled(labels []string, benign int, renumber func(class int) int) study {
 	other := *c.Corpus
 	other.Labels, other.Benign, other.Classes = labels, benign, slice.Map(c.Classes, renumber)
 	return study{&other}
 }
 
-func (c study) paperTable(ctx context.Context, members []int, o Options) (results []RecipeResult, err error) {
-	plan, err := c.planSplit(members, SplitStratified, o.Folds, o.Seed)
-	if err != nil {
-		return nil, err
+// paperTable deals folds anew, so that they spread c's own classes evenly. It keeps a single test set as it is.
+func (c study) paperTable(ctx context.Context, whole splitPlan, o Options) (results []RecipeResult, err error) {
+	used := func(members []int) []int {
+		return slices.DeleteFunc(slices.Clone(members), func(i int) bool { return c.Classes[i] < 0 })
 	}
-	o.Quick = true
+	plan := splitPlan{split: whole.split}
+	if folds := whole.repeats[0]; len(folds) > 1 {
+		if err := c.planFolds(&plan, used(c.All()), o); err != nil {
+			return nil, err
+		}
+	} else if only := (fold{train: used(folds[0].train), test: used(folds[0].test)}); len(only.train) > 0 && len(only.test) > 0 {
+		plan.add(only)
+	} else {
+		return nil, nil
+	}
+	o.Quick, o.Edits = true, false
 	for _, name := range paperRecipes {
 		r, err := verdict.ParseRecipe(name)
 		if err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/malgrain/malgrain/internal/verdict"
 )
 
-// A RecipeResult scores one recipe's out-of-fold predictions.
+// A RecipeResult scores one recipe's out-of-fold predictions, pooled over all folds and repeats.
 type RecipeResult struct {
 	Recipe string `json:"recipe"`
 	// Top1 and MacroF1 are over all classes, benign included, from the best guess without abstaining.
@@ -26,8 +26,11 @@ type RecipeResult struct {
 	Verdicts *VerdictScores `json:"verdicts,omitempty"`
 	LeftOut  *LeftOutScores `json:"left_out,omitempty"`
 	// Edits is set under Options.Edits.
-	Edits  *EditScores `json:"edits,omitempty"`
-	Timing Timing      `json:"timing"`
+	Edits *EditScores `json:"edits,omitempty"`
+	Folds []FoldScore `json:"folds,omitempty"`
+	// Intervals is set under Options.Repeats.
+	Intervals *Intervals `json:"intervals,omitempty"`
+	Timing    Timing     `json:"timing"`
 
 	Predictions []Prediction `json:"-"`
 }
@@ -42,12 +45,17 @@ type ClassScore struct {
 	Equation3 float64 `json:"equation3"`
 }
 
-// Detection scores malware against benign. TPR and FPR count the best guesses that are any family.
+// Detection scores malware against benign.
 type Detection struct {
-	TPR float64         `json:"tpr"`
-	FPR float64         `json:"fpr"`
-	AUC float64         `json:"auc"`
+	Rates
 	ROC []eval.ROCPoint `json:"roc"`
+}
+
+// Rates sums up a Detection. TPR and FPR count the best guesses that are any family.
+type Rates struct {
+	TPR float64 `json:"tpr"`
+	FPR float64 `json:"fpr"`
+	AUC float64 `json:"auc"`
 }
 
 // Outcomes gives the share of some samples that got each verdict, and a family's name.
@@ -104,7 +112,7 @@ func (c study) score(predictions []Prediction, withVerdicts bool) RecipeResult {
 	roc := eval.ROC(slice.Map(predictions, func(p Prediction) eval.Scored { return eval.Scored{Score: p.Malice, Yes: p.truth != c.Benign} }))
 	if roc != nil {
 		flagged := func(p Prediction) bool { return p.guess != c.Benign }
-		r.Detection = &Detection{TPR: share(malware, flagged), FPR: share(benign, flagged), AUC: eval.AUC(roc), ROC: roc}
+		r.Detection = &Detection{Rates{TPR: share(malware, flagged), FPR: share(benign, flagged), AUC: eval.AUC(roc)}, roc}
 	}
 	if withVerdicts {
 		r.Verdicts = c.scoreVerdicts(predictions)

@@ -30,21 +30,34 @@ const (
 	leftOutRounds = 4
 )
 
-type fold struct{ train, test []int }
+type fold struct {
+	train, test []int
+	number      int // from 1, through all repeats
+	repeat      int // from 0
+}
 
 type splitPlan struct {
-	split Split
-	folds []fold
-	notes []string
+	split   Split
+	repeats [][]fold
+	notes   []string
 }
 
 func (p *splitPlan) note(format string, args ...any) {
 	p.notes = append(p.notes, fmt.Sprintf(format, args...))
 }
 
-func (p *splitPlan) tested() (tested []int) {
-	for _, f := range p.folds {
-		tested = append(tested, f.test...)
+// add adds a repeat.
+func (p *splitPlan) add(folds ...fold) {
+	for i := range folds {
+		folds[i].repeat, folds[i].number = len(p.repeats), len(p.repeats)*len(folds)+i+1
+	}
+	p.repeats = append(p.repeats, folds)
+}
+
+// tested counts the samples that each repeat tests.
+func (p *splitPlan) tested() (tested int) {
+	for _, f := range p.repeats[0] {
+		tested += len(f.test)
 	}
 	return tested
 }
@@ -52,15 +65,14 @@ func (p *splitPlan) tested() (tested []int) {
 // givenFold returns the data set's own split, if it has one.
 func (c study) givenFold() (fold, bool) {
 	train, test := c.GivenSplit()
-	return fold{train, test}, len(train) > 0 && len(test) > 0
+	return fold{train: train, test: test}, len(train) > 0 && len(test) > 0
 }
 
-// planSplit divides members. The given and the date split always divide the whole corpus.
-func (c study) planSplit(members []int, split Split, k int, seed uint64) (splitPlan, error) {
+func (c study) planSplit(o Options) (splitPlan, error) {
 	given, hasGiven := c.givenFold()
-	plan := splitPlan{split: split}
-	if split == "" {
-		if plan.split = SplitGrouped; hasGiven {
+	plan := splitPlan{split: o.Split}
+	if o.Split == "" {
+		if plan.split = SplitGrouped; hasGiven && o.Repeats == 0 {
 			plan.split = SplitGiven
 		}
 		if !c.Entries[0].Date.IsZero() {
@@ -70,19 +82,19 @@ func (c study) planSplit(members []int, split Split, k int, seed uint64) (splitP
 	var err error
 	switch plan.split {
 	case SplitGiven:
-		if plan.folds = []fold{given}; !hasGiven {
+		if plan.add(given); !hasGiven {
 			err = errors.New("the given split needs a train folder and a val or test folder")
 		}
 	case SplitDate:
 		err = c.planByDate(&plan)
 	default:
-		err = c.planFolds(&plan, members, k, seed)
+		err = c.planFolds(&plan, c.All(), o)
 	}
 	if err != nil {
 		return plan, err
 	}
 	untrained := map[int]bool{}
-	for _, f := range plan.folds {
+	for _, f := range slices.Concat(plan.repeats...) {
 		sizes := c.Count(f.train)
 		for _, i := range f.test {
 			untrained[c.Classes[i]] = untrained[c.Classes[i]] || sizes[c.Classes[i]].Samples == 0
@@ -104,21 +116,24 @@ func (c study) labelsWhere(keep func(class int) bool) string {
 	return strings.Join(names, ", ")
 }
 
-func (c study) planFolds(plan *splitPlan, members []int, k int, seed uint64) error {
+func (c study) planFolds(plan *splitPlan, members []int, o Options) error {
 	groups := slice.Pick(c.Groups, members)
 	if plan.split == SplitGrouped {
 		groups = eval.Merge(groups, slice.Pick(c.Copies, members))
 	}
-	assigned := eval.Folds(slice.Pick(c.Classes, members), groups, k, seed)
-	used := slices.Max(assigned) + 1
+	for repeat := range max(o.Repeats, 1) {
+		assigned := eval.Folds(slice.Pick(c.Classes, members), groups, o.Folds, o.Seed+uint64(repeat))
+		folds := make([]fold, slices.Max(assigned)+1)
+		for number := range folds {
+			folds[number].train, folds[number].test = slice.Partition(members, func(at int) bool { return assigned[at] == number })
+		}
+		plan.add(folds...)
+	}
+	used := len(plan.repeats[0])
 	if used < 2 {
 		return errors.New("all samples are in one group, or copies of one file, so none can be held out")
-	} else if used < k {
-		plan.note("there are only %d distinct samples or groups, so %d folds, not %d", used, used, k)
-	}
-	for number := range used {
-		train, test := slice.Partition(members, func(at int) bool { return assigned[at] == number })
-		plan.folds = append(plan.folds, fold{train, test})
+	} else if used < o.Folds {
+		plan.note("there are only %d distinct samples or groups, so %d folds, not %d", used, used, o.Folds)
 	}
 	sizes := c.Count(members)
 	if names := c.labelsWhere(func(class int) bool { return sizes[class].Samples > 0 && sizes[class].Samples < used }); names != "" {
@@ -137,23 +152,27 @@ func (c study) planByDate(plan *splitPlan) error {
 		return errors.New("a split by date needs two different dates")
 	}
 	train, test := slice.Partition(c.All(), func(i int) bool { return !dates[i].Before(cutoff) })
-	plan.folds = []fold{{train, test}}
+	plan.add(fold{train: train, test: test})
 	plan.note("trained on the %d samples from before %s, and tested on the %d since", len(train), cutoff.Format(time.DateOnly), len(test))
-	if shared := crossing(c.Groups, plan.folds[0]); shared > 0 {
+	if shared := crossing(c.Groups, plan.repeats[0][0]); shared > 0 {
 		plan.note("%d test samples share a group with an older sample in training", shared)
 	}
 	return nil
 }
 
-// leaveFamiliesOut returns folds that each test whole families on a model that never saw them, nor any copy of them.
-func (c study) leaveFamiliesOut() []fold {
-	var families []int
+// families lists the classes that a model can name.
+func (c study) families() (families []int) {
 	for class := range c.Labels {
 		if class != c.Benign {
 			families = append(families, class)
 		}
 	}
-	var folds []fold
+	return families
+}
+
+// leaveFamiliesOut returns folds that each test whole families on a model that never saw them, nor any copy of them.
+func (c study) leaveFamiliesOut() (folds []fold) {
+	families := c.families()
 	related := eval.Merge(c.Groups, c.Copies)
 	for round := range min(len(families), leftOutRounds) {
 		out := make([]bool, len(c.Labels))
@@ -164,7 +183,7 @@ func (c study) leaveFamiliesOut() []fold {
 		tested := groupsOf(related, test)
 		train = slices.DeleteFunc(train, func(i int) bool { return tested[related[i]] })
 		if _, classes := eval.Number(slice.Pick(c.Classes, train)); classes >= 2 {
-			folds = append(folds, fold{train, test})
+			folds = append(folds, fold{train: train, test: test, number: len(folds) + 1})
 		}
 	}
 	return folds

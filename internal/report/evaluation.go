@@ -28,6 +28,9 @@ func Evaluation(e *malgrain.Evaluation) string {
 	if more := len(e.Duplicates.Conflicts) - mostConflictsShown; more > 0 {
 		s.line("  and %d more, which --json lists", more)
 	}
+	if warning := LeakWarning(e); warning != "" {
+		s.line("%s", warning)
+	}
 	if e.Paper == nil {
 		for _, r := range e.Results {
 			s.classes(r)
@@ -36,8 +39,11 @@ func Evaluation(e *malgrain.Evaluation) string {
 		}
 	}
 	s.WriteString("\n" + Comparison(e))
+	if e.Repeats > 0 {
+		s.intervals(e)
+	}
 	if e.Paper != nil {
-		s.paper(e.Paper)
+		s.paper(e)
 	}
 	return s.String()
 }
@@ -54,16 +60,14 @@ func Method(e *malgrain.Evaluation) []string {
 	if e.Unwrapped > 0 {
 		data += fmt.Sprintf("; unwrapped %s that held a single file", Count(e.Unwrapped, "sample"))
 	}
-	split := map[malgrain.Split]string{
-		malgrain.SplitGrouped:    fmt.Sprintf("%d folds that keep copies together", e.Folds),
-		malgrain.SplitStratified: fmt.Sprintf("%d stratified folds", e.Folds),
-		malgrain.SplitGiven:      fmt.Sprintf("the data set's own, with %d samples held out", e.Tested),
-		malgrain.SplitDate:       "by date",
-	}[e.Split]
+	seeds := fmt.Sprintf("seed %d", e.Seed)
+	if e.Repeats > 1 {
+		seeds = fmt.Sprintf("%d repeats with seeds %d to %d, so the tables count each sample %[1]d times", e.Repeats, e.Seed, e.Seed+uint64(e.Repeats-1))
+	}
 	d := e.Duplicates
 	lines := []string{
 		data + ".",
-		fmt.Sprintf("Split: %s; seed %d.", split, e.Seed),
+		fmt.Sprintf("Split: %s; %s.", Split(e), seeds),
 		fmt.Sprintf("Duplicates: %d exact and %d near. Test samples with a copy in training: %d.", d.Exact, d.Near, d.InTraining),
 	}
 	if d.CrossingGiven != nil && e.Split != malgrain.SplitGiven {
@@ -76,6 +80,24 @@ func Method(e *malgrain.Evaluation) []string {
 		lines = append(lines, fmt.Sprintf("Sets of copies with conflicting labels: %d.", len(d.Conflicts)))
 	}
 	return lines
+}
+
+// Split says how samples were held out.
+func Split(e *malgrain.Evaluation) string {
+	return map[malgrain.Split]string{
+		malgrain.SplitGrouped:    fmt.Sprintf("%d folds that keep copies together", e.Folds),
+		malgrain.SplitStratified: fmt.Sprintf("%d stratified folds", e.Folds),
+		malgrain.SplitGiven:      fmt.Sprintf("the data set's own, with %d samples held out", e.Tested),
+		malgrain.SplitDate:       "by date",
+	}[e.Split]
+}
+
+// LeakWarning is empty unless a test sample had a copy in training.
+func LeakWarning(e *malgrain.Evaluation) string {
+	if e.Duplicates.InTraining == 0 {
+		return ""
+	}
+	return "Test samples with a copy in training are easy to get right, so expect lower scores on new files. --split grouped keeps copies together."
 }
 
 // Comparison returns the table that has a line for each recipe.

@@ -4,13 +4,14 @@ import (
 	"fmt"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/evaluation"
 )
 
-func (s *sheet) paper(tables *evaluation.PaperTables) {
-	s.heading("Table 3. Detection: a two-class model, stratified %d-fold over all samples", tables.Folds)
+func (s *sheet) paper(e *malgrain.Evaluation) {
+	tables := e.Paper
+	s.heading("The paper's tables. Split: %s.", Split(e))
+	s.heading("Table 3. Detection: a two-class model")
 	if len(tables.Detection) == 0 {
-		s.line("  There is no benign class; name one with --benign.")
+		s.line("  It takes test samples of malware and of a benign class, which --benign names.")
 	} else {
 		s.table([][]string{
 			across("", tables.Detection, func(r malgrain.RecipeResult) string { return r.Recipe }),
