@@ -121,3 +121,55 @@ func TestALeftOutFamilyIsSeldomNamed(t *testing.T) {
 		t.Errorf("%+v", left)
 	}
 }
+
+func TestThePapersTablesFollowTheSplit(t *testing.T) {
+	// Only copies tell these labels apart.
+	dir := t.TempDir()
+	for n := range 90 {
+		writeFile(t, filepath.Join(dir, []string{"A", "B", "benign"}[n%3], fmt.Sprint(n)), specimen.New(fmt.Sprint("File", n%18), 1))
+	}
+	top1 := func(split malgrain.Split) (detection, families float64) {
+		tables := must(malgrain.Evaluate(t.Context(), dir, malgrain.EvaluateOptions{Paper: true, Split: split, Folds: 3})).Paper
+		return tables.Detection[2].Top1, tables.Families[2].Top1
+	}
+	if detection, families := top1(""); min(detection, families) < 0.8 {
+		t.Errorf("stratified folds give %v and %v", detection, families)
+	}
+	if detection, families := top1(malgrain.SplitGrouped); max(detection, families) > 0.7 {
+		t.Errorf("grouped folds give %v and %v", detection, families)
+	}
+	labels := labelCSV(t, "path,label,date", func(class string, n int) string { return fmt.Sprintf("%s,2020-01-%02d", class, n+1) })
+	tables := must(malgrain.Evaluate(t.Context(), labels, malgrain.EvaluateOptions{Paper: true, Split: malgrain.SplitDate})).Paper
+	if detection, families := tables.Detection[0].Confusion.Total(), tables.Families[0].Confusion.Total(); detection != 16 || families != 12 {
+		t.Errorf("a split by date tests %d and %d samples", detection, families)
+	}
+}
+
+func TestEachRepeatIsARunWithTheNextSeed(t *testing.T) {
+	labels := labelCSV(t, "path,label", func(class string, n int) string { return []string{class, class, classes[n%4]}[n%3] })
+	options := malgrain.EvaluateOptions{Recipes: []string{"gabor-nb", "sfta-forest", "sfta-gda"}, Folds: 4, Repeats: 2, Quick: true}
+	e := must(malgrain.Evaluate(t.Context(), labels, options))
+	options.Repeats, options.Seed = 0, 1
+	second := must(malgrain.Evaluate(t.Context(), labels, options))
+	means := map[string]float64{}
+	for n, r := range e.Results {
+		for at, want := range second.Results[n].Folds {
+			if got := r.Folds[4+at]; got.Repeat != 2 || got.Fold != 5+at || got.Tested != 20 || got.Top1 != want.Top1 || got.AUC != want.AUC {
+				t.Errorf("%s: got %+v, want %+v", r.Recipe, got, want)
+			}
+		}
+		if i := r.Intervals.Top1; math.Abs(i.Mean-r.Top1) > 1e-12 || i.Low >= i.Mean || i.High <= i.Mean || r.Confusion.Total() != 160 {
+			t.Errorf("%s: top-1 %v of %d, interval %+v", r.Recipe, r.Top1, r.Confusion.Total(), i)
+		}
+		means[r.Recipe] = r.Top1
+	}
+	for _, test := range e.PairedTests {
+		d := test.Difference
+		if d.Mean < -1e-12 || math.Abs(d.Mean-means[test.Better]+means[test.Worse]) > 1e-12 || d.Low > 0 != (test.P < 0.05) || test.AdjustedP < test.P {
+			t.Errorf("%+v", test)
+		}
+	}
+	if len(e.PairedTests) != 3 {
+		t.Errorf("%d pairs", len(e.PairedTests))
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
 	"github.com/malgrain/malgrain/eval"
@@ -92,6 +93,31 @@ func TestScores(t *testing.T) {
 		if math.Abs(v[0]-v[1]) > 1e-12 {
 			t.Errorf("%s is %v, want %v", name, v[0], v[1])
 		}
+	}
+}
+
+// The expected values are from scipy.stats.t, with the standard error sqrt((1/n + ratio) * var(ddof=1)).
+func TestCorrectedTAgreesWithSciPy(t *testing.T) {
+	for _, c := range []struct {
+		scores []float64
+		ratio  float64
+		want   []float64
+	}{
+		{[]float64{.02, .05, -.01, .03, .04, 0, .06, .02, .01, .03}, 0.25, []float64{0.025, -0.004082384140286718, 0.054082384140286724, 0.08368768651388478}},
+		{[]float64{-.3, -.1}, 1, []float64{-0.2, -2.4007792174872704, 2.00077921748727, 0.4543710516570098}},
+		{[]float64{0, 0, 0}, 0.5, []float64{0, 0, 0, 1}}, // SciPy has no answer without variance
+		{[]float64{1, 1, 1}, 0.5, []float64{1, 1, 1, 0}},
+	} {
+		i, p := eval.CorrectedT(c.scores, c.ratio)
+		if got := []float64{i.Mean, i.Low, i.High, p}; !floats.EqualApprox(got, c.want, 1e-9) {
+			t.Errorf("%v: got %v, want %v", c.scores, got, c.want)
+		}
+	}
+}
+
+func TestHolm(t *testing.T) {
+	if got, want := eval.Holm([]float64{0.04, 0.01, 0.6, 0.035, 0.7}), []float64{0.14, 0.05, 1, 0.14, 1}; !floats.EqualApprox(got, want, 1e-12) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

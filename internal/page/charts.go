@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/malgrain/malgrain"
@@ -18,13 +19,21 @@ const chartWidth, chartHeight = 320, 240
 type chart struct {
 	XTitle, YTitle string
 	XTicks, YTicks []tick
-	Line           string
-	Reference      string // what chance, or a perfect model, would give
-	Others         []string
+	Lines          []line
+	Reference      line // what chance, or a perfect model, would give
 	Dots           []dot
 
 	across func(rate float64) float64 // from 0 at the left to 1 at the right
 }
+
+// A line has a colour and a pattern of dashes, which together no other line of its chart has.
+type line struct {
+	Name, Points   string
+	Colour, Dashes int
+}
+
+// The numbers of colours and of patterns in figures.css.
+const lineColours, lineDashes = 7, 4
 
 type tick struct {
 	Label string
@@ -37,7 +46,7 @@ type dot struct {
 }
 
 // newChart takes the rates to mark on the x axis.
-func newChart(xTitle, yTitle string, across func(float64) float64, marks []float64) *chart {
+func newChart(xTitle, yTitle, reference string, across func(float64) float64, marks []float64) *chart {
 	c := &chart{XTitle: xTitle, YTitle: yTitle, across: across}
 	label := func(rate float64) string { return fmt.Sprintf("%.3g%%", 100*rate) }
 	for _, rate := range marks {
@@ -48,7 +57,7 @@ func newChart(xTitle, yTitle string, across func(float64) float64, marks []float
 		_, y := c.place(0, rate)
 		c.YTicks = append(c.YTicks, tick{label(rate), y})
 	}
-	c.Reference = c.curve([]eval.ROCPoint{{}, {FPR: 1, TPR: 1}})
+	c.Reference = line{Name: reference, Points: c.curve([]eval.ROCPoint{{}, {FPR: 1, TPR: 1}})}
 	return c
 }
 
@@ -81,9 +90,11 @@ func point(x, y float64) string { return fmt.Sprintf("%g,%g", x, y) }
 
 // rocChart has a logarithmic axis, since only low false positive rates are of use.
 // Below the least rate that the benign samples can show, it runs straight to zero.
-func rocChart(e *malgrain.Evaluation, r malgrain.RecipeResult) *chart {
-	benign := r.PerClass[slices.IndexFunc(r.PerClass, func(c evaluation.ClassScore) bool { return c.Label == e.Benign })]
-	decades := max(math.Floor(math.Log10(float64(benign.Samples))), 1)
+// It draws as many of the results as it has kinds of lines.
+func rocChart(e *malgrain.Evaluation, results ...malgrain.RecipeResult) *chart {
+	classes := results[0].PerClass
+	benign := classes[slices.IndexFunc(classes, func(c evaluation.ClassScore) bool { return c.Label == e.Benign })]
+	decades := max(math.Floor(math.Log10(float64(benign.Samples/max(e.Repeats, 1)))), 1)
 	least := math.Pow(10, -decades)
 	across := func(rate float64) float64 {
 		if rate < least {
@@ -95,26 +106,25 @@ func rocChart(e *malgrain.Evaluation, r malgrain.RecipeResult) *chart {
 	for power := -decades; power <= 0; power++ {
 		marks = append(marks, math.Pow(10, power))
 	}
-	c := newChart(fmt.Sprintf("Benign files flagged (FPR; log scale from %.3g%%)", 100*least), "Malware flagged (TPR)", across, marks)
-	c.Line = c.curve(r.Detection.ROC)
-	for _, other := range e.Results {
-		if other.Recipe != r.Recipe {
-			c.Others = append(c.Others, c.curve(other.Detection.ROC))
-		}
+	c := newChart(fmt.Sprintf("Benign files flagged (FPR; log scale from %.3g%%)", 100*least), "Malware flagged (TPR)", "chance", across, marks)
+	for i, r := range firstOf(results, lineColours*lineDashes) {
+		name := fmt.Sprintf("%s (area %.3f)", r.Recipe, r.Detection.AUC)
+		c.Lines = append(c.Lines, line{Name: name, Points: c.curve(r.Detection.ROC), Colour: i % lineColours, Dashes: i / lineColours})
 	}
 	return c
 }
 
 func calibrationChart(bins []eval.Bin) *chart {
 	const minRadius, growth = 2.5, 8
-	c := newChart("Stated probability of the best guess", "Guesses that were right", func(rate float64) float64 { return rate }, quarters())
+	c := newChart("Stated probability of the best guess", "Guesses that were right", "perfect", func(rate float64) float64 { return rate }, quarters())
 	total := 0
 	for _, bin := range bins {
 		total += bin.Samples
 	}
+	c.Lines = []line{{Name: "a larger dot holds more samples"}}
 	for _, bin := range bins {
 		x, y := c.place(bin.Stated, bin.Observed)
-		c.Line += point(x, y) + " "
+		c.Lines[0].Points += point(x, y) + " "
 		c.Dots = append(c.Dots, dot{
 			X: x, Y: y, Radius: minRadius + growth*math.Sqrt(eval.Share(bin.Samples, total)),
 			Title: fmt.Sprintf("stated %.0f%%, right %.0f%% of %d", 100*bin.Stated, 100*bin.Observed, bin.Samples),
@@ -139,6 +149,20 @@ type heatCell struct {
 	Count int
 	Share float64 // of the row
 	Right bool
+}
+
+// Span is how many ems wide the heat map is on paper, at most.
+func (m heatMap) Span() float64 {
+	const labels, digit, padding = 12, 0.65, 0.5
+	span := float64(labels)
+	for column := range m.Rows[0].Cells {
+		largest := 10 // a column is no narrower than its upright heading
+		for _, row := range m.Rows {
+			largest = max(largest, row.Cells[column].Count)
+		}
+		span += digit*float64(len(strconv.Itoa(largest))) + padding
+	}
+	return math.Ceil(span)
 }
 
 // Heat is how strongly a cell is tinted. Even one sample in a large class shows.

@@ -9,6 +9,7 @@ import (
 	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/evaluation"
 	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/slice"
 	"github.com/malgrain/malgrain/plot"
 )
 
@@ -20,7 +21,7 @@ const (
 
 // Evaluation writes the page for an evaluation. It shows the samples' thumbnails if those were kept.
 func Evaluation(w io.Writer, e *malgrain.Evaluation) error {
-	p := evaluationPage{Evaluation: e, Method: report.Method(e), Comparison: comparisonTable(e)}
+	p := evaluationPage{Evaluation: e, Method: report.Method(e), Leak: report.LeakWarning(e), HeldOut: report.Split(e), Comparison: comparisonTable(e)}
 	for _, copies := range firstOf(e.Duplicates.Conflicts, maxConflicts) {
 		p.Conflicts = append(p.Conflicts, conflict{firstOf(copies, maxCopies), max(len(copies)-maxCopies, 0)})
 	}
@@ -31,6 +32,12 @@ func Evaluation(w io.Writer, e *malgrain.Evaluation) error {
 	if len(e.Results) > 1 {
 		p.Recalls = recallTable(e.Results)
 	}
+	if len(e.Results) > 1 && e.Results[0].Detection != nil {
+		p.ROC = rocChart(e, slice.Map(p.Recipes, func(v recipeView) malgrain.RecipeResult { return v.RecipeResult })...)
+	}
+	if e.Repeats > 0 {
+		p.Means, p.Tests = wordTable(report.Intervals(e)), wordTable(report.PairedTests(e))
+	}
 	if e.Paper != nil {
 		p.Table3, p.Table4 = detectionTable(e.Paper.Detection), familyTable(e.Paper.Families)
 	}
@@ -39,11 +46,13 @@ func Evaluation(w io.Writer, e *malgrain.Evaluation) error {
 
 type evaluationPage struct {
 	*malgrain.Evaluation
-	Method    []string
-	Conflicts []conflict
-	Recipes   []recipeView // best first
+	Method        []string
+	Leak, HeldOut string
+	Conflicts     []conflict
+	Recipes       []recipeView // best first
 
-	Comparison, Recalls, Table3, Table4 *table
+	Comparison, Means, Tests, Recalls, Table3, Table4 *table
+	ROC                                               *chart
 }
 
 // A conflict is a set of copies with different labels.
@@ -54,12 +63,12 @@ type conflict struct {
 
 type recipeView struct {
 	malgrain.RecipeResult
-	Outcomes          []outcomeBar
-	Classes, LeftOuts *table
-	HeatMap           heatMap
-	ROC, Calibration  *chart
-	Mistakes          []mistake
-	Wrong             int
+	Outcomes                  []outcomeBar
+	Classes, LeftOuts, Edited *table
+	HeatMap                   heatMap
+	ROC, Calibration          *chart
+	Mistakes                  []mistake
+	Wrong                     int
 }
 
 // An outcomeBar shows the verdicts on one kind of sample.
@@ -86,14 +95,20 @@ func newRecipeView(e *malgrain.Evaluation, r malgrain.RecipeResult) recipeView {
 		v.Outcomes = append(v.Outcomes, outcomeBar{"A family left out of training", r.LeftOut.Outcomes})
 		v.LeftOuts = leftOutTable(r.LeftOut)
 	}
+	if r.Edits != nil {
+		v.Edited = editTable(r.Edits)
+	}
 	v.Outcomes = slices.DeleteFunc(v.Outcomes, func(o outcomeBar) bool { return o.Samples == 0 })
 
 	wrong := slices.DeleteFunc(slices.Clone(r.Predictions), func(p malgrain.Prediction) bool { return p.Guess == p.Label })
 	slices.SortStableFunc(wrong, func(a, b malgrain.Prediction) int { return cmp.Compare(b.Probability, a.Probability) })
-	v.Wrong = len(wrong)
-	alike := map[[2]string]int{}
+	alike, seen := map[[2]string]int{}, map[string]bool{}
 	for _, p := range wrong {
+		if e.Repeats > 1 && seen[p.Path] {
+			continue
+		}
 		kind := [2]string{p.Label, p.Guess}
+		v.Wrong, seen[p.Path] = v.Wrong+1, true
 		if alike[kind]++; alike[kind] <= maxAlikeMistakes && len(v.Mistakes) < maxMistakes {
 			m := mistake{Prediction: p}
 			m.Picture, _ = p.Thumbnail()

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -56,8 +58,17 @@ func text(s string) string {
 	return string(shown)
 }
 
-// fileName is text without the folders, which on any system may tell of the machine that the data set was on.
-func fileName(path string) string { return text(path[strings.LastIndexAny(path, `/\`)+1:]) }
+// fileName is text without the folders, which may tell of the machine that the data set was on.
+// A backslash can be part of a name, except on Windows or in a path from there.
+func fileName(path string) string {
+	separators := "/" + string(filepath.Separator)
+	if windowsRoot.MatchString(path) {
+		separators = `/\`
+	}
+	return text(path[strings.LastIndexAny(path, separators)+1:])
+}
+
+var windowsRoot = regexp.MustCompile(`^([A-Za-z]:[/\\]|\\\\)`)
 
 // dataURL is the only way that a picture gets into a page, so none has more than four bits a sample.
 func dataURL(p plot.Picture) (template.URL, error) {

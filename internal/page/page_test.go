@@ -163,7 +163,7 @@ func TestTheROCAxisIsLogarithmicAndItsCurveBounded(t *testing.T) {
 	if got, want := fmt.Sprint(c.XTicks), "[{0% 0} {0.1% 80} {1% 160} {10% 240} {100% 320}]"; got != want {
 		t.Errorf("got the ticks %s, want %s", got, want)
 	}
-	if points := strings.Fields(c.Line); len(points) > chartWidth+chartHeight+1 || !strings.Contains(c.Line, " 240,216 ") {
+	if points := strings.Fields(c.Lines[0].Points); len(points) > chartWidth+chartHeight+1 || !strings.Contains(c.Lines[0].Points, " 240,216 ") {
 		t.Errorf("the curve misses (10%%, 10%%), or is too long at %d points", len(points))
 	}
 }

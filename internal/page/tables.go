@@ -10,16 +10,23 @@ import (
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/evaluation"
 	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/slice"
 )
 
-// maxClasses is how many classes a table or a heat map shows.
-const maxClasses = 40
+const (
+	// maxClasses is how many classes a table or a heat map shows.
+	maxClasses = 40
+	// maxColumns of figures fit beside their rows' names on a sheet of paper.
+	maxColumns = 9
+)
 
 // A table has figures in its cells, and a bar for each that is a rate.
 type table struct {
 	Head []string
 	Rows []row
 	Note string
+	// Words marks a table whose cells are long, and may wrap.
+	Words bool
 }
 
 type row struct {
@@ -47,6 +54,22 @@ func recall(class evaluation.ClassScore) cell {
 	return rate(class.Recall)
 }
 
+// Parts divides a table that is too wide to print into tables of about equal width, each with the rows' names.
+func (t *table) Parts() (parts []*table) {
+	columns := len(t.Head) - 1
+	count := (columns + maxColumns - 1) / maxColumns
+	for n := range count {
+		from, to := n*columns/count, (n+1)*columns/count
+		part := &table{Head: append([]string{t.Head[0]}, t.Head[1+from:1+to]...), Words: t.Words}
+		for _, r := range t.Rows {
+			r.Cells = r.Cells[min(from, len(r.Cells)):min(to, len(r.Cells))]
+			part.Rows = append(part.Rows, r)
+		}
+		parts = append(parts, part)
+	}
+	return parts
+}
+
 // Dense reports whether cells lack the room for a bar beside the figure, so that it goes below.
 func (t *table) Dense() bool { return len(t.Head) > 6 || t.Rows[0].Cells[0].Aside != "" }
 
@@ -66,6 +89,21 @@ func (t *table) addSummary(label string, results []malgrain.RecipeResult, of fun
 		summary.Cells = append(summary.Cells, rate(of(r)))
 	}
 	t.Rows = append(t.Rows, summary)
+}
+
+// wordTable takes the rows of a table for a terminal, headings first. It is nil if there are none.
+func wordTable(rows [][]string) *table {
+	if rows == nil {
+		return nil
+	}
+	t := &table{Head: rows[0], Words: true}
+	for _, r := range rows[1:] {
+		t.add(r[0], slice.Map(r[1:], func(text string) cell {
+			text, aside, _ := strings.Cut(text, " (")
+			return cell{Text: text, Aside: strings.TrimSuffix(aside, ")")}
+		})...)
+	}
+	return t
 }
 
 func byRecipe(results []malgrain.RecipeResult, head ...string) *table {
@@ -160,10 +198,23 @@ func leftOutTable(scores *evaluation.LeftOutScores) *table {
 		t.Note = fmt.Sprintf("Of %d families, these are the %d most often called benign or named; --json has them all.", len(families), maxClasses)
 	}
 	for _, family := range firstOf(families, maxClasses) {
-		o := scores.Families[family]
-		t.add(family, cell{Text: number(o.Samples)}, rate(o.Malicious), rate(o.Unknown), rate(o.Benign), rate(o.Named))
+		t.addOutcomes(family, scores.Families[family])
 	}
 	return t
+}
+
+func editTable(scores *evaluation.EditScores) *table {
+	t := &table{Head: []string{"Edit", "Samples", "Malicious", "Unknown", "Benign", "Named"}}
+	var tried []evaluation.EditOutcome
+	tried, t.Note = report.Edits(scores)
+	for _, edit := range tried {
+		t.addOutcomes(edit.Edit, edit.Outcomes)
+	}
+	return t
+}
+
+func (t *table) addOutcomes(label string, o evaluation.Outcomes) {
+	t.add(label, cell{Text: number(o.Samples)}, rate(o.Malicious), rate(o.Unknown), rate(o.Benign), rate(o.Named))
 }
 
 // detectionTable is the paper's Table 3, or nil.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -162,17 +163,29 @@ func (s *sheet) edits(r malgrain.RecipeResult) {
 		return
 	}
 	s.heading("%s: scans of the files, and of the malware that was found, once it is edited", r.Recipe)
-	rows := outcomeRows("edit").with("none: benign", r.Edits.Benign).with("none: malware", r.Edits.Malware)
+	rows := outcomeRows("edit")
+	tried, note := Edits(r.Edits)
+	for _, edit := range tried {
+		rows = rows.with(edit.Edit, edit.Outcomes)
+	}
+	if s.table(rows); note != "" {
+		s.line("  %s", note)
+	}
+}
+
+// Edits lists the outcomes without an edit, and then with each that suited a sample. The note names the rest.
+func Edits(scores *evaluation.EditScores) (tried []evaluation.EditOutcome, note string) {
+	tried = append([]evaluation.EditOutcome{{Edit: "none: benign", Outcomes: scores.Benign}, {Edit: "none: malware", Outcomes: scores.Malware}}, scores.Edited...)
 	var untried []string
-	for _, edit := range r.Edits.Edited {
-		if rows = rows.with(edit.Edit, edit.Outcomes); edit.Samples == 0 {
+	for _, edit := range scores.Edited {
+		if edit.Samples == 0 {
 			untried = append(untried, edit.Edit)
 		}
 	}
-	s.table(rows)
 	if len(untried) > 0 {
-		s.line("  No sample suited these edits: %s.", strings.Join(untried, "; "))
+		note = "No sample suited these edits: " + strings.Join(untried, "; ") + "."
 	}
+	return slices.DeleteFunc(tried, func(edit evaluation.EditOutcome) bool { return edit.Samples == 0 }), note
 }
 
 // outcomes is a table with a row of verdicts for each kind of sample.

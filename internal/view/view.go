@@ -11,10 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/image/font"
-	"golang.org/x/image/font/basicfont"
-	"golang.org/x/image/math/fixed"
-
 	"github.com/malgrain/malgrain/internal/pe"
 )
 
@@ -61,16 +57,17 @@ type canvas struct {
 	*image.RGBA
 	*Survey
 	plot, side image.Rectangle
+	pen        pen
 }
 
 // Draw draws a view other than Plot, under a heading of name.
 func Draw(view View, name string, v *Survey) image.Image {
 	height := min(max(viewPlot*v.Height/v.Width, minViewHeight), maxViewHeight)
-	c := canvas{RGBA: image.NewRGBA(image.Rect(0, 0, viewWidth, viewHeading+height+viewFooting)), Survey: v}
+	c := canvas{RGBA: image.NewRGBA(image.Rect(0, 0, viewWidth, viewHeading+height+viewFooting)), Survey: v, pen: pen{}}
 	c.plot = image.Rect(viewAxis, viewHeading, viewAxis+viewPlot, viewHeading+height)
 	c.side = image.Rect(viewWidth-viewMargin-viewSide, viewHeading, viewWidth-viewMargin, c.plot.Max.Y)
 	c.fill(c.Rect, color.White)
-	c.write(viewMargin, viewMargin, asciiWithin(name, viewWidth-2*viewMargin))
+	c.write(viewMargin, viewMargin, c.pen.fit(name, viewWidth-2*viewMargin))
 
 	axis := "Offset"
 	if !v.Offsets {
@@ -144,7 +141,7 @@ func (c canvas) drawSections() {
 			c.fill(image.Rect(c.plot.Min.X, band.Min.Y, band.Max.X, band.Min.Y+1), color.White)
 		}
 		if band.Dy() > glyphAscent+3 {
-			c.write(band.Min.X+4, band.Min.Y+(band.Dy()-glyphAscent)/2, asciiWithin(s.Name, viewSide-8))
+			c.write(band.Min.X+4, band.Min.Y+(band.Dy()-glyphAscent)/2, c.pen.fit(s.Name, viewSide-8))
 		}
 	}
 	x := viewAxis
@@ -182,20 +179,7 @@ func (c canvas) fill(area image.Rectangle, colour color.Color) {
 	draw.Draw(c.RGBA, area, image.NewUniform(colour), image.Point{}, draw.Src)
 }
 
-func (c canvas) write(left, top int, text string) {
-	pen := font.Drawer{Dst: c.RGBA, Src: image.NewUniform(viewInk), Face: basicfont.Face7x13, Dot: fixed.P(left, top+glyphAscent)}
-	pen.DrawString(text)
-}
-
-// asciiWithin escapes what the font cannot draw, and keeps as much of the end as fits in width pixels.
-func asciiWithin(text string, width int) string {
-	quoted := strconv.QuoteToASCII(text)
-	text = quoted[1 : len(quoted)-1]
-	if room := width / glyphWidth; len(text) > room {
-		return "..." + text[len(text)-room+3:]
-	}
-	return text
-}
+func (c canvas) write(left, top int, text string) { c.pen.write(c.RGBA, left, top+glyphAscent, text) }
 
 // kindColour is as on the page of an explanation.
 func kindColour(kind pe.Kind) color.RGBA {
