@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -63,15 +64,17 @@ func (r *run) growBucket(ctx context.Context) error {
 
 func (r *run) specObject() object { return object{"spec", int64(len(r.encodedSpec))} }
 
-// storeSpec stores the model and the spec, unless they are there.
+// storeSpec stores the models and the spec, unless they are there.
 func (r *run) storeSpec(ctx context.Context) error {
-	for o, content := range map[object][]byte{r.spec.Model: r.model, r.specObject(): r.encodedSpec} {
+	contents := map[object][]byte{r.specObject(): r.encodedSpec}
+	maps.Copy(contents, r.models)
+	for o, content := range contents {
 		isThere := func(ctx context.Context) error {
 			_, expired := r.store.bucket.GetInfo(ctx, o.part(0))
 			_, unfinished := r.store.bucket.GetInfo(ctx, o.part(o.parts()-1))
 			return errors.Join(expired, unfinished)
 		}
-		if o.Size > 0 && r.attempt(ctx, requestTimeout, isThere) != nil {
+		if r.attempt(ctx, requestTimeout, isThere) != nil {
 			if err := r.upload(ctx, o, bytes.NewReader(content)); err != nil {
 				return err
 			}

@@ -20,7 +20,7 @@ type engine func(context.Context, malgrain.Item) answer
 
 func scanning(scanner *malgrain.Scanner) engine {
 	return func(ctx context.Context, item malgrain.Item) answer {
-		return answer{Result: scanner.ScanItem(ctx, item)}
+		return answerOf(scanner.ScanItem(ctx, item))
 	}
 }
 
@@ -53,7 +53,7 @@ func (r row) of(sample malgrain.Sample) malgrain.Row {
 }
 
 const (
-	cachedModels = 4
+	cachedModels = 8
 	cachedRuns   = 16
 	// rememberFor is how long a worker keeps a run's key and passwords before it has to ask again.
 	rememberFor = 2 * time.Minute
@@ -74,7 +74,7 @@ type setups struct {
 	threads  int
 	building singleflight.Group
 	byRun    *expirable.LRU[string, *setup]
-	models   *lru.Cache[string, *malgrain.Model] // by hash
+	models   *lru.Cache[string, *malgrain.Model] // by their objects' names
 }
 
 func newSetups(client *Client, threads int) *setups {
@@ -129,12 +129,16 @@ func (s *setups) build(ctx context.Context, run string) (*setup, error) {
 func (s *setups) engineFor(ctx context.Context, store *store, wanted spec) (engine, error) {
 	switch {
 	case wanted.Scan != nil:
-		model, err := s.model(ctx, store, wanted)
-		if err != nil {
-			return nil, err
+		var models []*malgrain.Model
+		for _, stored := range wanted.Models {
+			model, err := s.model(ctx, store, stored)
+			if err != nil {
+				return nil, err
+			}
+			models = append(models, model)
 		}
 		wanted.Scan.Threads = s.threads
-		scanner, err := malgrain.NewScanner(model, *wanted.Scan)
+		scanner, err := malgrain.NewMultiScanner(models, *wanted.Scan)
 		if err != nil {
 			return nil, incompatibleError{err}
 		}
@@ -152,11 +156,11 @@ func (s *setups) engineFor(ctx context.Context, store *store, wanted spec) (engi
 	return nil, incompatibleError{errors.New("the run asks for a kind of work that the worker does not know")}
 }
 
-func (s *setups) model(ctx context.Context, store *store, wanted spec) (*malgrain.Model, error) {
-	if model, ok := s.models.Get(wanted.ModelHash); ok {
+func (s *setups) model(ctx context.Context, store *store, stored object) (*malgrain.Model, error) {
+	if model, ok := s.models.Get(stored.Name); ok {
 		return model, nil
 	}
-	encoded, err := store.get(ctx, wanted.Model)
+	encoded, err := store.get(ctx, stored)
 	if err != nil {
 		return nil, err
 	}
@@ -164,9 +168,9 @@ func (s *setups) model(ctx context.Context, store *store, wanted spec) (*malgrai
 	if err != nil {
 		return nil, incompatibleError{err}
 	}
-	if hash := model.Info().Hash; hash != wanted.ModelHash {
-		return nil, incompatibleError{fmt.Errorf("the stored model has the hash %s, not %s", hash, wanted.ModelHash)}
+	if hash := model.Info().Hash; modelPrefix+hash != stored.Name {
+		return nil, incompatibleError{fmt.Errorf("the stored %s has the hash %s", stored.Name, hash)}
 	}
-	s.models.Add(wanted.ModelHash, model)
+	s.models.Add(stored.Name, model)
 	return model, nil
 }

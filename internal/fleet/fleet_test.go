@@ -82,6 +82,38 @@ func TestOutputEqualsALocalRun(t *testing.T) {
 	})
 }
 
+func TestEveryModelAndOptionReachesWorkers(t *testing.T) {
+	t.Parallel()
+	dir, denied := t.TempDir(), specimen.New(specimen.Benign, 1)
+	write(t, dir, "in/note.txt", bytes.Repeat([]byte("No program at all. "), 500))
+	write(t, dir, "in/program.dll", testenv.NSISFile(t, "Plugins/x86-unicode/System.dll"))
+	write(t, dir, "in/overlaid", append(specimen.New(specimen.Benign, 2), make([]byte, 1<<20)...))
+	ember := testenv.Shared(t, "ember/EMBER2024_PE.model")
+	s := startServer(t, "", "-js")
+	s.worker()
+
+	s.expectLikeLocal(t, dir, []string{"scan", "-m", ember, "--csv", "in"})
+	both := s.expectLikeLocal(t, dir, scanArgs("-m", ember, "in", dataset))
+	for _, part := range []string{`"abstains":true`, `},{"model"`, `"malware_probability"`, `"type"`, `"family"`} {
+		if !strings.Contains(both.output, part) {
+			t.Errorf("no result has %s", part)
+		}
+	}
+	model, err := malgrain.LoadModel(modelPath)
+	check(t, err)
+	scanner, err := malgrain.NewScanner(model, malgrain.ScanOptions{Deny: [][sha256.Size]byte{sha256.Sum256(denied)}})
+	check(t, err)
+	for result, err := range s.client().ScanAll(t.Context(), scanner, slices.Values([]malgrain.Item{{Path: "denied", Data: denied}}), fleet.Auto) {
+		if err != nil || !result.Denied {
+			t.Errorf("a file on the deny list: %+v, %v", result, err)
+		}
+	}
+	features := []string{"features", "--features", "sfta+ember", "in"}
+	if s.expectLikeLocal(t, dir, features) == s.expectLikeLocal(t, dir, append(features, "--whole-files")) {
+		t.Error("--whole-files changed nothing")
+	}
+}
+
 func TestStandardInputAndASmallMessageLimit(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, "", "-js", "-c", write(t, t.TempDir(), "conf", []byte("max_payload: 32768")))

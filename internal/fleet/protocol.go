@@ -3,6 +3,7 @@ package fleet
 import (
 	"bytes"
 	"encoding/gob"
+	"slices"
 	"strconv"
 
 	"github.com/malgrain/malgrain"
@@ -10,11 +11,12 @@ import (
 
 // protocol is the version of the messages in this file. They are gobs, which
 // unlike JSON keep every bit of a float, and names that are not UTF-8.
-const protocol = 2
+const protocol = 3
 
 const (
 	jobsPrefix     = "malgrain.jobs."
 	pingTopic      = "malgrain.workers"
+	modelPrefix    = "models/"
 	submitterTopic = "malgrain.runs."
 )
 
@@ -34,11 +36,10 @@ type workerInfo struct {
 
 // A spec is what a run asks of its workers. Exactly one of Scan and Extract is set.
 type spec struct {
-	Scan      *malgrain.ScanOptions
-	ModelHash string
-	Model     object
-	Extract   *malgrain.ExtractOptions
-	Versions  map[string]int
+	Scan     *malgrain.ScanOptions
+	Models   []object // each is named modelPrefix and its hash
+	Extract  *malgrain.ExtractOptions
+	Versions map[string]int
 }
 
 // A task is one sample. It lies at Path, in Object or inline in its job, unless Err says why it could not be read.
@@ -57,7 +58,42 @@ type task struct {
 type answer struct {
 	Declined string // why the worker would not read the task's Path
 	Result   malgrain.Result
+	Zeros    []int // the places among Result's optional numbers of those that are 0, which gob turns into nil
 	Row      row
+}
+
+func answerOf(result malgrain.Result) answer {
+	a := answer{Result: result}
+	for i, number := range optionalNumbers(nil, &result) {
+		if *number != nil && **number == 0 {
+			a.Zeros = append(a.Zeros, i)
+		}
+	}
+	return a
+}
+
+// result undoes answerOf.
+func (a answer) result() malgrain.Result {
+	if len(a.Zeros) > 0 {
+		for i, number := range optionalNumbers(nil, &a.Result) {
+			if _, isZero := slices.BinarySearch(a.Zeros, i); isZero {
+				*number = new(0.0)
+			}
+		}
+	}
+	return a.Result
+}
+
+// optionalNumbers appends the address of each in r and its members.
+func optionalNumbers(found []**float64, r *malgrain.Result) []**float64 {
+	found = append(found, &r.MalwareProbability)
+	for i := range r.Opinions {
+		found = append(found, &r.Opinions[i].Score)
+	}
+	for i := range r.Members {
+		found = optionalNumbers(found, &r.Members[i])
+	}
+	return found
 }
 
 // A row is the part of a malgrain.Row that a worker computes.

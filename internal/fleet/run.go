@@ -27,20 +27,31 @@ const (
 // ScanAll yields what scanner.ScanAll would, computed by workers. An error is the last thing that it yields.
 func (c *Client) ScanAll(ctx context.Context, scanner *malgrain.Scanner, items iter.Seq[malgrain.Item], send Send) iter.Seq2[malgrain.Result, error] {
 	return func(yield func(malgrain.Result, error) bool) {
-		model, err := scanner.Model().MarshalBinary()
+		r := &run{Client: c, send: send, local: scanning(scanner), spec: spec{Scan: new(scanner.Options())}}
+		err := r.addModels(scanner.Models())
 		if err == nil {
-			hash := scanner.Model().Info().Hash
-			r := &run{Client: c, send: send, local: scanning(scanner), model: model}
-			r.spec = spec{Scan: new(scanner.Options()), ModelHash: hash, Model: object{"models/" + hash, int64(len(model))}}
 			samples := func(yield func(malgrain.Sample) bool) {
 				items(func(item malgrain.Item) bool { return yield(malgrain.Sample{Item: item}) })
 			}
-			err = r.execute(ctx, samples, func(_ malgrain.Sample, a answer) bool { return yield(a.Result, nil) })
+			err = r.execute(ctx, samples, func(_ malgrain.Sample, a answer) bool { return yield(a.result(), nil) })
 		}
 		if err != nil {
 			yield(malgrain.Result{}, err)
 		}
 	}
+}
+
+func (r *run) addModels(models []*malgrain.Model) error {
+	r.models = map[object][]byte{}
+	for _, model := range models {
+		file, err := model.MarshalBinary()
+		if err != nil {
+			return err
+		}
+		stored := object{modelPrefix + model.Info().Hash, int64(len(file))}
+		r.spec.Models, r.models[stored] = append(r.spec.Models, stored), file
+	}
+	return nil
 }
 
 // ExtractAll yields what extractor.ExtractAll would, computed by workers. An error is the last thing that it yields.
@@ -59,9 +70,9 @@ type run struct {
 	*Client
 	send     Send
 	spec     spec
-	model    []byte // the file that spec.Model names
-	local    engine // for samples that have only an error to report
-	rowBytes int    // the size of an answer's values
+	models   map[object][]byte // the files that spec.Models names
+	local    engine            // for samples that have only an error to report
+	rowBytes int               // the size of an answer's values
 
 	id          string
 	key         []byte

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,15 @@ import (
 
 	"github.com/malgrain/malgrain"
 )
+
+func TestAProbabilityOfZeroIsNotLostOnTheWay(t *testing.T) {
+	member := malgrain.Result{MalwareProbability: new(0.0), Opinions: []malgrain.Opinion{{Abstains: true}, {Score: new(0.0)}, {Score: new(0.5)}}}
+	sent := malgrain.Result{Members: []malgrain.Result{{Denied: true}, member}, Opinions: member.Opinions, Type: "pe"}
+	got, err := decode[answer](encode(answerOf(sent)))
+	if err != nil || !reflect.DeepEqual(got.result(), sent) {
+		t.Errorf("got %+v, %v", got.result(), err)
+	}
+}
 
 func TestSecretsNeverShow(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
