@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -15,10 +16,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/server"
 	"github.com/malgrain/malgrain/internal/server/clamd"
 	"github.com/malgrain/malgrain/internal/server/engine"
+	"github.com/malgrain/malgrain/internal/slice"
 )
 
 const tokenVariable = "MALGRAIN_TOKEN"
@@ -35,17 +36,17 @@ func (a *app) serveCommand() *cobra.Command {
 	c := &f.config
 	c.Limits = engine.DefaultLimits()
 	cmd := &cobra.Command{
-		Use:   "serve -m MODEL",
+		Use:   "serve [-m MODEL]..",
 		Short: "Scan for others: an HTTP API, a web page and ClamAV's daemon protocol",
 		Long: "Scan for others: an HTTP API, a web page and, with --clamd, ClamAV's daemon protocol. Uploads are never stored.\n" +
-			"SIGHUP loads the model again. SIGINT and SIGTERM stop the service once the requests in flight are answered.",
+			"SIGHUP loads the models again. SIGINT and SIGTERM stop the service once the requests in flight are answered.",
 		Args: takes(cobra.NoArgs, "no files"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := f.complete(cmd.Flags().Changed); err != nil {
 				return err
 			}
 			f.maxMemberSize = c.Limits.MaxSize
-			c.Load = func() (*malgrain.Scanner, error) { return a.newScanner(f.scannerFlags) }
+			c.Load = func() (engine.Models, error) { return a.loadModels(f.scannerFlags) }
 			return serve(cmd.Context(), *c)
 		},
 	}
@@ -66,6 +67,16 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.Var((*engine.Size)(&c.Limits.MaxInFlight), "max-in-flight", "the most that all uploads and results may hold together; at least twice --max-size")
 	flags.DurationVar(&f.readTimeout, "read-timeout", 0, "how long a client may stall (default 10s for HTTP; for clamd, 30s before the first command and 2m after it)")
 	return cmd
+}
+
+// loadModels lists the user's folder of models once, so that the names are those of the files that it reads.
+func (a *app) loadModels(f scannerFlags) (loaded engine.Models, err error) {
+	if f.models, err = f.modelPaths(); err != nil {
+		return loaded, err
+	}
+	loaded.Files = slice.Map(f.models, filepath.Base)
+	loaded.Scanner, err = a.newScanner(f)
+	return loaded, err
 }
 
 // complete fills in the configuration from the flags that need more than parsing.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/server/engine"
 )
 
 // manyMembers returns a zip of that many empty files, and last a malicious one.
@@ -32,20 +33,23 @@ func manyMembers(count int) []byte {
 func (s running) post(body []byte) (status, results int) {
 	response := must((&http.Client{Timeout: 4 * patience}).Post(s.url+"/v1/scan", "", bytes.NewReader(body)))
 	defer response.Body.Close()
-	return response.StatusCode, bytes.Count(must(io.ReadAll(response.Body)), []byte(`"verdict"`))
+	return response.StatusCode, bytes.Count(must(io.ReadAll(response.Body)), []byte(`"path"`))
 }
 
 func withThreads(c *Config, threads int) {
-	c.Load = func() (*malgrain.Scanner, error) {
-		return malgrain.NewScanner(must(toyModel()), malgrain.ScanOptions{Options: malgrain.Options{Threads: threads}})
+	c.Load = func() (engine.Models, error) {
+		return modelsOf(malgrain.ScanOptions{Options: malgrain.Options{Threads: threads}}, must(toyModel()))
 	}
 }
 
 func TestLargeArchivesAllFinishAndSmallFilesPass(t *testing.T) {
-	const members = 90_000 // the results of two such archives fit the default limit, and those of three do not
+	const members, room = 22_500, 128 << 20 // the results of two such archives fit, and those of three do not
 	archive := manyMembers(members)
 	for _, threads := range []int{1, 4} { // short of cores, and short of memory
-		s := start(t, func(c *Config) { withThreads(c, threads) })
+		s := start(t, func(c *Config) {
+			withThreads(c, threads)
+			c.Limits.MaxSize, c.Limits.MaxInFlight = room/2, room
+		})
 		var posts sync.WaitGroup
 		for range 4 {
 			posts.Go(func() {

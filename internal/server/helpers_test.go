@@ -18,6 +18,7 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/server/engine"
+	"github.com/malgrain/malgrain/internal/slice"
 	"github.com/malgrain/malgrain/internal/specimen"
 )
 
@@ -30,7 +31,10 @@ var (
 	benign = specimen.New(specimen.Benign, 1)
 )
 
-var toyModel = sync.OnceValues(func() (*malgrain.Model, error) { return train("default") })
+var (
+	toyModel   = sync.OnceValues(func() (*malgrain.Model, error) { return train("default") })
+	otherModel = sync.OnceValues(func() (*malgrain.Model, error) { return train("sfta-gda") })
+)
 
 func train(recipe string) (*malgrain.Model, error) {
 	dir, err := os.MkdirTemp("", "malgrain")
@@ -52,8 +56,12 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func toyScanner() (*malgrain.Scanner, error) {
-	return malgrain.NewScanner(must(toyModel()), malgrain.ScanOptions{})
+func toyScanner() (engine.Models, error) { return modelsOf(malgrain.ScanOptions{}, must(toyModel())) }
+
+// modelsOf names each model's file after its recipe.
+func modelsOf(options malgrain.ScanOptions, models ...*malgrain.Model) (engine.Models, error) {
+	scanner, err := malgrain.NewMultiScanner(models, options)
+	return engine.Models{Scanner: scanner, Files: slice.Map(models, func(m *malgrain.Model) string { return m.Info().Recipe + ".mg" })}, err
 }
 
 func testConfig() Config {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/server/engine"
 )
 
 func postHead(length int) string {
@@ -75,6 +76,9 @@ func TestAnswers(t *testing.T) {
 		{"/v1/similar?top=0", turnip, nil, 422, "top"},
 		{"/v1/explain?member=upload!/a", archive, nil, 200, "data:image/png"},
 		{"/v1/explain?member=upload!/c", archive, nil, 422, "no such member"},
+		{"/v1/explain?member=upload!/a&sha256=" + strings.Repeat("0", 64), archive, nil, 422, "cannot be explained"},
+		{"/v1/scan", benign, []string{"Archive-Password", strings.Repeat("a, ", 31) + "a"}, 200, "benign"},
+		{"/v1/scan", benign, []string{"Archive-Password", strings.Repeat("a, ", 32) + "a"}, 413, "32 passwords"},
 		{"/v1/scan?name=" + url.QueryEscape(os.Args[0]), []byte{}, nil, 200, "the file is empty"},
 		{"/v1/scan", make([]byte, 512<<10), nil, 200, "unknown"},
 		{"/v1/scan", make([]byte, 512<<10+1), nil, 413, "512 KiB"},
@@ -176,15 +180,15 @@ func TestConnectionsAreBounded(t *testing.T) {
 
 func TestReloadAndShutdownDropNoRequest(t *testing.T) {
 	models := make(chan *malgrain.Model, 2)
-	first, second := must(toyModel()), must(train("sfta-gda"))
+	first, second := must(toyModel()), must(otherModel())
 	models <- first
 	models <- second
 	s := start(t, func(c *Config) {
-		c.Load = func() (*malgrain.Scanner, error) {
+		c.Load = func() (engine.Models, error) {
 			if len(models) == 0 {
-				return nil, errors.New("damaged")
+				return engine.Models{}, errors.New("damaged")
 			}
-			return malgrain.NewScanner(<-models, malgrain.ScanOptions{})
+			return modelsOf(malgrain.ScanOptions{}, <-models)
 		}
 	})
 	upload, stream := send(t, s.HTTP, postHead(2)+"a"), send(t, s.Clamd, "nINSTREAM\n\x00\x00\x00\x02a")

@@ -1,96 +1,82 @@
 package server
 
 import (
-	"context"
+	"archive/zip"
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"strconv"
+	"strings"
+	"sync"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/report"
 	"github.com/malgrain/malgrain/internal/testenv"
 )
 
-type browser struct {
-	*testing.T
-	ctx context.Context
-}
+const evidenceIsShown = `view.open && !frame.hidden && frame.contentDocument.images[0]?.naturalWidth > 0`
 
-func openBrowser(t *testing.T) browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Program(t, "chromium", "chromium-browser", "google-chrome")),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1100, 900))
-	ctx, stop := context.WithTimeout(context.Background(), 4*patience)
-	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(func() { closeTab(); quit(); stop() })
-	return browser{t, ctx}
-}
-
-func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
-		b.Fatal(err)
+// valuesIn reads results, so that two spellings of one value compare equal.
+func valuesIn(format report.Format, text string) (values []any) {
+	if format == report.JSONL {
+		for line := range strings.Lines(text) {
+			var value any
+			must(0, json.Unmarshal([]byte(line), &value))
+			values = append(values, value)
+		}
+		return values
 	}
-}
-
-func (b browser) await(condition string) {
-	b.Helper()
-	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](condition, chromedp.WithPollingTimeout(patience))); err != nil {
-		b.Fatalf("%s: %v\n%s", condition, err, must(chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))))
+	for _, cell := range slices.Concat(must(csv.NewReader(strings.NewReader(text)).ReadAll())...) {
+		if number, err := strconv.ParseFloat(cell, 64); err == nil {
+			values = append(values, number)
+		} else {
+			values = append(values, cell)
+		}
 	}
+	return values
 }
 
-func (b browser) awaitText(text string) {
-	b.Helper()
-	b.await(fmt.Sprintf("document.body.innerText.includes(%q)", text))
-}
-
-func (b browser) press(selector string) {
-	b.Helper()
-	b.do(chromedp.Focus(chromedp.CSS(selector)), chromedp.KeyEvent(kb.Enter))
-}
-
-// photograph saves the page in light and wide, and in dark and narrow, if MALGRAIN_SCREENSHOTS names a folder.
-func (b browser) photograph(name string) {
-	dir := os.Getenv("MALGRAIN_SCREENSHOTS")
-	if dir == "" {
-		return
-	}
-	for scheme, width := range map[string]int64{"light": 1100, "dark": 400} {
-		must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
-		}))
-		b.do(chromedp.EmulateViewport(width, 1000))
-		must(0, os.WriteFile(filepath.Join(dir, name+"-"+scheme+".png"), must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot())), 0o644))
-	}
-}
-
-func TestPageAgreesWithScannerByKeyboard(t *testing.T) {
+func TestPageAgreesWithScannerAndHandsItsResultsOver(t *testing.T) {
 	b := openBrowser(t)
 	s := start(t, func(c *Config) { c.Token, c.Limits.MaxSize = "sesame", 1<<20 })
 	dir, results := inbox(t)
-	files := chromedp.ID("files")
+	const awkward = "=1+1;\"a\u202eb\".bin"
+	must(0, os.WriteFile(filepath.Join(dir, awkward), benign, 0o600))
+	results[filepath.Join(dir, awkward)] = must(toyScanner()).Scan(t.Context(), awkward, benign)
+	paths := slices.Sorted(maps.Keys(results))
+
 	b.do(chromedp.Navigate(s.url))
 	b.await(`document.activeElement.id === "token"`)
-	b.do(chromedp.KeyEvent("x" + kb.Enter))
+	b.do(chromedp.KeyEvent("x"), chromedp.SetUploadFiles(chromedp.ID("files"), paths))
+	b.awaitText("Stopped (the service needs its token), 0 of 7 files done")
+	b.await(`!document.body.innerText.includes("That is not the token")`)
+	b.do(chromedp.KeyEvent(kb.Enter))
 	b.awaitText("That is not the token")
 	b.photograph("token")
 	b.do(chromedp.KeyEvent(kb.Backspace + "sesame" + kb.Enter))
 	b.await(`document.activeElement.id === "choose"`)
+	b.awaitText("Finished 7 files")
 
-	b.do(chromedp.SetUploadFiles(files, slices.Sorted(maps.Keys(results))))
-	b.awaitText("Finished 6 files")
+	var all []malgrain.Result
 	var want []string
-	for _, result := range results {
-		for r := range result.All() {
-			want = append(want, fmt.Sprintf("%s|%s|%s", r.Path, r.Verdict, r.Family))
+	for _, path := range paths {
+		for r := range results[path].All() {
+			all, want = append(all, r), append(want, fmt.Sprintf("%s|%s|%s", report.Safe(r.Path), r.Verdict, r.Family))
 		}
 	}
 	got := must(chromedp.Run(b.ctx, chromedp.Evaluate[[]string](`[...rows.rows].map(r => [...r.cells].slice(0, 3).map(c => c.textContent).join("|"))`)))
@@ -98,35 +84,162 @@ func TestPageAgreesWithScannerByKeyboard(t *testing.T) {
 	if slices.Sort(want); !slices.Equal(got, want) {
 		t.Errorf("the page shows %q, want %q", got, want)
 	}
-
-	b.press(".member button")
-	b.await(`!frame.hidden && frame.contentDocument.images[0]?.naturalWidth > 0 && frame.contentWindow.getComputedStyle(frame.contentDocument.body).margin === "0px"`)
-	b.photograph("view")
-	b.do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Escape))
-	b.await(`!view.open && document.activeElement.matches(".member button")`)
-	for _, first := range []string{"malicious", "benign"} {
-		b.press("[data-column=verdict] button")
-		b.await(fmt.Sprintf("rows.rows[0].cells[1].textContent === %q", first))
-	}
-
-	b.do(chromedp.Evaluate[chromedp.Void](`{
-		const dataTransfer = new DataTransfer();
-		dataTransfer.items.add(new File([new Uint8Array(2 << 20)], "large.bin"));
-		document.dispatchEvent(new DragEvent("drop", {dataTransfer}));
-	}`))
-	b.awaitText("limit of 1 MiB")
 	b.photograph("table")
 
-	locked := filepath.Join(dir, "locked.zip")
-	must(exec.Command(testenv.Program(t, "zip"), "-j", "-P", "50% off", locked, filepath.Join(dir, "turnip.bin")).Output())
-	b.press("#clear")
-	b.do(chromedp.SetUploadFiles(files, []string{locked}))
-	b.awaitText("no password fits")
-	b.do(chromedp.SendKeys(chromedp.ID("password"), "50% off"))
-	b.press("#retry")
-	b.awaitText("2 malicious, 0 benign, 0 unknown, 0 errors")
-
-	s.stop()
+	b.press("#rows tr:nth-child(2) button")
+	b.await(evidenceIsShown + ` && frame.contentWindow.getComputedStyle(frame.contentDocument.body).margin === "0px"`)
+	b.await(`getComputedStyle(document.documentElement).overflow === "hidden"`)
+	b.photograph("view")
+	b.do(chromedp.Focus(chromedp.CSS("#view [autofocus]")), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Escape))
+	b.await(`!view.open && !history.state && document.activeElement.matches("#rows tr:nth-child(2) button")`)
+	b.do(chromedp.SendKeys(chromedp.ID("filter"), "TURNIP.bin"))
+	b.awaitText(fmt.Sprintf("1 of %d rows", len(all)))
 	b.press("#rows button")
-	b.awaitText("the service did not answer")
+	b.await(evidenceIsShown)
+	if _, want := s.ask(t, "/v1/explain?name=turnip.bin", turnip, "Authorization", "Bearer sesame"); b.download("#save", "turnip.bin.evidence.html") != want {
+		t.Error("the saved evidence is not the service's")
+	}
+	b.do(chromedp.Evaluate[chromedp.Void]("history.back()"))
+	b.await(`!view.open && rows.rows.length === 1`)
+	b.answer(false, "location.reload()")
+	b.answer(false, `document.getElementById("clear").click()`)
+
+	// Neither the filter nor the service's end keeps a row from the downloads.
+	s.stop()
+	for _, format := range []report.Format{report.CSV, report.JSONL} {
+		want := format.Header()
+		for _, r := range all {
+			want = must(format.Append(want, r))
+		}
+		if got := b.download("#"+string(format), "malgrain-results."+string(format)); !reflect.DeepEqual(valuesIn(format, got), valuesIn(format, string(want))) {
+			t.Errorf("the page saves\n%s\nand scan writes\n%s", got, want)
+		}
+	}
+	b.press("#rows button")
+	b.awaitText("The evidence cannot be shown: the service has stopped")
+	b.do(chromedp.KeyEvent(kb.Escape))
+	b.answer(true, `document.getElementById("clear").click()`)
+	b.await(`results.hidden`)
+	b.drop(1, 2<<20)
+	b.awaitText("limit of 1 MiB")
+	b.drop(2, 10)
+	b.awaitText("Stopped (the service has stopped or cannot be reached), 1 of 3 files done")
+	if got := b.download("#csv", "malgrain-results.csv"); strings.Count(got, ",error,,not scanned: ") != 3 {
+		t.Errorf("files that were not scanned are saved as\n%s", got)
+	}
+}
+
+func TestPageKeepsVerdictsAndPasswords(t *testing.T) {
+	b := openBrowser(t)
+	s, dir := start(t, nil), t.TempDir()
+	must(0, os.WriteFile(filepath.Join(dir, "turnip"), turnip, 0o600))
+	must(0, os.WriteFile(filepath.Join(dir, "radish"), radish, 0o600))
+	for _, args := range [][]string{{"in, ner", "inner.zip", "radish"}, {"50% off", "outer.zip", "inner.zip", "turnip"}} {
+		cmd := exec.Command(testenv.Program(t, "zip"), append([]string{"-P"}, args...)...)
+		cmd.Dir = dir
+		must(cmd.Output())
+	}
+	try := func(password string) {
+		b.do(chromedp.Evaluate[chromedp.Void](`password.value = ""`), chromedp.SendKeys(chromedp.ID("password"), password+kb.Enter))
+	}
+	b.do(chromedp.Navigate(s.url))
+	b.choose("outer.zip", must(os.ReadFile(filepath.Join(dir, "outer.zip"))))
+	b.awaitText("no password fits")
+	try("50% off")
+	b.awaitText("2 malicious")
+	try("wrong")
+	s.awaitMetric(t, `malgrain_requests_total{operation="POST /v1/scan",protocol="http",status="200"} 3`)
+	b.await(`cancel.hidden && document.body.innerText.includes("2 malicious")`)
+	try("in, ner")
+	b.awaitText("4 malicious, 0 benign, 0 unknown, 0 errors")
+	b.do(chromedp.SendKeys(chromedp.ID("filter"), "!/radish"))
+	b.press("#rows button")
+	b.await(evidenceIsShown)
+	b.do(chromedp.KeyEvent(kb.Escape))
+
+	b.choose("mixed.zip", zipOf(map[string][]byte{"turnip": turnip, "cut.zip": zipOf(map[string][]byte{"a": benign})[:300]}))
+	b.awaitText("6 malicious")
+	s.stop()
+	b.press("#retry")
+	b.await(`/Stopped .* 6 malicious/.test(document.body.innerText)`)
+}
+
+func TestPageBringsMalwareForwardAndFollowsAReload(t *testing.T) {
+	b := openBrowser(t)
+	first, second := must(toyModel()), must(otherModel())
+	s := startReloading(t, []*malgrain.Model{first}, []*malgrain.Model{second, first})
+	b.do(chromedp.Navigate(s.url))
+	b.awaitText(fmt.Sprintf("%s.mg (%.12s) names 2 families: ToyRadish, ToyTurnip.", first.Info().Recipe, first.Info().Hash))
+	b.choose("many.zip", manyMembers(600))
+	b.awaitText("101 rows not shown, none of them malicious")
+	b.await(`rows.rows[1].cells[0].textContent === "many.zip!/last"`)
+	b.press("[data-column=verdict] button")
+	b.awaitText("101 rows not shown, 2 of them malicious")
+	b.do(chromedp.SendKeys(chromedp.ID("only"), "M"))
+	b.await(`rows.rows.length === 2 && more.hidden`)
+
+	s.Reload()
+	b.awaitText("sfta-gda.mg")
+	b.choose("turnip", turnip)
+	b.awaitText("Finished 2 files")
+	b.awaitText("1 file was judged by an earlier one")
+	b.await(`[...rows.rows].map(r => r.textContent.includes("earlier model")).join() === "true,true,false"`)
+	b.photograph("reload")
+	b.press("#rescan")
+	b.await(`cancel.hidden && !document.body.innerText.includes("earlier")`)
+}
+
+func TestPageTellsApartMembersWithOneName(t *testing.T) {
+	b := openBrowser(t)
+	var twins bytes.Buffer
+	w := zip.NewWriter(&twins)
+	for _, content := range [][]byte{benign, turnip} {
+		must(must(w.Create("twin")).Write(content))
+	}
+	must(0, w.Close())
+	b.do(chromedp.Navigate(start(t, nil).url))
+	b.choose("twins.zip", twins.Bytes())
+	b.awaitText("2 malicious, 1 benign")
+	b.press("#rows .benign button")
+	b.awaitText("the file with that path has another SHA-256")
+}
+
+func TestPageSparesTheServiceAndSaysWhenItHangs(t *testing.T) {
+	b := openBrowser(t)
+	const size = 4 << 20
+	s := start(t, func(c *Config) { c.Limits.MaxSize, c.Limits.MaxInFlight = size, 2*size })
+	var hang sync.RWMutex
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(s.url)))
+	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {} // for cancelled uploads
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		hang.RLock()
+		defer hang.RUnlock()
+		proxy.ServeHTTP(w, r)
+	}))
+	defer front.Close()
+	b.do(chromedp.Navigate(front.URL))
+	b.drop(3, size)
+	b.awaitText("Finished 3 files: 0 malicious, 0 benign, 3 unknown")
+	if _, metrics := s.ask(t, "/metrics", nil); strings.Contains(metrics, `status="503"`) {
+		t.Error("the page overloaded the service")
+	}
+
+	other := send(t, s.HTTP, postHead(size)+strings.Repeat("a", size-1))
+	s.awaitMetric(t, fmt.Sprint("malgrain_in_flight_bytes ", float64(size-1)))
+	b.drop(1, size)
+	b.awaitText("the service is busy")
+	other.Close()
+	b.awaitText("Finished 4 files: 0 malicious, 0 benign, 4 unknown")
+
+	func() {
+		hang.Lock()
+		defer hang.Unlock()
+		b.drop(5, 10)
+		b.awaitText("Waiting (the service is not answering), 4 of 9 files done")
+		b.photograph("hung")
+		b.press("#cancel")
+		b.awaitText("Stopped (cancelled), 4 of 9 files done")
+	}()
+	b.press("#retry")
+	b.awaitText("Finished 9 files: 0 malicious, 0 benign, 9 unknown")
 }

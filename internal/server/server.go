@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/server/api"
 	"github.com/malgrain/malgrain/internal/server/clamd"
 	"github.com/malgrain/malgrain/internal/server/engine"
@@ -22,8 +21,8 @@ const shutdownGrace = time.Minute
 
 // Config describes a service. Its errors name the flags of the serve command.
 type Config struct {
-	// Load makes the scanner, at the start and at each reload.
-	Load    func() (*malgrain.Scanner, error)
+	// Load reads the models, at the start and at each reload.
+	Load    func() (engine.Models, error)
 	Limits  engine.Limits
 	Log     *slog.Logger
 	Version string
@@ -51,7 +50,7 @@ type Service struct {
 	engine *engine.Engine
 }
 
-// Listen checks the configuration, loads the model and opens the listeners.
+// Listen checks the configuration, loads the models and opens the listeners.
 func Listen(c Config) (*Service, error) {
 	at, err := c.check()
 	if err != nil {
@@ -73,7 +72,7 @@ func Listen(c Config) (*Service, error) {
 	return s, nil
 }
 
-// Reload loads the model again. If that fails, it says so in the log and the old one goes on serving.
+// Reload loads the models again. If that fails, it says so in the log and the old ones go on serving.
 func (s *Service) Reload() { _ = s.engine.Reload() }
 
 // Serve answers until ctx ends, and then finishes the requests in flight.

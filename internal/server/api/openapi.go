@@ -35,7 +35,7 @@ func (s *Server) addOperations(version string, needsToken bool) {
 			OperationID: id, Method: http.MethodPost, Path: "/v1/" + id, Summary: summary, Description: description, Security: security,
 			Errors: []int{
 				http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout,
-				http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType, http.StatusServiceUnavailable,
+				http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity, http.StatusServiceUnavailable,
 			},
 		}
 	}
@@ -44,11 +44,11 @@ func (s *Server) addOperations(version string, needsToken bool) {
 		"An archive's results are under members, as are those of a form of several files; the verdict is then the gravest of theirs. "+
 			"A file that could not be scanned has the verdict error, with status 200."), s.scan)
 	huma.Register(api, takingFiles("similar", "List the nearest training samples",
-		"Distances run from 0, the same picture, to 1."), s.similar)
+		"They are those of the first model that has any. Distances run from 0, the same picture, to 1."), s.similar)
 	explain := takingFiles("explain", "Draw the evidence for one file", "The answer is a self-contained page without scripts.")
 	explain.Responses = textResponse("text/html")
 	huma.Register(api, explain, s.explain)
-	huma.Register(api, huma.Operation{OperationID: "model", Method: http.MethodGet, Path: "/v1/model", Summary: "Describe the model", Security: security}, s.model)
+	huma.Register(api, huma.Operation{OperationID: "model", Method: http.MethodGet, Path: "/v1/model", Summary: "Describe the models", Security: security}, s.model)
 	huma.Register(api, huma.Operation{OperationID: "health", Method: http.MethodGet, Path: "/healthz", Summary: "Check that the service is up"}, s.health)
 	s.mux.Handle(metricsRoute, s.engine.Metrics.Handler())
 	document.AddOperation(&huma.Operation{
@@ -63,6 +63,7 @@ func (s *Server) addOperations(version string, needsToken bool) {
 		}
 	}
 	document.Components.Schemas.Map()["Result"].Properties["verdict"].Enum = []any{malgrain.Malicious, malgrain.Benign, malgrain.Unknown, malgrain.Error}
+	document.Components.Schemas.Map()["Opinion"].Properties["verdict"].Enum = []any{malgrain.Malicious, malgrain.Benign, malgrain.Unknown}
 
 	encoded := sync.OnceValues(document.MarshalJSON) // huma's own route for it is not safe for concurrent first requests
 	s.mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {

@@ -7,6 +7,7 @@ import (
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/scan"
 	"github.com/malgrain/malgrain/internal/server/engine"
+	"github.com/malgrain/malgrain/internal/verdict"
 )
 
 type answer[T any] struct{ Body T }
@@ -49,6 +50,7 @@ func (s *Server) similar(ctx context.Context, in *similarInput) (*answer[matches
 type explainInput struct {
 	Upload
 	Member string `query:"member" doc:"The path of an archive's member, as the scan gave it, such as outer.zip!/inner.exe."`
+	SHA256 string `query:"sha256" pattern:"^([0-9a-f]{64})?$" doc:"The SHA-256 of that file, which tells apart members with one path."`
 }
 
 type explainOutput struct {
@@ -64,23 +66,44 @@ func (s *Server) explain(ctx context.Context, in *explainInput) (*explainOutput,
 		if out.Body != nil {
 			return errOneFile
 		}
-		out.Body, err = job.Explain(ctx, item, in.Member)
+		out.Body, err = job.Explain(ctx, item, in.Member, in.SHA256)
 		return err
 	})
 	return out, err
 }
 
-func (s *Server) model(context.Context, *struct{}) (*answer[malgrain.ModelInfo], error) {
-	info, _ := s.engine.Model()
-	return &answer[malgrain.ModelInfo]{info}, nil
+// ServedModel describes one model. It is exported because huma reads it.
+type ServedModel struct {
+	File string `json:"file" doc:"The name of the model's file, without its folder."`
+	malgrain.ModelInfo
+	Families []string `json:"families" doc:"The families that it can name."`
+}
+
+type servedModels struct {
+	ServedModel
+	Models []ServedModel `json:"models" doc:"Every model, in the order of a result's opinions. The other fields repeat the first."`
+}
+
+func (s *Server) model(context.Context, *struct{}) (*answer[servedModels], error) {
+	var all []ServedModel
+	current := s.engine.Models()
+	for i, model := range current.Models() {
+		served := ServedModel{current.Files[i], model.Info(), []string{}}
+		for _, class := range served.Classes {
+			if class.Label != served.Benign && class.Label != verdict.NoFamily {
+				served.Families = append(served.Families, class.Label)
+			}
+		}
+		all = append(all, served)
+	}
+	return &answer[servedModels]{servedModels{all[0], all}}, nil
 }
 
 type health struct {
 	Status string `json:"status" enum:"ok"`
-	Model  string `json:"model" doc:"The hash of the model that is serving."`
+	Model  string `json:"model" doc:"The hash of the model that is serving, or those of several joined by +, as in a result."`
 }
 
 func (s *Server) health(context.Context, *struct{}) (*answer[health], error) {
-	info, _ := s.engine.Model()
-	return &answer[health]{health{"ok", info.Hash}}, nil
+	return &answer[health]{health{"ok", s.engine.Models().Hash()}}, nil
 }

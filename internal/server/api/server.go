@@ -34,7 +34,7 @@ func New(e *engine.Engine, listener net.Listener, token, version string) *Server
 	s := &Server{engine: e, guard: newGuard(token), mux: http.NewServeMux()}
 	s.listener = conns.Limit(listener, e.Limits.MaxConnections, s.reject)
 	s.addOperations(version, token != "")
-	web.AddTo(s.mux, e.Limits.MaxSize)
+	web.AddTo(s.mux, e.Limits.MaxSize, maxPasswords)
 	s.http = http.Server{
 		Handler:        http.HandlerFunc(s.serveHTTP),
 		ReadTimeout:    e.Limits.ReadTimeout, // for the headers: reading a body moves the deadline

@@ -27,12 +27,14 @@ const (
 	// maxFormGap bounds what comes between two files. A part's headers are held in memory outside the budget.
 	maxFormGap  = 64 << 10
 	maxFileName = 4096
+	// maxPasswords bounds the keys that one request has derived for each encrypted file.
+	maxPasswords = 32
 )
 
 // Upload holds the parameters of every operation that takes files. It is exported because huma reads it.
 type Upload struct {
 	Name     string `query:"name" default:"upload" maxLength:"4096" doc:"The name, in the answer, of a raw body or of a form of several files. It is never opened."`
-	Password string `header:"Archive-Password" doc:"A password to try on archives, percent-encoded."`
+	Password string `header:"Archive-Password" doc:"A password to try on archives, percent-encoded. For several, repeat the header or put a comma and a space between them."`
 }
 
 var (
@@ -65,14 +67,12 @@ func (s *Server) receive(x *exchange, in Upload, use func(name string, content i
 	if !slices.Contains([]string{"", "identity", "gzip"}, strings.ToLower(header.Get("Content-Encoding"))) {
 		return errEncoding
 	}
-	if in.Password != "" {
-		password, err := url.PathUnescape(in.Password)
-		if err != nil { // err would quote part of the password
-			return fmt.Errorf("%w: Archive-Password must be percent-encoded", errMalformed)
-		}
-		if err := x.job.TryPassword(password); err != nil {
-			return err
-		}
+	passwords, err := passwordsIn(header)
+	if err != nil {
+		return err
+	}
+	if err := x.job.TryPasswords(passwords); err != nil {
+		return err
 	}
 	// Any other type is a raw body, as clients label one with whatever their default is.
 	if contentType := header.Get("Content-Type"); strings.HasPrefix(strings.ToLower(contentType), "multipart/form-data") {
@@ -86,6 +86,22 @@ func (s *Server) receive(x *exchange, in Upload, use func(name string, content i
 		return err
 	}
 	return use(in.Name, x)
+}
+
+func passwordsIn(header http.Header) (passwords []string, err error) {
+	// Browsers and proxies join repeated headers in just this way.
+	for encoded := range strings.SplitSeq(strings.Join(header.Values("Archive-Password"), ", "), ", ") {
+		password, err := url.PathUnescape(encoded)
+		switch {
+		case err != nil: // err would quote part of the password
+			return nil, fmt.Errorf("%w: Archive-Password must be percent-encoded", errMalformed)
+		case len(passwords) == maxPasswords:
+			return nil, fmt.Errorf("%w: the limit is %d passwords", engine.ErrTooLarge, maxPasswords)
+		case password != "":
+			passwords = append(passwords, password)
+		}
+	}
+	return passwords, nil
 }
 
 // A form is the body of a multipart request, under its limits.
@@ -164,7 +180,7 @@ func statusOf(err error) int {
 		return http.StatusServiceUnavailable
 	case errors.Is(err, errEncoding):
 		return http.StatusUnsupportedMediaType
-	case errors.Is(err, engine.ErrUnexplained):
+	case errors.Is(err, engine.ErrUnexplained), errors.Is(err, engine.ErrNoSamples):
 		return http.StatusUnprocessableEntity
 	case errors.Is(err, errMalformed), errors.Is(err, errNoFile), errors.Is(err, errOneFile), errors.Is(err, context.Canceled):
 		return http.StatusBadRequest

@@ -60,7 +60,7 @@ func (p Policy) replies(result malgrain.Result, allMatches bool) []reply {
 	case failure.Path == result.Path:
 		return []reply{errorReply(result.Path, failure.Reason)}
 	default:
-		return []reply{errorReply(result.Path, failure.Path+": "+failure.Reason)}
+		return []reply{errorReply(result.Path, strings.TrimPrefix(failure.Path, result.Path+"!/")+": "+failure.Reason)}
 	}
 	if !allMatches {
 		names = names[:1]

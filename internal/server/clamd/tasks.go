@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -58,11 +58,10 @@ func (c *client) prepare(cmd command) task {
 	return task{do: scanPath}
 }
 
-// version has the form that clients parse, "ClamAV ENGINE/DATABASE/DATE". The database's number changes with the model.
+// version has the form that clients parse, "ClamAV ENGINE/DATABASE/DATE". The database's number changes with the models.
 func (c *client) version() string {
-	info, loaded := c.Engine.Model()
-	number, _ := strconv.ParseUint(info.Hash[:7], 16, 32)
-	return fmt.Sprintf("ClamAV 1.0.0-malgrain/%d/%s", number, loaded.Format(time.ANSIC))
+	number := crc32.ChecksumIEEE([]byte(c.Engine.Models().Hash())) >> 4 // clients read a signed int
+	return fmt.Sprintf("ClamAV 1.0.0-malgrain/%d/%s", number, c.Engine.LoadedAt().Format(time.ANSIC))
 }
 
 func (c *client) offered() string {
@@ -131,7 +130,7 @@ func scanPath(ctx context.Context, a *answer) {
 		threads = a.Engine.Threads
 	}
 	scan := func(ctx context.Context, item malgrain.Item) []reply {
-		if errors.Is(item.Err, malgrain.ErrPassedOver) || item.Path != a.path && a.Engine.Scanner().Options().Input.Skips(item.Path) {
+		if errors.Is(item.Err, malgrain.ErrPassedOver) || item.Path != a.path && a.Engine.Models().Options().Input.Skips(item.Path) {
 			return nil
 		}
 		return a.scan(ctx, a.Engine.NewJob(protocol, a.address), item)

@@ -1,4 +1,4 @@
-// Package engine is what the service's protocols share: the current model, the limits on work in flight, and the metrics.
+// Package engine is what the service's protocols share: the current models, the limits on work in flight, and the metrics.
 package engine
 
 import (
@@ -40,60 +40,65 @@ type Engine struct {
 	Metrics *Metrics
 	Threads int
 
-	load      func() (*malgrain.Scanner, error)
+	load      func() (Models, error)
 	reloading sync.Mutex
 	current   atomic.Pointer[loaded]
 	budget    budget
 	scheduler *scheduler
 }
 
-type loaded struct {
-	scanner *malgrain.Scanner
-	at      time.Time
+// Models is a scanner, and the name of each of its models' files.
+type Models struct {
+	*malgrain.Scanner
+	Files []string
 }
 
-// New calls load for the first scanner, as Reload does for each later one.
-func New(load func() (*malgrain.Scanner, error), limits Limits, log *slog.Logger) (*Engine, error) {
-	scanner, err := load()
+type loaded struct {
+	Models
+	at time.Time
+}
+
+// New calls load for the first models, as Reload does for later ones.
+func New(load func() (Models, error), limits Limits, log *slog.Logger) (*Engine, error) {
+	models, err := load()
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{Limits: limits, Log: log, Threads: parallel.Threads(scanner.Options().Threads), load: load}
+	e := &Engine{Limits: limits, Log: log, Threads: parallel.Threads(models.Options().Threads), load: load}
 	e.budget.limit = limits.MaxInFlight
 	e.scheduler = newScheduler(e.Threads)
 	e.Metrics = newMetrics(e)
-	e.install(scanner)
+	e.install(models)
 	return e, nil
 }
 
-// Model returns the model that new jobs use, and when it was loaded.
-func (e *Engine) Model() (malgrain.ModelInfo, time.Time) {
-	current := e.current.Load()
-	return current.scanner.Model().Info(), current.at
-}
+// Models returns the models that new jobs use.
+func (e *Engine) Models() Models { return e.current.Load().Models }
 
-// Scanner returns the scanner that new jobs get.
-func (e *Engine) Scanner() *malgrain.Scanner { return e.current.Load().scanner }
+// LoadedAt returns when they were loaded.
+func (e *Engine) LoadedAt() time.Time { return e.current.Load().at }
 
-// Reload loads the model again. Jobs that have begun keep theirs, and after a failure so does everyone.
+// Reload loads the models again. Jobs that have begun keep theirs, and after a failure so does everyone.
 func (e *Engine) Reload() error {
 	e.reloading.Lock()
 	defer e.reloading.Unlock()
-	scanner, err := e.load()
+	models, err := e.load()
 	if err != nil {
 		e.Metrics.reloads.WithLabelValues("failed").Inc()
 		e.Log.Error("reload failed; the old model is still serving", "error", err)
 		return err
 	}
-	e.install(scanner)
+	e.install(models)
 	e.Metrics.reloads.WithLabelValues("ok").Inc()
 	return nil
 }
 
-func (e *Engine) install(scanner *malgrain.Scanner) {
-	e.current.Store(&loaded{scanner, time.Now()})
-	info := scanner.Model().Info()
+func (e *Engine) install(models Models) {
+	e.current.Store(&loaded{models, time.Now()})
 	e.Metrics.model.Reset()
-	e.Metrics.model.WithLabelValues(info.Hash, info.Recipe).Set(1)
-	e.Log.Info("model loaded", "model", info.Hash, "recipe", info.Recipe, "input", scanner.Options().Input)
+	for i, model := range models.Models() {
+		info := model.Info()
+		e.Metrics.model.WithLabelValues(info.Hash, info.Recipe).Set(1)
+		e.Log.Info("model loaded", "file", models.Files[i], "model", info.Hash, "recipe", info.Recipe, "input", models.Options().Input)
+	}
 }

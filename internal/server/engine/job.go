@@ -18,6 +18,7 @@ import (
 // A sample's result is charged for these bytes, which allow for its JSON too.
 const (
 	resultCost    = 1536
+	opinionCost   = 384 // of each model after the first
 	neighbourCost = 512
 	pathByteCost  = 4
 )
@@ -25,7 +26,10 @@ const (
 // ErrUnexplained is the error of Explain for a member that is absent or cannot be reached.
 var ErrUnexplained = errors.New("cannot be explained")
 
-// A Job is one request's share of the service: one model from start to
+// ErrNoSamples is the error of Similar when no model has training samples.
+var ErrNoSamples = errors.New("no model of this service has training samples to compare with")
+
+// A Job is one request's share of the service: the same models from start to
 // end, and the memory of its uploads and results. One goroutine uses it at a time.
 type Job struct {
 	engine   *Engine
@@ -41,7 +45,7 @@ type Job struct {
 
 // NewJob begins a job for a client. Close it once the answer is written.
 func (e *Engine) NewJob(protocol, client string) *Job {
-	return &Job{engine: e, scanner: e.current.Load().scanner, protocol: protocol, client: client}
+	return &Job{engine: e, scanner: e.Models().Scanner, protocol: protocol, client: client}
 }
 
 // Close gives back all that the job holds.
@@ -53,6 +57,8 @@ func (j *Job) Close() {
 
 func (j *Job) held() int64 { return j.uploaded + j.results }
 
+func (j *Job) resultCost() int64 { return resultCost + opinionCost*int64(len(j.scanner.Models())-1) }
+
 // hold charges for memory that stays until Close.
 func (j *Job) hold(bytes int64) error {
 	err := j.engine.budget.take(bytes, j.held())
@@ -62,11 +68,14 @@ func (j *Job) hold(bytes int64) error {
 	return err
 }
 
-// TryPassword makes this job alone try one more password on archives.
-func (j *Job) TryPassword(password string) error {
+// TryPasswords makes this job alone try more passwords on archives.
+func (j *Job) TryPasswords(passwords []string) error {
+	if len(passwords) == 0 {
+		return nil
+	}
 	options := j.scanner.Options()
-	options.Passwords = slices.Concat([]string{password}, options.Passwords)
-	scanner, err := malgrain.NewScanner(j.scanner.Model(), options)
+	options.Passwords = slices.Concat(passwords, options.Passwords)
+	scanner, err := malgrain.NewMultiScanner(j.scanner.Models(), options)
 	if err == nil {
 		j.scanner = scanner
 	}
@@ -76,7 +85,7 @@ func (j *Job) TryPassword(password string) error {
 // Scan judges an item. An error means that the service would not or could not try.
 func (j *Job) Scan(ctx context.Context, item malgrain.Item) (result malgrain.Result, err error) {
 	start := time.Now()
-	err = j.run(ctx, item, resultCost, func(ctx context.Context, item malgrain.Item) error {
+	err = j.run(ctx, item, j.resultCost(), func(ctx context.Context, item malgrain.Item) error {
 		result = j.scanner.ScanItem(ctx, item)
 		return nil
 	})
@@ -92,23 +101,31 @@ func (j *Job) Scan(ctx context.Context, item malgrain.Item) (result malgrain.Res
 	return result, nil
 }
 
-// Similar finds the k training samples nearest to an item, or to each file in it.
+// Similar finds the k training samples nearest to an item, or to each file in it, in the first model that has any.
 func (j *Job) Similar(ctx context.Context, item malgrain.Item, k int) (matches []malgrain.Match, err error) {
-	options := j.scanner.Options()
+	models, options := j.scanner.Models(), j.scanner.Options()
+	at := slices.IndexFunc(models, func(m *malgrain.Model) bool { return !m.Info().Pretrained })
+	if at < 0 {
+		return nil, ErrNoSamples
+	}
 	err = j.run(ctx, item, resultCost+int64(k)*neighbourCost, func(ctx context.Context, item malgrain.Item) (err error) {
-		matches, err = j.scanner.Model().Index().SimilarTo(ctx, item, k, malgrain.IndexOptions{Options: options.Options, Passwords: options.Passwords, MaxMemberSize: options.MaxMemberSize})
+		matches, err = models[at].Index().SimilarTo(ctx, item, k, malgrain.IndexOptions{Options: options.Options, Passwords: options.Passwords, MaxMemberSize: options.MaxMemberSize})
 		return err
 	})
 	return matches, err
 }
 
 // Explain returns the page that explains an item, or the member of it with that path.
-func (j *Job) Explain(ctx context.Context, item malgrain.Item, member string) ([]byte, error) {
+// Unless sum is empty, it is the SHA-256 that the file must have.
+func (j *Job) Explain(ctx context.Context, item malgrain.Item, member, sum string) ([]byte, error) {
 	var html bytes.Buffer
-	err := j.run(ctx, item, resultCost, func(ctx context.Context, item malgrain.Item) error {
+	err := j.run(ctx, item, j.resultCost(), func(ctx context.Context, item malgrain.Item) error {
 		explanation, err := j.scanner.Explain(ctx, item, member)
 		if err != nil {
 			return fmt.Errorf("%w: %w", ErrUnexplained, err)
+		}
+		if sum != "" && sum != explanation.Result.SHA256 {
+			return fmt.Errorf("%w: the file with that path has another SHA-256", ErrUnexplained)
 		}
 		return page.Explain(&html, explanation)
 	})

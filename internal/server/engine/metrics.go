@@ -35,7 +35,7 @@ func newMetrics(e *Engine) *Metrics {
 	m.seconds = add.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "request_duration_seconds", Help: "Time to receive, scan and answer.", Buckets: prometheus.ExponentialBuckets(0.001, 3, 11),
 	}, []string{"protocol", "operation"})
-	m.model = add.NewGaugeVec(prometheus.GaugeOpts{Name: "model_info", Help: "The model that is serving."}, []string{"hash", "recipe"})
+	m.model = add.NewGaugeVec(prometheus.GaugeOpts{Name: "model_info", Help: "The models that are serving."}, []string{"hash", "recipe"})
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "in_flight_bytes", Help: "Bytes of uploads and results held."},
 		func() float64 { return float64(e.budget.inUse()) })
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "running_scans", Help: "Scans that have a core."},

@@ -1,52 +1,74 @@
-// @ts-check
-// Talks to the service.
+// Talks to the service, and never sends it more at once than it can hold.
+
+import { formatSize } from './text.js';
+
+/** @typedef {'malicious'|'error'|'unknown'|'benign'} Verdict */
 
 /**
+ * The fields of a scan's result that the page reads. Downloads keep the others too.
  * @typedef {object} Result
  * @property {string} path
- * @property {'malicious'|'error'|'unknown'|'benign'} verdict
+ * @property {string} sha256
  * @property {number} size
+ * @property {Verdict} verdict
+ * @property {string} model
  * @property {string} [family]
+ * @property {number} [malware_probability]
+ * @property {{label: string, probability: number}[]} [candidates]
  * @property {string} [reason]
  * @property {string[]} [warnings]
  * @property {boolean} [allowed]
+ * @property {boolean} [denied]
  * @property {Result[]} [members]
  */
 
-/** @typedef {{hash: string, recipe: string, classes: {label: string, samples: number}[]}} Model */
+/** @typedef {{file: string, hash: string, families: string[]}} Model */
+
+/** @typedef {{stage: 'waiting'|'sending'|'scanning', note: string}} Progress */
 
 /**
  * @typedef {object} Upload
  * @property {File} file
  * @property {string} name
- * @property {string} password
+ * @property {string[]} passwords
  * @property {AbortSignal} signal
- * @property {(fraction: number) => void} onProgress
+ * @property {(progress: Progress) => void} onProgress
  */
 
-/** A failure, in words for the user. */
-export class ServiceError extends Error {
-  /**
-   * @param {string} message
-   * @param {number} status 0 if no answer came
-   */
-  constructor(message, status) {
-    super(message);
-    this.status = status;
+export const MAX_SIZE = Number(document.documentElement.dataset.maxSize);
+const UPLOADS_AT_ONCE = 3;
+const BUSY_PAUSE_MS = 1000;
+const BUSY_PATIENCE_MS = 60_000;
+const HEALTH_TIMEOUT_MS = 5000;
+
+/** A failure of the service or of the way to it, and not of one file. */
+export class ServiceError extends Error {}
+
+class BusyError extends ServiceError {}
+
+/** The token is kept in memory alone, and is gone with the page. */
+export const access = {
+  token: '',
+  /** @type {(tokenIsWrong: boolean) => void} */
+  onRefusal: () => {},
+};
+
+/**
+ * Checks that the service answers.
+ * @returns {Promise<string>} the `model` that results have now
+ */
+export async function checkHealth() {
+  const signal = AbortSignal.timeout(HEALTH_TIMEOUT_MS);
+  try {
+    return (await (await fetch('healthz', { signal })).json()).model;
+  } catch (cause) {
+    throw new ServiceError(signal.aborted ? 'the service is not answering' : 'the service has stopped or cannot be reached', { cause });
   }
 }
 
-/** The token is kept in memory alone, and is gone with the page. */
-let token = '';
-
-/** @param {string} value */
-export function setToken(value) {
-  token = value;
-}
-
-/** @returns {Promise<Model>} */
-export async function describeModel() {
-  return JSON.parse(await request('v1/model'));
+/** @returns {Promise<Model[]>} */
+export async function describeModels() {
+  return JSON.parse(await request('v1/model')).models;
 }
 
 /**
@@ -54,17 +76,65 @@ export async function describeModel() {
  * @returns {Promise<Result>}
  */
 export async function scan(upload) {
-  return JSON.parse(await request(`v1/scan?${new URLSearchParams({ name: upload.name })}`, upload));
+  return JSON.parse(await send(`v1/scan?${new URLSearchParams({ name: upload.name })}`, upload, false));
 }
 
 /**
  * Sends the file again, as the service keeps nothing.
  * @param {Upload} upload
- * @param {string} member the path of the file, or of a member of it
+ * @param {Result} result that of the file, or of a member of it
  * @returns {Promise<string>} a page of HTML
  */
-export function explain(upload, member) {
-  return request(`v1/explain?${new URLSearchParams({ name: upload.name, member })}`, upload);
+export function explain(upload, { path, sha256 }) {
+  return send(`v1/explain?${new URLSearchParams({ name: upload.name, member: path, sha256 })}`, upload, true);
+}
+
+/** @type {{size: number, urgent: boolean, start: (value?: unknown) => void}[]} */
+const waiting = [];
+const inFlight = { uploads: 0, bytes: 0 };
+
+/** Starts the uploads that fit. The service has room for MAX_SIZE bytes of them and for their results. */
+function admit() {
+  for (let next; (next = waiting[0]); waiting.shift()) {
+    if (inFlight.bytes + next.size > MAX_SIZE || (inFlight.uploads >= UPLOADS_AT_ONCE && !next.urgent)) return;
+    inFlight.uploads++;
+    inFlight.bytes += next.size;
+    next.start();
+  }
+}
+
+/**
+ * Waits for the upload's turn, and then for the service if others keep it busy.
+ * @param {string} url
+ * @param {Upload} upload
+ * @param {boolean} urgent whether it goes ahead of the others
+ * @returns {Promise<string>}
+ */
+async function send(url, upload, urgent) {
+  const { size } = upload.file;
+  if (size > MAX_SIZE) throw new Error(`it is larger than this service's limit of ${formatSize(MAX_SIZE)}`);
+  upload.onProgress({ stage: 'waiting', note: '' });
+  await new Promise((start) => {
+    waiting[urgent ? 'unshift' : 'push']({ size, urgent, start });
+    admit();
+  });
+  const deadline = Date.now() + BUSY_PATIENCE_MS;
+  try {
+    for (;;) {
+      upload.signal.throwIfAborted();
+      try {
+        return await request(url, upload);
+      } catch (error) {
+        if (!(error instanceof BusyError) || Date.now() > deadline) throw error;
+      }
+      upload.onProgress({ stage: 'waiting', note: 'the service is busy' });
+      await new Promise((resume) => setTimeout(resume, BUSY_PAUSE_MS));
+    }
+  } finally {
+    inFlight.uploads--;
+    inFlight.bytes -= size;
+    admit();
+  }
 }
 
 /**
@@ -73,30 +143,38 @@ export function explain(upload, member) {
  * @param {Upload} [upload]
  * @returns {Promise<string>}
  */
-function request(url, upload) {
-  return new Promise((resolve, reject) => {
-    const xhr = new XMLHttpRequest();
-    xhr.open(upload ? 'POST' : 'GET', url);
-    if (token) xhr.setRequestHeader('Authorization', `Bearer ${token}`);
-    if (upload) {
-      xhr.setRequestHeader('Content-Type', 'application/octet-stream');
-      if (upload.password) xhr.setRequestHeader('Archive-Password', encodeURIComponent(upload.password));
-      xhr.upload.onprogress = (event) => upload.onProgress(event.loaded / event.total);
-      upload.signal.onabort = () => xhr.abort();
-    }
-    xhr.onloadend = () => (xhr.status === 200 ? resolve(xhr.responseText) : reject(new ServiceError(cause(xhr, upload), xhr.status)));
+async function request(url, upload) {
+  const { token } = access;
+  const xhr = new XMLHttpRequest();
+  const abort = () => xhr.abort();
+  xhr.open(upload ? 'POST' : 'GET', url);
+  if (token) xhr.setRequestHeader('Authorization', `Bearer ${token}`);
+  if (upload) {
+    xhr.setRequestHeader('Content-Type', 'application/octet-stream');
+    for (const password of upload.passwords) xhr.setRequestHeader('Archive-Password', encodeURIComponent(password));
+    xhr.upload.onprogress = ({ loaded, total }) =>
+      upload.onProgress(loaded < total ? { stage: 'sending', note: `${Math.floor((100 * loaded) / total)}% sent` } : { stage: 'scanning', note: '' });
+    upload.signal.addEventListener('abort', abort);
+  }
+  await new Promise((resolve) => {
+    xhr.onloadend = resolve;
     xhr.send(upload?.file);
   });
-}
+  upload?.signal.removeEventListener('abort', abort);
+  upload?.signal.throwIfAborted();
 
-/**
- * @param {XMLHttpRequest} xhr
- * @param {Upload} [upload]
- * @returns {string}
- */
-function cause(xhr, upload) {
-  if (xhr.status === 0) return `the service did not answer${upload ? ', or the file has changed or cannot be read' : ''}`;
-  if (xhr.status === 401) return 'the service needs its token';
-  if (xhr.getResponseHeader('Content-Type')?.includes('json')) return JSON.parse(xhr.responseText).detail;
-  return `the service answered ${xhr.status} ${xhr.statusText}`;
+  switch (xhr.status) {
+    case 200:
+      return xhr.responseText;
+    case 0: // the browser does not say why
+      await checkHealth();
+      throw new Error(`the connection broke${upload ? ', or the file has changed since it was chosen' : ''}`);
+    case 401:
+      if (token === access.token) access.onRefusal(token !== '');
+      throw new ServiceError('the service needs its token');
+    case 503:
+      throw new BusyError('the service is too busy');
+  }
+  if (xhr.getResponseHeader('Content-Type')?.includes('json')) throw new Error(JSON.parse(xhr.responseText).detail);
+  throw new ServiceError(`the service answered ${xhr.status} ${xhr.statusText}`);
 }

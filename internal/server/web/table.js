@@ -1,54 +1,29 @@
-// @ts-check
-// The sortable table of verdicts.
+// The table of verdicts, which sorts and filters.
 
-/** @typedef {import('./service.js').Result} Result */
+import { byId, make } from './dom.js';
+import { count, formatChance, formatSize } from './text.js';
+
+/** @import { Progress, Verdict } from './service.js' */
 
 /**
  * @typedef {object} Row
  * @property {string} path
- * @property {Result['verdict']|'waiting'|'sending'|'scanning'} verdict
+ * @property {string} sha256
+ * @property {Verdict|Progress['stage']} verdict
  * @property {string} family
+ * @property {number} [probability] of malware
  * @property {number} size
  * @property {string} notes
- * @property {boolean} isMember
- * @property {() => void} open
+ * @property {() => void} [open] shows the evidence, if there is any
  */
 
-/** @typedef {'path'|'verdict'|'family'|'size'|'notes'} Column */
+/** @typedef {'path'|'verdict'|'family'|'probability'|'size'|'notes'} Column */
 
 /** @type {Row['verdict'][]} */
-export const VERDICTS = ['malicious', 'error', 'unknown', 'benign'];
-const GRAVEST_FIRST = [...VERDICTS, 'scanning', 'sending', 'waiting'];
+const GRAVEST_FIRST = ['malicious', 'error', 'unknown', 'benign', 'scanning', 'sending', 'waiting'];
 /** An archive may have 100,000 members, which is more than a browser lays out in good time. */
 const ROWS_AT_A_TIME = 500;
 const collator = new Intl.Collator(undefined, { numeric: true });
-
-/**
- * Spells out control characters and direction overrides, by which a name could pass for another.
- * @param {string} text
- * @returns {string}
- */
-export function visible(text) {
-  return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (c) => `\\u${c.codePointAt(0)?.toString(16).padStart(4, '0')}`);
-}
-
-/**
- * @param {number} n
- * @param {string} noun
- * @returns {string}
- */
-export function count(n, noun) {
-  return `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`;
-}
-
-/**
- * @param {number} bytes
- * @returns {string}
- */
-export function formatSize(bytes) {
-  const power = Math.min(Math.floor(Math.log2(bytes) / 10), 3);
-  return power > 0 ? `${Number((bytes / 1024 ** power).toFixed(1))} ${' KMG'[power]}iB` : count(bytes, 'byte');
-}
 
 /**
  * @param {Column} column
@@ -57,9 +32,29 @@ export function formatSize(bytes) {
  * @returns {number}
  */
 function compare(column, a, b) {
-  if (column === 'size') return a.size - b.size;
+  if (column === 'size' || column === 'probability') return (a[column] ?? -1) - (b[column] ?? -1);
   if (column === 'verdict') return GRAVEST_FIRST.indexOf(a.verdict) - GRAVEST_FIRST.indexOf(b.verdict);
   return Number(!a[column]) - Number(!b[column]) || collator.compare(a[column], b[column]);
+}
+
+/**
+ * @param {Row} row
+ * @returns {HTMLTableRowElement}
+ */
+function draw(row) {
+  const tr = make('tr', '', row.verdict);
+  tr.onclick = row.open ?? null;
+  const heading = Object.assign(make('th'), { scope: 'row' });
+  heading.append(make(row.open ? 'button' : 'span', row.path, 'name'));
+  tr.append(
+    heading,
+    make('td', row.verdict, 'verdict'),
+    make('td', row.family, 'name'),
+    make('td', row.probability === undefined ? '' : formatChance(row.probability), 'chance'),
+    make('td', formatSize(row.size)),
+    make('td', row.notes, 'name muted small'),
+  );
+  return tr;
 }
 
 export class Table {
@@ -67,26 +62,23 @@ export class Table {
   #rows = [];
   /** @type {WeakMap<Row, HTMLTableRowElement>} */
   #drawn = new WeakMap();
-  /** @type {{column: Column, sign: number}|undefined} */
-  #order;
+  /** @type {{column: Column, sign: number}} */
+  #order = { column: 'verdict', sign: 1 };
   #shown = ROWS_AT_A_TIME;
-  #body;
-  #more;
+  #body = byId('rows', HTMLTableSectionElement);
+  #more = byId('more', HTMLButtonElement);
+  #filter = byId('filter', HTMLInputElement);
+  #only = byId('only', HTMLSelectElement);
 
-  /**
-   * @param {HTMLTableSectionElement} body
-   * @param {HTMLButtonElement} more
-   */
-  constructor(body, more) {
-    this.#body = body;
-    this.#more = more;
-    more.onclick = () => {
+  constructor() {
+    this.#more.onclick = () => {
       const firstNew = this.#shown;
       this.#shown += ROWS_AT_A_TIME;
       this.show(this.#rows);
-      body.rows[firstNew].querySelector('button')?.focus();
+      this.#body.rows[firstNew].querySelector('button')?.focus();
     };
-    const headings = [...(body.closest('table')?.tHead?.rows[0].cells ?? [])];
+    this.#filter.oninput = this.#only.onchange = () => this.show(this.#rows);
+    const headings = [...byId('headings', HTMLTableRowElement).cells];
     for (const heading of headings) {
       heading.onclick = () => {
         const sign = heading.ariaSort === 'ascending' ? -1 : 1;
@@ -98,15 +90,40 @@ export class Table {
     }
   }
 
+  /** Forgets the filter, which would hide the rows of the next batch. */
+  reset() {
+    this.#filter.value = this.#only.value = '';
+    this.#shown = ROWS_AT_A_TIME;
+  }
+
+  /** @param {Row[]} rows */
+  show(rows) {
+    this.#rows = rows;
+    const { column, sign } = this.#order;
+    const text = this.#filter.value.trim().toLowerCase();
+    const only = this.#only.value;
+    const matches = rows
+      .filter((row) => (!only || row.verdict === only) && (!text || [row.path, row.verdict, row.family, row.notes, row.sha256].join('\n').toLowerCase().includes(text)))
+      .sort((a, b) => sign * compare(column, a, b));
+    this.#place(matches.slice(0, this.#shown));
+
+    const rest = matches.slice(this.#shown);
+    const malicious = rest.filter((row) => row.verdict === 'malicious').length;
+    this.#more.hidden = rest.length === 0;
+    this.#more.textContent = `Show more (${count(rest.length, 'row')} not shown, ${malicious || 'none'} of them malicious)`;
+    byId('matches', HTMLElement).textContent = text || only ? `${matches.length.toLocaleString('en')} of ${count(rows.length, 'row')}` : '';
+  }
+
   /**
    * Rows that were shown before keep their elements, and so the keyboard's focus.
    * @param {Row[]} rows
    */
-  show(rows) {
-    this.#rows = rows;
-    const order = this.#order;
-    const sorted = order ? rows.toSorted((a, b) => order.sign * compare(order.column, a, b)) : rows;
-    const elements = sorted.slice(0, this.#shown).map((row) => this.#element(row));
+  #place(rows) {
+    const elements = rows.map((row) => {
+      const element = this.#drawn.get(row) ?? draw(row);
+      this.#drawn.set(row, element);
+      return element;
+    });
     const kept = new Set(elements);
     for (const old of [...this.#body.rows]) if (!kept.has(old)) old.remove();
     let next = this.#body.firstElementChild;
@@ -114,27 +131,5 @@ export class Table {
       if (element === next) next = next.nextElementSibling;
       else this.#body.insertBefore(element, next);
     }
-    this.#more.hidden = rows.length <= this.#shown;
-    this.#more.textContent = `Show more (${count(rows.length - this.#shown, 'row')} not shown)`;
-  }
-
-  /**
-   * @param {Row} row
-   * @returns {HTMLTableRowElement}
-   */
-  #element(row) {
-    let tr = this.#drawn.get(row);
-    if (tr) return tr;
-    tr = document.createElement('tr');
-    this.#drawn.set(row, tr);
-    const done = VERDICTS.includes(row.verdict);
-    tr.className = `${done ? row.verdict : 'pending'}${row.isMember ? ' member' : ''}`;
-    if (done) tr.onclick = row.open;
-    const heading = tr.appendChild(Object.assign(document.createElement('th'), { scope: 'row' }));
-    heading.append(Object.assign(document.createElement(done ? 'button' : 'span'), { className: 'name', textContent: visible(row.path) }));
-    for (const [className, text] of [['verdict', row.verdict], ['name', row.family], ['', formatSize(row.size)], ['name muted small', row.notes]]) {
-      Object.assign(tr.insertCell(), { className, textContent: visible(text) });
-    }
-    return tr;
   }
 }

@@ -2,13 +2,15 @@
 package web
 
 import (
-	_ "embed"
+	"embed"
+	"html/template"
 	"io"
+	"io/fs"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/malgrain/malgrain/internal/page"
+	"github.com/malgrain/malgrain/internal/report"
 )
 
 var (
@@ -16,12 +18,8 @@ var (
 	index string
 	//go:embed app.css
 	style string
-	//go:embed app.js
-	appScript string
-	//go:embed service.js
-	serviceScript string
-	//go:embed table.js
-	tableScript string
+	//go:embed *.js
+	scripts embed.FS
 )
 
 const (
@@ -31,8 +29,8 @@ const (
 	framePolicy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
 )
 
-// AddTo adds the page's routes. The page tells the user of a file past maxSize without sending it.
-func AddTo(mux *http.ServeMux, maxSize int64) {
+// AddTo adds the page's routes. The page keeps within the limits on an upload's size and passwords.
+func AddTo(mux *http.ServeMux, maxSize int64, maxPasswords int) {
 	add := func(path, mediaType, policy, content string) {
 		mux.HandleFunc("GET /"+path, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", mediaType+"; charset=utf-8")
@@ -40,10 +38,16 @@ func AddTo(mux *http.ServeMux, maxSize int64) {
 			_, _ = io.WriteString(w, content)
 		})
 	}
-	add("{$}", "text/html", pagePolicy, strings.Replace(index, "MAX_SIZE", strconv.FormatInt(maxSize, 10), 1))
+	var home strings.Builder
+	_ = template.Must(template.New("").Parse(index)).Execute(&home, map[string]any{ // a Builder cannot fail
+		"MaxSize": maxSize, "MaxPasswords": maxPasswords, "Columns": strings.TrimSpace(string(report.CSV.Header())),
+	})
+	add("{$}", "text/html", pagePolicy, home.String())
 	add("frame", "text/html", framePolicy, "<!doctype html>")
 	add("app.css", "text/css", pagePolicy, page.Style+style)
-	add("app.js", "text/javascript", pagePolicy, appScript)
-	add("service.js", "text/javascript", pagePolicy, serviceScript)
-	add("table.js", "text/javascript", pagePolicy, tableScript)
+	names, _ := fs.Glob(scripts, "*.js") // embedded files cannot fail
+	for _, name := range names {
+		script, _ := scripts.ReadFile(name)
+		add(name, "text/javascript", pagePolicy, string(script))
+	}
 }

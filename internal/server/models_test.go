@@ -1,0 +1,73 @@
+package server
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"io"
+	"net/http"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/server/engine"
+	"github.com/malgrain/malgrain/internal/testenv"
+)
+
+// startReloading serves each list of models in turn, the next one after each reload.
+func startReloading(t *testing.T, lists ...[]*malgrain.Model) running {
+	return start(t, func(c *Config) {
+		c.Load = func() (engine.Models, error) {
+			models := lists[0]
+			lists = lists[1:]
+			return modelsOf(malgrain.ScanOptions{}, models...)
+		}
+	})
+}
+
+func TestEmberServesAloneAndBesideAnotherModel(t *testing.T) {
+	ember := must(malgrain.LoadModel(testenv.Shared(t, "ember/EMBER2024_PE.model")))
+	program := testenv.NSISFile(t, "Plugins/x86-unicode/System.dll")
+	lists := [][]*malgrain.Model{{ember}, {ember, must(toyModel())}}
+	s := startReloading(t, lists...)
+	type served struct {
+		File     string
+		Families []string
+	}
+	all, versions := []served{{"ember2024.mg", []string{}}, {must(toyScanner()).Files[0], []string{"ToyRadish", "ToyTurnip"}}}, map[string]bool{}
+	for i, models := range lists {
+		if i > 0 {
+			s.Reload()
+		}
+		scanner := must(modelsOf(malgrain.ScanOptions{}, models...))
+		for _, file := range [][]byte{program, turnip, zipOf(map[string][]byte{"note.txt": []byte("Hello.")})} {
+			want := string(must(report.AppendJSON(nil, scanner.Scan(t.Context(), "upload", file))))
+			if _, got := s.ask(t, "/v1/scan", file, "Archive-Password", "unused"); got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+			if status, text := s.ask(t, "/v1/explain", file); status != http.StatusOK {
+				t.Errorf("explain with %d models: %d %s", len(models), status, text)
+			}
+		}
+		var described struct{ Models []served }
+		_, text := s.ask(t, "/v1/model", nil)
+		if must(0, json.Unmarshal([]byte(text), &described)); !reflect.DeepEqual(described.Models, all[:len(models)]) {
+			t.Errorf("the models are %+v", described.Models)
+		}
+		for path, want := range map[string]string{"/healthz": scanner.Hash(), "/metrics": models[i].Info().Hash, "/openapi.json": `"opinions"`} {
+			if _, text := s.ask(t, path, nil); !strings.Contains(text, want) {
+				t.Errorf("%s lacks %s", path, want)
+			}
+		}
+		if _, text := s.ask(t, "/v1/similar", turnip); !strings.Contains(text, []string{"no model of this service has training samples", "ToyTurnip"}[i]) {
+			t.Errorf("similar with %d models: %s", len(models), text)
+		}
+		versions[strings.Split(string(must(io.ReadAll(send(t, s.Clamd, "nVERSION\n")))), "/")[1]] = true
+	}
+	if len(versions) != len(lists) {
+		t.Error("clamd's database number does not follow the second model")
+	}
+	stream := "nINSTREAM\n" + string(binary.BigEndian.AppendUint32(nil, uint32(len(turnip)))) + string(turnip) + "\x00\x00\x00\x00"
+	expect(t, send(t, s.Clamd, stream), "stream: Malgrain.ToyTurnip FOUND\n")
+}
