@@ -44,15 +44,16 @@ type additive struct {
 }
 
 func fitAdditive(ctx context.Context, data Data, config settings) (predictor, error) {
-	columns, err := binColumns(ctx, data.X, config.Threads)
+	bins, err := binData(ctx, data, config.Threads)
 	if err != nil {
 		return nil, err
 	}
-	return trainAdditive(ctx, columns, data, config)
+	return trainAdditive(ctx, bins, data, config)
 }
 
-func trainAdditive(ctx context.Context, columns []column, data Data, config settings) (*additive, error) {
-	ranked := rankColumns(columns, len(data.Y))
+// trainAdditive overwrites the bins.
+func trainAdditive(ctx context.Context, bins *binned, data Data, config settings) (*additive, error) {
+	columns, ranked := bins.columns, rankColumns(bins)
 	a := &additive{cuts: ranked.cuts, scores: make([]float32, len(columns)*levels*data.Classes), bias: make([]float32, data.Classes)}
 	for _, c := range columns {
 		a.features = append(a.features, int32(c.feature))
@@ -82,8 +83,9 @@ func (r *rankedRows) row(i int) []uint8 { return r.levels[i*r.width:][:r.width] 
 
 // rankColumns gives each bin the level in which its middle rank falls. So a
 // feature that seldom differs from its usual value still moves half the range.
-func rankColumns(columns []column, rows int) *rankedRows {
-	r := &rankedRows{width: len(columns), levels: make([]uint8, rows*len(columns))}
+func rankColumns(bins *binned) *rankedRows {
+	columns, rows := bins.columns, bins.rows
+	r := &rankedRows{width: len(columns)}
 	levelOf := make([][maxBins]uint8, len(columns))
 	var meanDistance, spans float64
 	for f, c := range columns {
@@ -110,14 +112,7 @@ func rankColumns(columns []column, rows int) *rankedRows {
 			r.cuts = append(r.cuts, math.MaxFloat32)
 		}
 	}
-	const tile = 256 // rows at a time, so that the transposition stays in cache
-	for first := 0; first < rows; first += tile {
-		for f, c := range columns {
-			for i, bin := range c.bins[first:min(first+tile, rows)] {
-				r.levels[(first+i)*r.width+f] = levelOf[f][bin]
-			}
-		}
-	}
+	r.levels = bins.byRow(levelOf)
 	// Half the spans make the kernel a dot product of vectors of ±1; the rest is the intercept.
 	r.scale = 1 / max(meanDistance, 1)
 	r.self = r.scale*spans/2 + 0.25

@@ -51,11 +51,11 @@ func TestAdditiveMatchesKernelMachine(t *testing.T) {
 	for _, row := range data.X {
 		row[0], row[1], row[2] = 7, max(row[1], 1), float32(math.Round(float64(row[2]))) // ties
 	}
-	columns, err := binColumns(t.Context(), data.X, 1)
+	bins, err := binData(t.Context(), data, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
-	ranked, gram := rankColumns(columns, len(data.Y)), plainAdditiveKernel(plainLevels(data.X))
+	ranked, gram := rankColumns(bins), plainAdditiveKernel(plainLevels(data.X))
 	model := mustFit(t, Config{Classifier: "additive", Seed: 1}, data).predictor.(*additive)
 
 	for class := range data.Classes {

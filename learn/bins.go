@@ -13,8 +13,8 @@ const (
 	maxBins = 64
 	// binSample is the most rows that are sorted to place a feature's cuts.
 	binSample = 1024
-	// binBlock features share a cache line of a row, so they are binned together.
-	binBlock = 16
+	// binTile rows are binned together, which fills a cache line of each column.
+	binTile = 64
 )
 
 // A column is one feature with each row's value replaced by its bin.
@@ -24,63 +24,136 @@ type column struct {
 	bins    []uint8   // one a row
 }
 
-// binColumns bins every feature that is not constant.
-func binColumns(ctx context.Context, x [][]float32, threads int) ([]column, error) {
-	columns := make([]column, len(x[0]))
-	scratch := make([][]float32, parallel.Threads(threads))
-	err := parallel.For(ctx, threads, (len(columns)+binBlock-1)/binBlock, func(worker, block int) {
-		if scratch[worker] == nil {
-			scratch[worker] = make([]float32, binBlock*len(x))
+// binned is a training set at a byte a value, without the features that are constant.
+type binned struct {
+	columns []column
+	rows    int
+	bins    []uint8 // all the columns', each padded to whole tiles
+}
+
+func (b *binned) tiles() int { return (b.rows + binTile - 1) / binTile }
+
+// binData holds only a tile of rows at a time, so they need not be in memory.
+func binData(ctx context.Context, data Data, threads int) (*binned, error) {
+	columns, err := cutFeatures(ctx, data, threads)
+	if err != nil {
+		return nil, err
+	}
+	b := &binned{columns: columns, rows: len(data.Y)}
+	b.bins = make([]uint8, len(columns)*b.tiles()*binTile)
+	keys := make([]cutKeys, len(columns))
+	for f := range columns {
+		columns[f].bins, keys[f] = b.bins[f*b.tiles()*binTile:][:b.rows], newCutKeys(columns[f].cuts)
+	}
+	return b, data.eachTile(ctx, threads, func(_, first int, rows [][]float32) {
+		for f, c := range columns {
+			keys[f].bin(c.bins[first:], rows, c.feature)
 		}
-		values := scratch[worker]
-		first := block * binBlock
-		last := min(first+binBlock, len(columns))
-		for i, row := range x {
-			for j, v := range row[first:last] {
-				values[j*len(x)+i] = v
-			}
+	})
+}
+
+// cutKeys holds the order keys of a column's cuts, and then a key above all others.
+// A binary search over a fixed length needs no branch.
+type cutKeys [maxBins]int32
+
+func newCutKeys(cuts []float32) (keys cutKeys) {
+	for i := range keys {
+		if keys[i] = math.MaxInt32; i < len(cuts) {
+			keys[i] = int32(orderKey(cuts[i]))
 		}
-		for f := first; f < last; f++ {
-			columns[f] = binColumn(f, values[(f-first)*len(x):][:len(x)])
+	}
+	return keys
+}
+
+func (keys *cutKeys) bin(dst []uint8, rows [][]float32, feature int) {
+	for i, row := range rows {
+		key, bin := orderKey(row[feature]), int64(0)
+		for step := int64(maxBins / 2); step > 0; step /= 2 {
+			bin += step & ((int64(keys[uint64(bin+step-1)%maxBins]) - key) >> 63)
 		}
+		dst[i] = uint8(bin)
+	}
+}
+
+// cutFeatures returns a column, as yet without bins, for each feature that varies.
+// It places the cuts by evenly spaced rows, and by the extremes, which keep a feature that is set in only a few rows.
+func cutFeatures(ctx context.Context, data Data, threads int) ([]column, error) {
+	sample, err := extremes(ctx, data, threads)
+	if err != nil {
+		return nil, err
+	}
+	for i, size := 0, min(len(data.Y), binSample); i < size; i++ {
+		row, err := data.row(nil, i*len(data.Y)/size)
+		if err != nil {
+			return nil, err
+		}
+		sample = append(sample, row)
+	}
+	columns := make([]column, len(sample[0]))
+	err = parallel.For(ctx, threads, len(columns), func(_, f int) {
+		if sample[0][f] == sample[1][f] {
+			return
+		}
+		var values [binSample + 2]float32
+		for i, row := range sample {
+			values[i] = row[f]
+		}
+		columns[f] = column{feature: f, cuts: placeCuts(values[:len(sample)])}
 	})
 	return slices.DeleteFunc(columns, func(c column) bool { return len(c.cuts) == 0 }), err
 }
 
-func binColumn(feature int, values []float32) column {
-	c := column{feature: feature, cuts: placeCuts(values)}
-	if len(c.cuts) == 0 {
-		return c
+// extremes returns a row of each feature's least value, and one of its greatest.
+func extremes(ctx context.Context, data Data, threads int) ([][]float32, error) {
+	bounds := make([][][]float32, parallel.Threads(threads))
+	err := data.eachTile(ctx, threads, func(worker, _ int, rows [][]float32) { bounds[worker] = widenBounds(bounds[worker], rows) })
+	if err != nil {
+		return nil, err
 	}
-	// A binary search over keys of fixed length needs no branch.
-	var keys [maxBins]int64
-	for i := range keys {
-		keys[i] = orderKey(c.cuts[min(i, len(c.cuts)-1)])
-	}
-	c.bins = make([]uint8, len(values))
-	for i, v := range values {
-		key, bin := orderKey(v), int64(0)
-		for step := int64(maxBins / 2); step > 0; step /= 2 {
-			bin += step & ((keys[(bin+step-1)%maxBins] - key) >> 63)
-		}
-		c.bins[i] = uint8(min(int(bin), len(c.cuts)))
-	}
-	return c
+	return widenBounds(nil, slices.Concat(bounds...)), nil
 }
 
-// placeCuts returns cuts that lie between values and share the rows evenly.
+func widenBounds(bounds, rows [][]float32) [][]float32 {
+	if bounds == nil {
+		bounds = [][]float32{slices.Clone(rows[0]), slices.Clone(rows[0])}
+	}
+	for _, row := range rows {
+		low, high := bounds[0][:len(row)], bounds[1][:len(row)]
+		for f, v := range row {
+			low[f], high[f] = min(low[f], v), max(high[f], v)
+		}
+	}
+	return bounds
+}
+
+// byRow spends the bins on a table of what to[column] makes of each, row by row. A copy would double training's memory.
+func (b *binned) byRow(to [][maxBins]uint8) []uint8 {
+	// First each column's piece of a tile goes beside the other columns', along the cycles of that permutation.
+	width, tiles := len(b.columns), b.tiles()
+	piece := func(at int) *[binTile]uint8 { return (*[binTile]uint8)(b.bins[at*binTile:]) }
+	placed := make([]bool, width*tiles)
+	for start := range placed {
+		for at, held := start, *piece(start); !placed[at]; {
+			placed[at], at = true, at%tiles*width+at/tiles
+			held, *piece(at) = *piece(at), held
+		}
+	}
+	pieces := make([]uint8, width*binTile)
+	for t := range tiles {
+		tile := b.bins[t*len(pieces):][:len(pieces)]
+		copy(pieces, tile)
+		for f := range width {
+			for i, bin := range pieces[f*binTile:][:binTile] {
+				tile[i*width+f] = to[f][bin%maxBins]
+			}
+		}
+	}
+	return b.bins
+}
+
+// placeCuts sorts sample, and returns cuts that lie between its values and share them evenly.
 // With few distinct values, each gets a bin.
-func placeCuts(values []float32) []float32 {
-	var buffer [binSample + 2]float32
-	// The extremes keep a feature that is set in only a few rows.
-	sample := append(buffer[:0], slices.Min(values), slices.Max(values))
-	if sample[0] == sample[1] {
-		return nil
-	}
-	size := min(len(values), binSample)
-	for i := range size {
-		sample = append(sample, values[i*len(values)/size])
-	}
+func placeCuts(sample []float32) []float32 {
 	slices.Sort(sample)
 	gaps := 0
 	for i := 1; i < len(sample); i++ {

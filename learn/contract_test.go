@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -257,12 +258,36 @@ func TestContractThreadsMakeNoDifference(t *testing.T) {
 	})
 }
 
+func TestContractRowsMayBeRead(t *testing.T) {
+	forEachClassifier(t, func(t *testing.T, config Config) {
+		data, failure := shaped(config, clouds(1, 2*binTile+3, 5, 3, 1)), errors.New("the disk failed")
+		var reads, failing atomic.Int64
+		read := Data{Y: data.Y, Classes: data.Classes, Read: func(buffer []float32, i int) ([]float32, error) {
+			if reads.Add(1) == failing.Load() {
+				return nil, failure
+			}
+			return append(buffer[:0], data.X[i]...), nil
+		}}
+		if !bytes.Equal(mustMarshal(t, mustFit(t, config, data)), mustMarshal(t, mustFit(t, config, read))) {
+			t.Error("rows that are read give another model")
+		}
+		for at := reads.Load(); at > 0; at -= binTile {
+			reads.Store(0)
+			failing.Store(at)
+			if _, err := config.Fit(t.Context(), read); !errors.Is(err, failure) {
+				t.Errorf("read %d failed, and Fit gave %v", at, err)
+			}
+		}
+	})
+}
+
 func TestContractCancellation(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	forEachClassifier(t, func(t *testing.T, config Config) {
+		kind, checked, _ := config.parse() // Fit itself would stop before the classifier starts
 		for _, features := range []int{6, 200} {
-			if _, err := config.Fit(ctx, shaped(config, clouds(1, 60, features, 3, 1))); !errors.Is(err, context.Canceled) {
+			if _, err := kind.fit(ctx, shaped(config, clouds(1, 60, features, 3, 1)), checked); !errors.Is(err, context.Canceled) {
 				t.Errorf("%d features: got %v", features, err)
 			}
 		}

@@ -8,8 +8,8 @@ import (
 
 const (
 	additiveShare = 2.0 / 3
-	// The ensemble grows ensembleTreeRows / rows trees, within these bounds,
-	// so that its time and size stay level as the data grows.
+	// The ensemble grows ensembleTreeRows / rows trees, within these bounds, and past
+	// the fewest it stops them early, so that its size stays level as the data grows.
 	ensembleTreeRows = 700_000
 	ensembleMinTrees = 32
 	ensembleMaxTrees = 200
@@ -20,16 +20,17 @@ const (
 type ensemble struct{ additive, trees predictor }
 
 func fitEnsemble(ctx context.Context, data Data, config settings) (predictor, error) {
-	columns, err := binColumns(ctx, data.X, config.Threads)
+	bins, err := binData(ctx, data, config.Threads)
 	if err != nil {
 		return nil, err
 	}
 	var e ensemble
-	if e.additive, err = trainAdditive(ctx, columns, data, config); err != nil {
+	size := min(max(ensembleTreeRows/len(data.Y), ensembleMinTrees), ensembleMaxTrees)
+	plan := forestPlan{style: extraRandom, trees: size, leastStrays: size * len(data.Y) / ensembleTreeRows}
+	if e.trees, err = plan.grow(ctx, bins.columns, data, config); err != nil {
 		return nil, err
 	}
-	size := min(max(ensembleTreeRows/len(data.Y), ensembleMinTrees), ensembleMaxTrees)
-	e.trees, err = extraRandom.grow(ctx, columns, data, config, size)
+	e.additive, err = trainAdditive(ctx, bins, data, config)
 	return &e, err
 }
 

@@ -20,22 +20,29 @@ const (
 )
 
 func (style forestStyle) fit(ctx context.Context, data Data, config settings) (predictor, error) {
-	columns, err := binColumns(ctx, data.X, config.Threads)
+	bins, err := binData(ctx, data, config.Threads)
 	if err != nil {
 		return nil, err
 	}
-	return style.grow(ctx, columns, data, config, config.count(forestTrees))
+	return forestPlan{style: style, trees: config.count(forestTrees)}.grow(ctx, bins.columns, data, config)
 }
 
-func (style forestStyle) grow(ctx context.Context, columns []column, data Data, config settings, size int) (*forest, error) {
+type forestPlan struct {
+	style forestStyle
+	trees int
+	// leastStrays is how many of a node's rows must lie outside its largest class for it to split. Up to 1, trees grow fully.
+	leastStrays int
+}
+
+func (p forestPlan) grow(ctx context.Context, columns []column, data Data, config settings) (*forest, error) {
 	byClass := make([]int32, len(data.Y))
 	countUp(byClass)
 	slices.SortStableFunc(byClass, func(a, b int32) int { return data.Y[a] - data.Y[b] })
 
-	growers, grown := make([]*grower, parallel.Threads(config.Threads)), make([][]node, size)
-	err := parallel.For(ctx, config.Threads, size, func(worker, tree int) {
+	growers, grown := make([]*grower, parallel.Threads(config.Threads)), make([][]node, p.trees)
+	err := parallel.For(ctx, config.Threads, p.trees, func(worker, tree int) {
 		if growers[worker] == nil {
-			growers[worker] = newGrower(style, columns, data)
+			growers[worker] = newGrower(p, columns, data)
 		}
 		grown[tree] = growers[worker].tree(byClass, config.Seed, tree)
 	})

@@ -53,7 +53,11 @@ func TestBinsAgreeWithCuts(t *testing.T) {
 	value := rapid.OneOf(rapid.Float32(), rapid.SampledFrom([]float32{0, float32(math.Copysign(0, -1)), 1, math.Nextafter32(1, 2)}))
 	rapid.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOfN(value, rapid.SampledFrom([]int{1, 60, 1500}).Draw(t, "least"), 1600).Draw(t, "values")
-		c := binColumn(0, values)
+		bins, err := binData(t.Context(), Data{X: slices.Collect(slices.Chunk(values, 1)), Y: make([]int, len(values))}, 2)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c := append(bins.columns, column{})[0]
 		distinct := len(slices.Compact(slices.Sorted(slices.Values(values))))
 		if (distinct > 1) != (len(c.cuts) > 0) || (len(values) <= binSample && distinct <= maxBins && len(c.cuts) != distinct-1) {
 			t.Fatalf("%d cuts for %d distinct values", len(c.cuts), distinct)
@@ -64,6 +68,49 @@ func TestBinsAgreeWithCuts(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestBinsTurnIntoRowsInPlace(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		data := clouds(1, rapid.IntRange(2, 5*binTile).Draw(t, "rows"), rapid.IntRange(1, 9).Draw(t, "features"), 1, 0)
+		bins, err := binData(t.Context(), data, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		to, want := make([][maxBins]uint8, len(bins.columns)), []uint8{}
+		for i := range data.X {
+			for f, c := range bins.columns {
+				to[f][c.bins[i]] = c.bins[i] + uint8(f)
+				want = append(want, to[f][c.bins[i]])
+			}
+		}
+		if got := bins.byRow(to)[:len(want)]; !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
+func TestTreesThatStopEarlyAreSmallAndKeepARareClass(t *testing.T) {
+	data := clouds(1, 6000, 8, 2, 3)
+	for i := 0; i < len(data.Y); i += 21 {
+		data.Y[i] = 1 - data.Y[i]
+	}
+	data.Classes, data.Y[1] = 3, 2
+	bins, err := binData(t.Context(), data, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	grow := func(leastStrays int) *forest {
+		f, err := forestPlan{style: extraRandom, trees: 8, leastStrays: leastStrays}.grow(t.Context(), bins.columns, data, settings{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return f
+	}
+	full, stopped, votes := grow(1), grow(8), make([]float64, 3)
+	if stopped.predict(votes, data.X[1]); votes[2] != 1 || 4*len(stopped.nodes) > len(full.nodes) {
+		t.Errorf("%d nodes in place of %d; the rare class's row gets %v", len(stopped.nodes), len(full.nodes), votes)
+	}
 }
 
 func TestDecodeRefusesUnsoundTrees(t *testing.T) {

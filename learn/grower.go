@@ -8,6 +8,9 @@ import (
 	"slices"
 )
 
+// strayShare of a class is enough to split a node, however few rows that is, so that a rare class keeps its own leaves.
+const strayShare = 0.01
+
 // A grower grows one tree after another by the Gini impurity, reusing its buffers.
 // It keeps a node's rows in order of class, so that counting a class is a plain loop.
 type grower struct {
@@ -15,6 +18,8 @@ type grower struct {
 	columns []column
 	y       []int
 	tries   int // features tried at a node, not counting those constant there
+	// strayWeights holds, by class, how much a row counts towards the 1 at which a node splits.
+	strayWeights []float64
 
 	random      *rand.Rand
 	nodes       []node
@@ -25,13 +30,20 @@ type grower struct {
 	counts      []int32 // by bin and run; all zero between uses
 }
 
-func newGrower(style forestStyle, columns []column, data Data) *grower {
+func newGrower(plan forestPlan, columns []column, data Data) *grower {
 	tries := math.Sqrt(float64(len(columns)))
-	if style == extraRandom {
+	if plan.style == extraRandom {
 		tries *= 2
 	}
+	weights := make([]float64, data.Classes)
+	for _, class := range data.Y {
+		weights[class] += strayShare
+	}
+	for class, share := range weights {
+		weights[class] = 1 / max(min(share, float64(plan.leastStrays)), 1)
+	}
 	return &grower{
-		style: style, columns: columns, y: data.Y, tries: int(tries),
+		style: plan.style, columns: columns, y: data.Y, tries: int(tries), strayWeights: weights,
 		order:  make([]int32, len(columns)),
 		rows:   make([]int32, len(data.Y)),
 		spare:  make([]int32, len(data.Y)),
@@ -75,7 +87,7 @@ func (g *grower) split(at int, rows []int32, constant int) {
 
 	var best *column
 	bestCut, bestPurity := 0, 0.0
-	for i := constant; len(g.runs) > 1 && i < min(constant+g.tries, len(g.order)); i++ {
+	for i, mixed := constant, g.isMixed(rows); mixed && i < min(constant+g.tries, len(g.order)); i++ {
 		c := &g.columns[drawColumn(g.random, g.order, i)]
 		occupied := c.gather(g.bins, rows)
 		if bits.OnesCount64(occupied) == 1 {
@@ -88,7 +100,7 @@ func (g *grower) split(at int, rows []int32, constant int) {
 		}
 	}
 	if best == nil {
-		// Where equal rows disagree, the trees' votes come out in their proportion.
+		// Where the rows disagree, the trees' votes come out in their proportion.
 		g.nodes[at] = node{feature: leaf, next: int32(g.y[rows[g.random.IntN(len(rows))]])}
 		return
 	}
@@ -97,6 +109,18 @@ func (g *grower) split(at int, rows []int32, constant int) {
 	g.nodes = append(g.nodes, node{}, node{})
 	g.split(next, rows[:left], constant)
 	g.split(next+1, rows[left:], constant)
+}
+
+// isMixed reports whether enough of a node's rows lie outside its largest class.
+func (g *grower) isMixed(rows []int32) bool {
+	largest, strays := slices.Index(g.runs, slices.Max(g.runs)), 0.0
+	for run, size := range g.runs {
+		if run != largest {
+			strays += float64(size) * g.strayWeights[g.y[rows[0]]]
+		}
+		rows = rows[size:]
+	}
+	return strays >= 1
 }
 
 // chooseCut returns the last bin of the left side, given a bit for each bin that holds a row.

@@ -3,21 +3,12 @@ package learn
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/malgrain/malgrain/internal/kernel"
 	"github.com/malgrain/malgrain/internal/wire"
 )
-
-// Data is a set of labelled vectors. Fitting never changes it.
-type Data struct {
-	X       [][]float32 // one row a sample, all of one length
-	Y       []int       // each row's class, from 0 to Classes-1
-	Classes int         // a class may have no rows; it then gets probability 0
-}
 
 // Config chooses a classifier. The fitted model never depends on Threads.
 type Config struct {
@@ -65,6 +56,8 @@ type classifier struct {
 	// through r, anything on which predict could panic, loop or give NaN.
 	decode     func(r *wire.Reader, features, classes int) predictor
 	parameters []parameter
+	// binned says that fit reads its rows through binData alone. Any other gets them in X.
+	binned bool
 	// checkParts, if set, refuses rows that fit would misread. Its error reads on from the classifier's name.
 	checkParts func([]Part) error
 }
@@ -114,12 +107,16 @@ func (c Config) Fit(ctx context.Context, data Data) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := data.check(); err != nil {
+	features, err := data.check(ctx)
+	if err == nil && !kind.binned {
+		data.X, err = data.allRows()
+	}
+	if err != nil {
 		return nil, err
 	}
 	negative := slices.ContainsFunc(c.Parts, func(p Part) bool { return p.Len < 0 })
-	if len(c.Parts) > 0 && (negative || totalLen(c.Parts) != len(data.X[0])) {
-		return nil, fmt.Errorf("the parts do not make up a row of %d values", len(data.X[0]))
+	if len(c.Parts) > 0 && (negative || totalLen(c.Parts) != features) {
+		return nil, fmt.Errorf("the parts do not make up a row of %d values", features)
 	}
 	places := make([]int, data.Classes) // first each class's rows, then its number among those that have any
 	for _, y := range data.Y {
@@ -131,7 +128,7 @@ func (c Config) Fit(ctx context.Context, data Data) (*Model, error) {
 			present = append(present, class)
 		}
 	}
-	dense := Data{X: data.X, Y: make([]int, len(data.Y)), Classes: len(present)}
+	dense := Data{X: data.X, Read: data.Read, Y: make([]int, len(data.Y)), Classes: len(present)}
 	for i, y := range data.Y {
 		dense.Y[i] = places[y]
 	}
@@ -139,29 +136,5 @@ func (c Config) Fit(ctx context.Context, data Data) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("fit %s: %w", kind.name, err)
 	}
-	return &Model{classifier: kind.format(config.arguments), features: len(data.X[0]), classes: data.Classes, present: present, predictor: fitted}, nil
-}
-
-func (d Data) check() error {
-	if len(d.X) == 0 || len(d.X[0]) == 0 {
-		return errors.New("no samples to learn from")
-	}
-	if len(d.X) != len(d.Y) {
-		return fmt.Errorf("%d rows but %d labels", len(d.X), len(d.Y))
-	}
-	zeros := make([]float64, len(d.X[0]))
-	for i, row := range d.X {
-		if len(row) != len(d.X[0]) {
-			return fmt.Errorf("row %d has %d values, not %d", i, len(row), len(d.X[0]))
-		}
-		if d.Y[i] < 0 || d.Y[i] >= d.Classes {
-			return fmt.Errorf("row %d has class %d of %d", i, d.Y[i], d.Classes)
-		}
-		// Zero times a value is zero unless that is NaN or infinite, and the kernel is the quick way to multiply.
-		if kernel.WeightedDistance(row, zeros, zeros) != 0 {
-			at := slices.IndexFunc(row, func(v float32) bool { return v*0 != 0 })
-			return fmt.Errorf("row %d holds %v", i, row[at])
-		}
-	}
-	return nil
+	return &Model{classifier: kind.format(config.arguments), features: features, classes: data.Classes, present: present, predictor: fitted}, nil
 }
