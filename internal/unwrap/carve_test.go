@@ -8,11 +8,13 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/malgrain/malgrain/internal/pe"
 	"github.com/malgrain/malgrain/internal/specimen"
 	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/unwrap/nsis"
 )
 
 func unlimited() *Session {
@@ -31,6 +33,9 @@ func floods() map[string][]byte {
 		"zip headers":     append([]byte("PK\x03\x04\x14\x00\x08\x00\x08\x00"), make([]byte, 20)...),
 		"empty zip files": append([]byte(zipEntryMagic), make([]byte, 26)...),
 		"gzip names":      []byte("\x1f\x8b\x08\x08name"), "bzip2": []byte("BZh91AY&SY"), "Zstandard": []byte(zstdMagic), "tar": []byte("ustar"),
+		"RAR": testRAR{rar5: true}.of()[:20], "CAB": oddCAB()[:100], "ISO": []byte("\x01CD001\x01\x00"),
+		"compound file": patched(make([]byte, 64), 0, []byte(compoundMagic+strings.Repeat("\x00", 20)+"\xfe\xff\x09")...),
+		"NSIS":          []byte("\x00\x00\x00\x00" + nsis.Magic + "\x00\x01\x00\x00\x00\x00\x00\x01"),
 	}
 }
 
@@ -42,6 +47,9 @@ func TestFloodsCostLinearReading(t *testing.T) {
 	const size = 1 << 20
 	for name, pattern := range floods() {
 		data, s := flooded(pattern, size), unlimited()
+		if name == "NSIS" {
+			data = slices.Concat(smallTurnip, data)
+		}
 		s.wasted = probeAllowance
 		file := &countingReaderAt{SectionReader: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}
 		outcome := s.Open("a", InFile(file, file.Size()), func(Member) {})
