@@ -22,6 +22,9 @@ const (
 	probeCost      = 1 << 10 // the least that one counts for
 )
 
+// maxInstallers is how many installers' headers are tried behind one program. A stub reads only one.
+const maxInstallers = 4
+
 var errFalseStarts = fmt.Errorf("%w of false starts of programs and archives in a file", ErrLimit)
 
 var magics = func() *kernel.Magics {
@@ -41,6 +44,7 @@ type search struct {
 	chunkAt int64
 	readErr error
 
+	installers        int   // how many were tried
 	archiveEnd        int64 // of the last archive whose members are the host's own
 	carvedFromOverlay bool  // a program lies behind the host's, and what follows may be that one's
 }
@@ -149,8 +153,11 @@ func (h *host) takeProgram(room span) (span, error) {
 
 func (h *host) takeArchive(f *format, room span) (span, error) {
 	behindProgram := h.program.imageEnd > 0 && room.start >= h.program.imageEnd
-	if f.place == inOverlay && !behindProgram {
-		return span{}, nil
+	if f.place == inOverlay {
+		if !behindProgram || h.installers == maxInstallers {
+			return span{}, nil
+		}
+		h.installers++
 	}
 	// What starts the file has been read, but for a zip's first entries that its directory leaves out.
 	if room.start == 0 && (f.magic != zipEntryMagic || room.end == h.content.size) {
@@ -175,6 +182,10 @@ func (h *host) takeArchive(f *format, room span) (span, error) {
 		return span{}, nil
 	case errors.Is(h.outcome.Err, ErrLimit):
 		return span{}, h.outcome.Err
+	}
+	// If it ended sooner than the probe said, what follows is searched in one piece.
+	if last := len(h.todo) - 1; last >= 0 && h.todo[last].end == found.end && h.todo[last].start > found.start+f.magicAt {
+		found.end, h.todo = h.todo[last].start, h.todo[:last]
 	}
 	return found.span, nil
 }

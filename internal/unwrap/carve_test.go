@@ -33,7 +33,7 @@ func floods() map[string][]byte {
 		"zip headers":     append([]byte("PK\x03\x04\x14\x00\x08\x00\x08\x00"), make([]byte, 20)...),
 		"empty zip files": append([]byte(zipEntryMagic), make([]byte, 26)...),
 		"gzip names":      []byte("\x1f\x8b\x08\x08name"), "bzip2": []byte("BZh91AY&SY"), "Zstandard": []byte(zstdMagic), "tar": []byte("ustar"),
-		"RAR": testRAR{rar5: true}.of()[:20], "CAB": oddCAB()[:100], "ISO": []byte("\x01CD001\x01\x00"),
+		"RAR": testRAR{rar5: true}.of(testRARFile{name: "a"})[:20], "CAB": oddCAB()[:100], "ISO": []byte("\x01CD001\x01\x00"),
 		"compound file": patched(make([]byte, 64), 0, []byte(compoundMagic+strings.Repeat("\x00", 20)+"\xfe\xff\x09")...),
 		"NSIS":          []byte("\x00\x00\x00\x00" + nsis.Magic + "\x00\x01\x00\x00\x00\x00\x00\x01"),
 	}

@@ -98,7 +98,7 @@ func (a *archive) readNSIS() error {
 
 func (a *archive) emitBlock(block nsis.Member, content io.Reader) error {
 	if block.Role == nsis.Script {
-		return nil
+		return a.admit(0, block.Size)
 	}
 	if err := a.admit(1, max(block.Size, 0)); err != nil {
 		return err

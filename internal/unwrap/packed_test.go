@@ -88,13 +88,13 @@ func TestAWrapperOfOneFileGivesJustThat(t *testing.T) {
 }
 
 func TestWrappersAreFoundAtAnOffset(t *testing.T) {
-	files := fileSet{"t.exe": turnip}
+	files := fileSet{"tool.exe": turnip}
 	for i, wrapper := range [][]byte{
-		isoOf(t, files, "-J"), compoundOf(t, files), toolOutput(t, files, "gcab", "-cz", "../out", "t.exe"),
-		testRAR{rar5: true}.of(testRARFile{name: "t.exe", content: turnip}), installerOf(t, ""),
+		isoOf(t, files, "-J"), compoundOf(t, files), toolOutput(t, files, "gcab", "-cz", "../out", "tool.exe"),
+		testRAR{rar5: true}.of(testRARFile{name: "tool.exe", content: turnip}), installerOf(t, ""),
 	} {
 		v := viewWrapper(t, slices.Concat([]byte("%PDF-1.7\n"), wrapper, bytes.Repeat([]byte("text"), 20_000)))
-		if v.has(t, fileSet{"@0x9!/t.exe": turnip}); len(v.files) != 2 || len(v.failed) > 0 {
+		if v.has(t, fileSet{"@0x9!/tool.exe": turnip}); len(v.files) != 2 || len(v.failed) > 0 {
 			t.Errorf("%d: got %q; failed: %v", i, slices.Sorted(maps.Keys(v.files)), v.failed)
 		}
 	}

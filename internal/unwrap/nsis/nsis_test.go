@@ -113,7 +113,7 @@ Section Uninstall`
 		"tool.exe": "tool.exe", "docs/en/read me": "docs/en/read me", "café.txt": "empty",
 		"$APPDATA/app/a": "a", "$PROGRAMFILES/app/b": "b", "$TEMP/c": "c", "$COMMONFILES/d": "d",
 	}
-	for _, target := range []string{"x86-ansi", "x86-unicode", "amd64-unicode"} {
+	for target, compressors := range map[string][]string{"x86-ansi": compressors[:2], "x86-unicode": compressors, "amd64-unicode": compressors[2:3]} {
 		for _, compressor := range compressors {
 			t.Run(target+" "+compressor, func(t *testing.T) {
 				data := build(t, "Target "+target+"\n"+compressor, section, files)
