@@ -2,10 +2,12 @@ package likeness
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/parallel"
+	"github.com/malgrain/malgrain/internal/slice"
 )
 
 // A Cluster is a set of samples that look alike.
@@ -20,6 +22,10 @@ const (
 	// Between the two, the collection decides.
 	relatedGap, unrelatedGap = 40000, 52000
 
+	// slackGap is how much further than its nearest relative a sample's others may lie. Programs
+	// from one toolchain lie at every distance from each other, and would otherwise all join.
+	slackGap = 6400
+
 	// panelLen is the number of samples that stand for a collection or a cluster.
 	panelLen = 128
 )
@@ -28,19 +34,29 @@ const (
 // appearance. A loner is a cluster of one, and near-copies stay together.
 // If threads is not positive, it uses all cores.
 func Clusters(ctx context.Context, all []Signature, threads int) ([]Cluster, error) {
-	links, err := findLinks(ctx, all, unrelatedGap, threads)
+	return ClustersWithin(ctx, all, 1, threads)
+}
+
+// ClustersWithin is Clusters, but joins no groups whose members lie more than maxDistance apart on average.
+func ClustersWithin(ctx context.Context, all []Signature, maxDistance float64, threads int) ([]Cluster, error) {
+	if !(maxDistance >= 0 && maxDistance <= 1) {
+		return nil, fmt.Errorf("a distance runs from 0 to 1, so it cannot be %v", maxDistance)
+	}
+	widest := min(int(maxDistance*gapsPerUnit), unrelatedGap)
+	links, err := findLinks(ctx, all, widest, thorough, threads)
 	if err != nil {
 		return nil, err
 	}
 	p := newPartition(all)
-	if err := p.mergeCopies(ctx, links); err != nil {
+	if err := p.mergeCopies(ctx, links, min(widest, siblingGap)); err != nil {
 		return nil, err
 	}
 	radii, err := measureRadii(ctx, all, p.groups(), threads)
 	if err != nil {
 		return nil, err
 	}
-	limit := func(i, j int) int { return (radii[i] + radii[j]) / 2 }
+	nearest := p.shortestLinksOut(links)
+	limit := func(i, j int) int { return min((radii[i]+radii[j])/2, min(nearest[i], nearest[j])+slackGap, widest) }
 	if err := p.merge(ctx, links, limit, limit); err != nil {
 		return nil, err
 	}
@@ -55,6 +71,17 @@ func Clusters(ctx context.Context, all []Signature, threads int) ([]Cluster, err
 		return nil, err
 	}
 	return clusters, nil
+}
+
+// shortestLinksOut returns, for each sample, the gap of the shortest link from its group to another, or 0 if there is none.
+func (p *partition) shortestLinksOut(links []link) []int {
+	shortest := make([]int, len(p.all))
+	for _, l := range slices.Backward(links) {
+		if a, b := p.groupOf[l.earlier], p.groupOf[l.later]; a != b {
+			shortest[a], shortest[b] = int(l.gap), int(l.gap)
+		}
+	}
+	return slice.Pick(shortest, p.groupOf)
 }
 
 // measureRadii returns, for each sample, the gap within which another counts as

@@ -18,12 +18,12 @@ const (
 // appearance. Samples share one if they are the same file but for small changes;
 // equal signatures always do. If threads is not positive, it uses all cores.
 func NearCopies(ctx context.Context, all []Signature, threads int) ([]int, error) {
-	links, err := findLinks(ctx, all, copyGap, threads)
+	links, err := findLinks(ctx, all, copyGap, quick, threads)
 	if err != nil {
 		return nil, err
 	}
 	p := newPartition(all)
-	if err := p.mergeCopies(ctx, links); err != nil {
+	if err := p.mergeCopies(ctx, links, siblingGap); err != nil {
 		return nil, err
 	}
 	numbers := make([]int, len(all))
@@ -35,6 +35,6 @@ func NearCopies(ctx context.Context, all []Signature, threads int) ([]int, error
 	return numbers, nil
 }
 
-func (p *partition) mergeCopies(ctx context.Context, links []link) error {
-	return p.merge(ctx, links, func(_, _ int) int { return copyGap }, func(_, _ int) int { return siblingGap })
+func (p *partition) mergeCopies(ctx context.Context, links []link, meanGap int) error {
+	return p.merge(ctx, links, func(_, _ int) int { return copyGap }, func(_, _ int) int { return meanGap })
 }

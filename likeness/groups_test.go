@@ -3,6 +3,7 @@ package likeness
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"testing"
 
@@ -20,13 +21,16 @@ func must[T any](value T, err error) T {
 }
 
 func TestLinksAreTheNearestEarlierSamples(t *testing.T) {
-	all := lineage(1, 2*queryBlock+9, 200)
+	all := lineage(1, 2*cellLen+9, 200)
 	got := make([][]Neighbour, len(all))
-	for _, l := range must(findLinks(t.Context(), all, copyGap, 2)) {
+	for _, l := range must(findLinks(t.Context(), all, copyGap, quick, 2)) {
 		got[l.later] = append(got[l.later], Neighbour{int(l.earlier), distanceAt(int(l.gap))})
 	}
 	for i := range all {
 		want := slices.DeleteFunc(Nearest(&all[i], all[:i], linksEach, 1), func(n Neighbour) bool { return n.Distance > 0.25 })
+		if len(want) > 0 && want[0].Distance == 0 {
+			want = want[:1]
+		}
 		if !slices.Equal(got[i], want) {
 			t.Fatalf("sample %d: got %v, want %v", i, got[i], want)
 		}
@@ -115,6 +119,33 @@ func TestClustersFindFamiliesAndLoners(t *testing.T) {
 		purity, ari, count := agreement(must(Clusters(t.Context(), all, 0)), append(labels, "loner", "other loner"))
 		if purity != 1 || ari != 1 {
 			t.Errorf("%d families: %d clusters, purity %.2f, adjusted Rand index %.2f", families, count, purity, ari)
+		}
+	}
+}
+
+func TestProgramsOfOneToolchainDoNotAllJoin(t *testing.T) {
+	// All start alike, and the part that they share shrinks from one to the next.
+	var all []Signature
+	for i := range 40 {
+		all = append(all, sign(inert, slices.Concat(noise(0, 16_000-300*i), noise(uint64(1+i), 4000+300*i))))
+	}
+	if largest := len(must(Clusters(t.Context(), all, 0))[0].Members); largest > len(all)/2 {
+		t.Errorf("%d of %d are in one cluster", largest, len(all))
+	}
+}
+
+func TestAMaxDistanceTightensClusters(t *testing.T) {
+	file := specimen.New("one family", 1)
+	all, _ := specimens(inert, []string{"one family"}, 1, 4)
+	all = append(all, all[0], sign(inert, edits[2].apply(file, 1)))
+	for maxDistance, want := range map[float64]int{1: 1, 0.4: 3, 0: 4} {
+		if got := len(must(ClustersWithin(t.Context(), all, maxDistance, 0))); got != want {
+			t.Errorf("within %v: %d clusters, want %d", maxDistance, got, want)
+		}
+	}
+	for _, maxDistance := range []float64{-0.1, 40, math.NaN()} {
+		if _, err := ClustersWithin(t.Context(), all, maxDistance, 0); err == nil {
+			t.Errorf("%v passed for a distance", maxDistance)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"unsafe"
 
 	"github.com/malgrain/malgrain/internal/parallel"
 )
@@ -12,31 +13,27 @@ import (
 // A link is a pair of samples whose groups might merge.
 type link struct{ earlier, later, gap int32 }
 
-const (
-	// linksEach is the number of earlier samples that each sample links to.
-	linksEach = 6
-	// A block of queries meets a tile of signatures while the tile is in the first-level cache.
-	queryBlock, tileLen = 128, 48
-)
+// linksEach is the number of earlier samples that each sample links to.
+const linksEach = 6
 
-// findLinks links each sample to its nearest earlier ones within limit, which
-// compares each pair once. The shortest links come first.
-func findLinks(ctx context.Context, all []Signature, limit, threads int) ([]link, error) {
-	blocks := make([][]link, (len(all)+queryBlock-1)/queryBlock)
-	err := parallel.For(ctx, threads, len(blocks), func(_, block int) {
-		first, end := block*queryBlock, min((block+1)*queryBlock, len(all))
-		var lists [queryBlock]shortlist
-		for i := range lists {
-			lists[i] = shortlist{k: linksEach, limit: limit}
-		}
-		for tile := 0; tile < end; tile += tileLen {
-			for i := max(first, tile+1); i < end; i++ {
-				lists[i-first].scan(&all[i], all, tile, min(tile+tileLen, i))
+// findLinks links each sample to its nearest earlier ones within limit or, if an earlier one is equal, to that alone.
+// The shortest links come first.
+func findLinks(ctx context.Context, all []Signature, limit, effort, threads int) ([]link, error) {
+	x, err := NewIndex(ctx, all, threads)
+	if err != nil {
+		return nil, err
+	}
+	// Near samples search the same signatures, which so stay in the cache.
+	order, firsts := x.order(), firstEquals(all)
+	blocks := make([][]link, (len(all)+cellLen-1)/cellLen)
+	err = parallel.For(ctx, threads, len(blocks), func(_, block int) {
+		for _, i := range order[block*cellLen : min((block+1)*cellLen, len(all))] {
+			if firsts[i] != i {
+				blocks[block] = append(blocks[block], link{firsts[i], i, 0})
+				continue
 			}
-		}
-		for i := first; i < end; i++ {
-			for _, m := range lists[i-first].best() {
-				blocks[block] = append(blocks[block], link{int32(m.index), int32(i), int32(m.gap)})
+			for _, m := range x.search(&all[i], linksEach, limit, int(i), effort) {
+				blocks[block] = append(blocks[block], link{int32(m.index()), i, int32(m.gap())})
 			}
 		}
 	})
@@ -48,6 +45,19 @@ func findLinks(ctx context.Context, all []Signature, limit, threads int) ([]link
 		return int(cmp.Or(a.gap-b.gap, a.later-b.later, a.earlier-b.earlier))
 	})
 	return links, nil
+}
+
+// firstEquals returns, for each signature, the first that equals it.
+func firstEquals(all []Signature) []int32 {
+	firsts, seen := make([]int32, len(all)), make(map[string]int32, len(all))
+	for i := range all {
+		key := unsafe.String(&all[i][0], Size) // a Signature as the key would copy them all
+		if _, ok := seen[key]; !ok {
+			seen[key] = int32(i)
+		}
+		firsts[i] = seen[key]
+	}
+	return firsts
 }
 
 // A partition divides samples into groups that only ever merge.

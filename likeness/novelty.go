@@ -1,12 +1,13 @@
 package likeness
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/kernel"
 	"github.com/malgrain/malgrain/internal/parallel"
+	"github.com/malgrain/malgrain/internal/slice"
 )
 
 // A NoveltyDetector says how far a file may lie from the training samples and still be
@@ -25,46 +26,65 @@ type NoveltyDetector struct {
 	Shape int `json:"shape"`
 }
 
-// A measure is one way in which a query must be near some training sample.
-type measure struct {
-	limit *int
-	from  func(query *Signature) gapTo
+// measures lists the cheapest first, in the order of limits.
+var measures = [...]measure{byMagic, byOpening, byTone, byShape}
+
+func (t *NoveltyDetector) limits() [len(measures)]*int {
+	return [...]*int{&t.Magic, &t.Opening, &t.Tone, &t.Shape}
 }
 
-// A gapTo returns a query's gap to another signature. It may stop counting once past limit.
-type gapTo func(other *Signature, limit int) int
+// leftOut is the most training samples that FitNovelty leaves out in turn.
+const leftOut = 1000
 
-// measures lists the cheapest first.
-func (t *NoveltyDetector) measures() []measure {
-	return []measure{{&t.Magic, magicGap}, {&t.Opening, openingGap}, {&t.Tone, toneGap}, {&t.Shape, shapeGap}}
-}
-
-// probes is the most training samples that FitNovelty leaves out in turn.
-const probes = 1000
-
-// FitNovelty sets the limits from how far each lies
+// FitNovelty sets the limits from how far each training sample lies
 // from the nearest that is not a near-copy of it. About 98% of further samples
 // of their kind fall inside. If threads is not positive, it uses all cores.
 func FitNovelty(ctx context.Context, training []Signature, threads int) (NoveltyDetector, error) {
+	return ExactIndex(training).FitNovelty(ctx, threads)
+}
+
+// FitNovelty is the function of that name, made quicker by the index. No limit comes out wider.
+func (x *Index) FitNovelty(ctx context.Context, threads int) (NoveltyDetector, error) {
 	var t NoveltyDetector
-	for _, m := range t.measures() {
-		needs := make([]int, min(probes, len(training))) // the least limit that each probe needs
-		err := parallel.For(ctx, threads, len(needs), func(_, probe int) {
-			query := &training[probe*len(training)/len(needs)]
-			need, measured := math.MaxInt, m.from(query)
-			for i := 0; i < len(training) && need > 0; i++ {
-				if gap := measured(&training[i], need); gap < need && gapBetween(query, &training[i]) > copyGap {
-					need = gap
-				}
-			}
-			needs[probe] = need
-		})
+	all := x.all
+	needs := make([]need, min(leftOut, len(all)))
+	for m, limit := range t.limits() {
+		for i := range needs {
+			needs[i].query = &all[i*len(all)/len(needs)]
+		}
+		err := x.findNeeds(ctx, measures[m], needs, threads)
+		if err == nil && x.centres != nil {
+			// A miss must not widen a limit. Only the greatest gaps set it, so those are measured exactly, and the rest count as 0.
+			slices.SortStableFunc(needs, func(a, b need) int { return cmp.Compare(b.gap, a.gap) })
+			clear(needs[leftOut/20:])
+			err = ExactIndex(all).findNeeds(ctx, measures[m], needs[:leftOut/20], threads)
+		}
 		if err != nil {
 			return NoveltyDetector{}, err
 		}
-		*m.limit = upperLimit(slices.DeleteFunc(needs, func(need int) bool { return need == math.MaxInt }))
+		*limit = upperLimit(slices.DeleteFunc(slice.Map(needs, func(n need) int { return n.gap }), func(gap int) bool { return gap == math.MaxInt }))
 	}
 	return t, nil
+}
+
+// A need is the gap from a training sample to the nearest that is not a near-copy of it, or math.MaxInt if all are.
+type need struct {
+	query *Signature
+	gap   int
+}
+
+func (x *Index) findNeeds(ctx context.Context, m measure, needs []need, threads int) error {
+	return parallel.For(ctx, threads, len(needs), func(_, i int) {
+		p := x.newProbe(needs[i].query)
+		needs[i].gap, p.limit = math.MaxInt, math.MaxInt
+		p.found = func(other *Signature, gap int) bool {
+			if gapBetween(p.query, other) > copyGap {
+				needs[i].gap, p.limit = gap, gap-1
+			}
+			return p.limit >= 0
+		}
+		m(p)
+	})
 }
 
 // upperLimit returns a value that few further gaps will pass: their 99th
@@ -81,87 +101,25 @@ func upperLimit(gaps []int) int {
 	return percentile + percentile/20 + percentile*4/n
 }
 
-// IsInlier reports false for a query unlike anything in training, which must be
-// the signatures that it was fitted to. A near-copy of one of them is always inside.
+// IsInlier reports false for a query unlike anything in training, which must be the signatures that it was
+// fitted to. A near-copy of one of them is always inside.
 func (t NoveltyDetector) IsInlier(query *Signature, training []Signature) bool {
-	for _, m := range t.measures() {
-		measured := m.from(query)
-		if !holdsForAny(training, func(s *Signature) bool { return measured(s, *m.limit) <= *m.limit }) {
-			return hasNearCopy(query, training)
+	return ExactIndex(training).IsInlier(t, query)
+}
+
+// IsInlier is t's method of that name, made quicker by the index. A query
+// is inside only by samples that were found, so a miss can only turn it away.
+func (x *Index) IsInlier(t NoveltyDetector, query *Signature) bool {
+	p, met := x.newProbe(query), false
+	p.found = func(*Signature, int) bool {
+		met = true
+		return false
+	}
+	for m, limit := range t.limits() {
+		p.limit, met = *limit, false
+		if measures[m](p); !met {
+			return len(x.search(query, 1, copyGap, len(x.all), quick)) > 0
 		}
 	}
 	return true
-}
-
-func hasNearCopy(query *Signature, among []Signature) bool {
-	index, _ := nextWithin(query, among, copyGap)
-	return index < len(among)
-}
-
-// holdsForAny is slices.ContainsFunc without the copy of each signature.
-func holdsForAny(signatures []Signature, test func(*Signature) bool) bool {
-	for i := range signatures {
-		if test(&signatures[i]) {
-			return true
-		}
-	}
-	return false
-}
-
-func magicGap(query *Signature) gapTo {
-	return func(other *Signature, _ int) (gap int) {
-		for i := openingAt; i < openingAt+4; i++ {
-			gap += int(max(query[i], other[i]) - min(query[i], other[i]))
-		}
-		return gap
-	}
-}
-
-func openingGap(query *Signature) gapTo {
-	return func(other *Signature, _ int) int {
-		return kernel.SumDistances(query[openingAt:headerAt], other[openingAt:headerAt])
-	}
-}
-
-func toneGap(query *Signature) gapTo {
-	var tones [16]int
-	for nibble := range tones {
-		tones[nibble] = query.tone(nibble)
-	}
-	return func(other *Signature, limit int) (gap int) {
-		for nibble := 0; nibble < len(tones) && gap <= limit; nibble++ {
-			difference := tones[nibble] - other.tone(nibble)
-			gap += max(difference, -difference)
-		}
-		return gap
-	}
-}
-
-// tone sums a nibble's levels over the four quarters.
-func (s *Signature) tone(nibble int) int {
-	levels := s[quartersAt+nibble:]
-	return int(levels[0]) + int(levels[16]) + int(levels[32]) + int(levels[48])
-}
-
-// shapeGap is the gap in the header's levels, plus the gap in all levels relative
-// to the query's weight, which sets a nearly blank file far from any that is not.
-func shapeGap(query *Signature) gapTo {
-	const relativeScale = 2000 // gives the two terms a like range
-	weight := levelWeight(query)
-	return func(other *Signature, limit int) int {
-		header := kernel.SumDistances(query[openingAt:zonesAt], other[openingAt:zonesAt])
-		if header > limit {
-			return header
-		}
-		return header + (header+kernel.SumDistances(query[zonesAt:], other[zonesAt:]))*relativeScale/weight
-	}
-}
-
-// levelWeight is the sum of a signature's levels, and at least 1.
-func levelWeight(s *Signature) int {
-	weight := 0
-	for _, level := range s[openingAt:] {
-		weight += int(level)
-	}
-	return max(weight, 1)
 }
