@@ -3,7 +3,6 @@ package malgrain
 import (
 	"context"
 	"encoding/hex"
-	"errors"
 	"fmt"
 
 	"github.com/malgrain/malgrain/internal/corpus"
@@ -42,23 +41,11 @@ func (o IndexOptions) reading() corpus.ReadOptions {
 // NewIndex indexes the files under paths and in the archives among them, or the rows of Parquet feature tables.
 // It also returns how many samples could not be read; each of those gets a note.
 func NewIndex(ctx context.Context, paths []string, options IndexOptions) (x *Index, failed int, err error) {
-	x = &Index{new(corpus.Index)}
-	err = x.held.Read(ctx, paths, options.reading(), x.held.Grow, func(e *corpus.Entry) bool {
-		if e.Err != nil {
-			failed++
-			options.reading().Notef("%s: %v", e.Path, e.Err)
-		} else {
-			x.held.Add(e)
-		}
-		return true
-	})
-	if err == nil && x.Len() == 0 {
-		err = errors.New("no sample could be read")
-	}
+	held, failed, err := corpus.ReadIndex(ctx, paths, options.reading())
 	if err != nil {
 		return nil, failed, err
 	}
-	return x, failed, nil
+	return &Index{held}, failed, nil
 }
 
 // A Match lists the samples in an index that are most like one other.
@@ -106,6 +93,11 @@ type Cluster struct {
 
 // Clusters groups the samples by likeness, largest group first. A loner is a cluster of one.
 func (x *Index) Clusters(ctx context.Context, threads int) ([]Cluster, error) {
-	found, err := x.held.Clusters(ctx, threads)
+	return x.ClustersWithin(ctx, 1, threads)
+}
+
+// ClustersWithin is Clusters, but joins no groups whose members lie more than maxDistance apart on average.
+func (x *Index) ClustersWithin(ctx context.Context, maxDistance float64, threads int) ([]Cluster, error) {
+	found, err := x.held.Clusters(ctx, maxDistance, threads)
 	return slice.Map(found, func(members []Neighbour) Cluster { return Cluster{members} }), err
 }

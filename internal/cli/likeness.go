@@ -97,6 +97,8 @@ func openIndex(ctx context.Context, modelPath, table string, options malgrain.In
 
 func (a *app) clusterCommand() *cobra.Command {
 	var flags likenessFlags
+	var csv bool
+	var maxDistance float64
 	cmd := &cobra.Command{
 		Use:   "cluster PATH...",
 		Short: "Group unlabelled samples that look alike",
@@ -104,6 +106,9 @@ func (a *app) clusterCommand() *cobra.Command {
 			"PATH may be a file, a folder, an archive or a Parquet table from \"features\".",
 		Args: somePaths,
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			if !(maxDistance >= 0 && maxDistance <= 1) { // before the batch is read, which may take long
+				return fmt.Errorf("--max-distance runs from 0 to 1, so it cannot be %v", maxDistance)
+			}
 			options, err := a.indexOptions(flags)
 			if err != nil {
 				return err
@@ -112,12 +117,18 @@ func (a *app) clusterCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			clusters, err := index.Clusters(cmd.Context(), a.threads)
+			clusters, err := index.ClustersWithin(cmd.Context(), maxDistance, a.threads)
 			if err != nil {
 				return err
 			}
 			a.endProgress()
-			if err := writeClusters(clusters, flags.jsonl); err != nil {
+			format := report.Text
+			if flags.jsonl {
+				format = report.JSONL
+			} else if csv {
+				format = report.CSV
+			}
+			if err := writeClusters(clusters, format); err != nil {
 				return err
 			}
 			a.say("%s in %s; %s", report.Count(index.Len(), "sample"), report.Count(len(clusters), "cluster"), report.Count(failed, "error"))
@@ -125,17 +136,17 @@ func (a *app) clusterCommand() *cobra.Command {
 		},
 	}
 	flags.add(cmd)
+	cmd.Flags().BoolVar(&csv, "csv", false, "print CSV, with a row for each sample")
+	cmd.Flags().Float64Var(&maxDistance, "max-distance", 1, "tighten the groups: join none that lie more than `D` apart (0.25 keeps to near-copies)")
+	cmd.MarkFlagsMutuallyExclusive("jsonl", "csv")
 	return cmd
 }
 
-func writeClusters(clusters []malgrain.Cluster, jsonl bool) error {
+func writeClusters(clusters []malgrain.Cluster, format report.Format) error {
 	out := bufio.NewWriter(os.Stdout) // it keeps the first error for Flush
+	_, _ = out.Write(format.ClusterHeader())
 	for i, cluster := range clusters {
-		if !jsonl {
-			_, _ = out.WriteString(report.Cluster(i+1, cluster))
-			continue
-		}
-		lines, err := report.AppendClusterJSON(out.AvailableBuffer(), i+1, cluster)
+		lines, err := format.AppendCluster(out.AvailableBuffer(), i+1, cluster)
 		if err != nil {
 			return err
 		}

@@ -4,10 +4,15 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/slice"
 	"github.com/malgrain/malgrain/likeness"
+	"github.com/malgrain/malgrain/plot"
 )
 
 // An Index holds samples' signatures, to find look-alikes and clusters among them.
@@ -36,14 +41,45 @@ type Neighbour struct {
 	Distance float64 `json:"distance"`
 }
 
-// Grow makes room for n more samples.
-func (x *Index) Grow(n int) {
-	x.Samples, x.Signatures = slices.Grow(x.Samples, n), slices.Grow(x.Signatures, n)
+// ReadIndex indexes a batch, as Origin.Read reads it. It also returns how many samples could not be read; each of those gets a note.
+func ReadIndex(ctx context.Context, paths []string, o ReadOptions) (x *Index, failed int, err error) {
+	if o.Input == "" && hasStrayImages(ctx, paths) {
+		o.Input = describe.Bytes
+	}
+	given := map[string]bool{}
+	for _, path := range paths {
+		given[filepath.Clean(path)] = true
+	}
+	x = new(Index)
+	grow := func(n int) { x.Samples, x.Signatures = slices.Grow(x.Samples, n), slices.Grow(x.Signatures, n) }
+	err = x.Read(ctx, paths, o, grow, func(e *Entry) bool {
+		if e.Err != nil {
+			failed++
+			o.Notef("%s: %v", e.Path, e.Err)
+			return true
+		}
+		// Only a folder within the batch is a class: the batch's own name is no label.
+		if file, _, _ := strings.Cut(e.Path, "!/"); given[filepath.Clean(file)] || given[filepath.Dir(file)] {
+			e.Label = ""
+		}
+		x.Samples, x.Signatures = append(x.Samples, Indexed{e.Path, e.Label, e.SHA256}), append(x.Signatures, e.Signature)
+		return true
+	})
+	if err == nil && len(x.Samples) == 0 {
+		err = errors.New("no sample could be read")
+	}
+	return x, failed, err
 }
 
-// Add adds a sample.
-func (x *Index) Add(e *Entry) {
-	x.Samples, x.Signatures = append(x.Samples, Indexed{e.Path, e.Label, e.SHA256}), append(x.Signatures, e.Signature)
+// hasStrayImages reports whether paths hold images, but at least as many other files, so that the images are no plots.
+func hasStrayImages(ctx context.Context, paths []string) bool {
+	isImage := map[bool]int{}
+	for sample := range walkSamples(ctx, paths, nil) {
+		if sample.Err == nil {
+			isImage[plot.HasImageExtension(sample.Path)]++
+		}
+	}
+	return isImage[true] > 0 && isImage[true] <= isImage[false]
 }
 
 // Neighbour names the sample that a search of Signatures found.
@@ -53,8 +89,8 @@ func (x *Index) Neighbour(n likeness.Neighbour) Neighbour {
 }
 
 // Clusters groups the samples by likeness, largest group first. Each starts with its most typical member, from which the distances are.
-func (x *Index) Clusters(ctx context.Context, threads int) ([][]Neighbour, error) {
-	found, err := likeness.Clusters(ctx, x.Signatures, threads)
+func (x *Index) Clusters(ctx context.Context, maxDistance float64, threads int) ([][]Neighbour, error) {
+	found, err := likeness.ClustersWithin(ctx, x.Signatures, maxDistance, threads)
 	return slice.Map(found, func(c likeness.Cluster) []Neighbour {
 		members := []Neighbour{x.Neighbour(likeness.Neighbour{Index: c.Representative})}
 		for _, i := range c.Members {

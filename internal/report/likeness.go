@@ -1,6 +1,8 @@
 package report
 
 import (
+	"strconv"
+
 	"github.com/malgrain/malgrain"
 )
 
@@ -26,16 +28,22 @@ func (s *sheet) neighbours(neighbours []malgrain.Neighbour) {
 	}
 }
 
-// Cluster returns the cluster of this number as text.
-func Cluster(number int, c malgrain.Cluster) string {
-	var s sheet
-	s.line("cluster %d: %s, represented by %s", number, Count(len(c.Members), "sample"), c.Members[0].Path)
-	s.neighbours(c.Members[1:])
-	return s.String()
+// ClusterHeader returns what comes before the first cluster.
+func (f Format) ClusterHeader() []byte {
+	if f != CSV {
+		return nil
+	}
+	return []byte("path,label,sha256,distance,cluster,cluster_size,representative\n")
 }
 
-// AppendClusterJSON appends a line for each sample in the cluster of this number.
-func AppendClusterJSON(lines []byte, number int, c malgrain.Cluster) (_ []byte, err error) {
+// AppendCluster appends the cluster that is nth in order, with a line for each sample.
+func (f Format) AppendCluster(lines []byte, nth int, c malgrain.Cluster) (_ []byte, err error) {
+	if f == Text {
+		var s sheet
+		s.line("cluster %d: %s, represented by %s", nth, Count(len(c.Members), "sample"), c.Members[0].Path)
+		s.neighbours(c.Members[1:])
+		return append(lines, s.String()...), nil
+	}
 	type member struct {
 		malgrain.Neighbour
 		Cluster        int  `json:"cluster"`
@@ -43,7 +51,9 @@ func AppendClusterJSON(lines []byte, number int, c malgrain.Cluster) (_ []byte, 
 		Representative bool `json:"representative"`
 	}
 	for i, n := range c.Members {
-		if lines, err = AppendJSON(lines, member{n, number, len(c.Members), i == 0}); err != nil {
+		if f == CSV {
+			lines = append(appendCells(lines, n.Path, n.Label, n.SHA256, number(n.Distance), strconv.Itoa(nth), strconv.Itoa(len(c.Members)), strconv.FormatBool(i == 0)), '\n')
+		} else if lines, err = AppendJSON(lines, member{n, nth, len(c.Members), i == 0}); err != nil {
 			break
 		}
 	}
