@@ -184,7 +184,10 @@ func (s *natsServer) expectClean() {
 }
 
 func (s *natsServer) worker(flags ...string) *testproc.Process {
-	worker := start(s.t, "", append([]string{"worker", "--nats", s.url, "--threads", "2"}, flags...)...)
+	if !slices.Contains(flags, "--threads") {
+		flags = append(flags, "--threads", "2")
+	}
+	worker := start(s.t, "", append([]string{"worker", "--nats", s.url}, flags...)...)
 	worker.AwaitMessage("ready for jobs")
 	return worker
 }
