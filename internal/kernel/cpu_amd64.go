@@ -5,4 +5,4 @@ package kernel
 import "golang.org/x/sys/cpu"
 
 // hasAVX2 covers every extension that the assembly uses; they all came with Haswell and Zen.
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+var hasAVX2 = !twinsOnly && cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT

@@ -18,7 +18,7 @@ func TestFilterKernelsEqualTwins(t *testing.T) {
 			}
 		}
 		const stride, maxRadius = 60, 20
-		rows, width := rapid.IntRange(1, 26).Draw(t, "rows"), rapid.IntRange(1, stride).Draw(t, "width")
+		rows, width := rapid.IntRange(1, 36).Draw(t, "rows"), rapid.IntRange(1, stride).Draw(t, "width")
 		grey := drawPlanes(t, (rows+2*maxRadius)*stride)
 		for i := range grey {
 			grey[i] %= 8
@@ -77,8 +77,11 @@ func TestAcrossOctavesEqualsTwin(t *testing.T) {
 		got, want := make([]TileRow, len(filters)*rows), make([]TileRow, len(filters)*rows)
 		bank.AcrossOctaves(got, rows, pixels, slices.Clone(pixels), 17, stride, rows)
 		acrossGo(bank, want, rows, pixels, stride, rows)
+		twin := make([]TileRow, len(want))
+		acrossOctavesGo(bank, twin, rows, pixels, nil, stride, rows)
 		for y := range want {
 			requireNearFloats(t, got[y][:], want[y][:], 2e-4)
+			requireNearFloats(t, twin[y][:], want[y][:], 2e-4)
 		}
 	})
 }

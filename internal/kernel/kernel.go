@@ -1,8 +1,14 @@
-// Package kernel holds the inner loops: AVX2 routines beside their pure-Go twins.
+// Package kernel holds the inner loops: AVX2 and NEON routines beside their pure-Go twins.
 //
 // Each group has NAME.go with the exported functions and the twins,
 // NAME_amd64.go, which switches to assembly where the processor allows, and the
-// files that gen/NAME generates. The build tag noasm leaves only the twins.
+// files that gen/NAME generates. The few NEON routines are written by hand, in NAME_arm64.s.
+// The build tag noasm leaves only the twins.
 package kernel
+
+import "os"
+
+// twinsOnly lets a test run the twins in a program that has the assembly too.
+var twinsOnly = os.Getenv("MALGRAIN_NOASM") != ""
 
 //go:generate sh gen/generate.sh

@@ -29,12 +29,16 @@ func hashShinglesGo(dst []int32, data []byte, floor int32) (kept int) {
 		word &= 0xf0f0f0f0f0f0f0f0
 		return uint32(word | word>>36)
 	}
-	for ; len(data) >= ShingleLen; data = data[1:] {
-		front := eightNibbles(binary.LittleEndian.Uint64(data)) * 0x9e3779b1
-		back := eightNibbles(binary.LittleEndian.Uint64(data[8:]))
-		if hash := int32((front ^ front>>15 + back) * 0x85ebca6b); hash > floor {
-			dst[kept] = hash
-			kept++
+	// Eight bytes on, a shingle's back half is the front half.
+	for start := 0; start < 8 && start+ShingleLen <= len(data); start++ {
+		back := eightNibbles(binary.LittleEndian.Uint64(data[start:]))
+		for end := start + ShingleLen; end <= len(data); end += 8 {
+			front := back * 0x9e3779b1
+			back = eightNibbles(binary.LittleEndian.Uint64(data[end-8 : end]))
+			if hash := int32((front ^ front>>15 + back) * 0x85ebca6b); hash > floor {
+				dst[kept] = hash
+				kept++
+			}
 		}
 	}
 	return kept
@@ -71,7 +75,7 @@ func nextWithinGo(query *[SignatureLen]byte, among [][SignatureLen]byte, limit i
 		if gap += minorCost * unequalBytes(query[minor:levels], other[minor:levels]); gap > limit {
 			continue
 		}
-		if gap += levelGap(query[levels:], other[levels:]); gap <= limit {
+		if gap += sumDistancesGo(query[levels:], other[levels:]); gap <= limit {
 			return i, gap
 		}
 	}
@@ -86,22 +90,4 @@ func unequalBytes(a, b []byte) (n int) {
 		n += bits.OnesCount64((x&low + low | x) &^ low)
 	}
 	return n
-}
-
-// levelGap is SumDistances, eight bytes at a time, for a multiple of 8 up to 512.
-func levelGap(a, b []byte) int {
-	// Each byte gets a 16-bit lane, where 256+x-y cannot borrow from the next.
-	const ones, low = 0x0001000100010001, 0x00ff00ff00ff00ff
-	differences := func(x, y uint64) uint64 {
-		d := (x&low | ones<<8) - y&low
-		negative := ^d >> 8 & ones
-		return d&low ^ negative*255 + negative
-	}
-	var sums uint64
-	for ; len(a) >= 8 && len(b) >= 8; a, b = a[8:], b[8:] {
-		x, y := binary.LittleEndian.Uint64(a), binary.LittleEndian.Uint64(b)
-		sums += differences(x, y) + differences(x>>8, y>>8)
-	}
-	sums += sums >> 32
-	return int(sums&0xffff + sums>>16&0xffff)
 }

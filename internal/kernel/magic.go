@@ -42,6 +42,12 @@ func NewMagics(magics []string) *Magics {
 func (m *Magics) Index(data []byte) int { return indexMagic(m, data, 0) }
 
 func indexMagicGo(m *Magics, data []byte, from int) int {
+	for ; from+4+MagicLength-1 <= len(data); from += 4 {
+		d, a, b, c := (*[6]byte)(data[from:from+6]), &m.bytes[0], &m.bytes[1], &m.bytes[2]
+		if a[d[0]]&b[d[1]]&c[d[2]]|a[d[1]]&b[d[2]]&c[d[3]]|a[d[2]]&b[d[3]]&c[d[4]]|a[d[3]]&b[d[4]]&c[d[5]] != 0 {
+			break
+		}
+	}
 	for i := from; i+MagicLength <= len(data); i++ {
 		if m.bytes[0][data[i]]&m.bytes[1][data[i+1]]&m.bytes[2][data[i+2]] != 0 {
 			return i

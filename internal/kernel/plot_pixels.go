@@ -1,5 +1,7 @@
 package kernel
 
+import "encoding/binary"
+
 // The weights of MATLAB's rgb2gray, in units of 2^-greyBits. They round as
 // the real numbers do for all 2^24 colours.
 const (
@@ -25,13 +27,27 @@ func UnpackNibbles(dst, src []byte) { unpackNibbles(dst, src[:(len(dst)+1)/2]) }
 func RGBToGrey(dst, rgb []byte) { rgbToGrey(dst[:len(rgb)/3], rgb) }
 
 func keepUpperNibblesGo(dst, src []byte) {
-	for i, b := range src {
-		dst[i] = b >> 4 * 17
+	i := 0
+	for ; i+16 <= len(src); i += 16 {
+		in, out := (*[16]byte)(src[i:i+16]), (*[16]byte)(dst[i:i+16])
+		a, b := binary.LittleEndian.Uint64(in[:])&(0xf0*everyByte), binary.LittleEndian.Uint64(in[8:])&(0xf0*everyByte)
+		binary.LittleEndian.PutUint64(out[:], a|a>>4)
+		binary.LittleEndian.PutUint64(out[8:], b|b>>4)
+	}
+	for ; i < len(src); i++ {
+		dst[i] = src[i] >> 4 * 17
 	}
 }
 
 func unpackNibblesGo(dst, src []byte) {
-	for i := range dst {
+	i := 0
+	for ; i+8 <= len(dst); i += 8 {
+		x := uint64(binary.LittleEndian.Uint32(src[i/2:]))
+		x = (x | x<<16) & 0x0000ffff0000ffff
+		x = (x | x<<8) & evenBytes
+		binary.LittleEndian.PutUint64(dst[i:], (x>>4|x<<8)&(0x0f*everyByte)*17)
+	}
+	for ; i < len(dst); i++ {
 		dst[i] = src[i/2] << (i % 2 * 4) >> 4 * 17
 	}
 }

@@ -44,6 +44,20 @@ func TestPixelKernelsEqualTwins(t *testing.T) {
 	})
 }
 
+func TestNibbleKernelsFollowTheirDefinitions(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		src := drawSamples(t, rapid.IntRange(0, 100).Draw(t, "n"))
+		kept, unpacked := bytes.Clone(src), make([]byte, 2*len(src))
+		keepUpperNibblesGo(kept, kept)
+		unpackNibblesGo(unpacked, src)
+		for i, b := range src {
+			if kept[i] != b>>4*17 || unpacked[2*i] != kept[i] || unpacked[2*i+1] != b&15*17 {
+				t.Fatalf("%v gave %v and %v", src, kept, unpacked)
+			}
+		}
+	})
+}
+
 func TestRGBToGreyInPlaceOnEveryColour(t *testing.T) {
 	pixels := make([]byte, 3<<16)
 	for red := range 256 {

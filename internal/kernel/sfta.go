@@ -139,7 +139,7 @@ func SumPlanes(counts, sums *[8]uint64, planes, grey []byte) {
 }
 
 func sumPlanesGo(counts, sums *[8]uint64, planes, grey []byte) {
-	const evenBytes, everyPair = 0x00ff00ff00ff00ff, 0x0001000100010001
+	const everyPair = 0x0001000100010001
 	for i := 0; i < len(planes); i += 8 {
 		pixels, levels := leadingWord(planes[i:]), leadingWord(grey[i:])
 		for k := range counts {

@@ -83,3 +83,15 @@ func TestPlaneKernelsEqualTwins(t *testing.T) {
 		}
 	})
 }
+
+func TestSumPlanesOfAFullPicture(t *testing.T) {
+	const n = 70_001 // past what narrow counters hold
+	full := slices.Repeat([]byte{255}, n)
+	var counts, sums [8]uint64
+	SumPlanes(&counts, &sums, full, full)
+	for k := range counts {
+		if counts[k] != n || sums[k] != 255*n {
+			t.Fatalf("counts %v, sums %v", counts, sums)
+		}
+	}
+}
