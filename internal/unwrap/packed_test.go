@@ -52,7 +52,7 @@ func TestNSIS(t *testing.T) {
 		// A program that lies where the installer claims to have data is found all the same.
 		cut := setup[:len(setup)-len(turnip)/4]
 		v = viewWrapper(t, slices.Concat(cut, turnip))
-		if setting != "SetCompress off" && (!bytes.Equal(v.files[offsetName(int64(len(cut)))], turnip) || v.Unopened != "NSIS") {
+		if setting != "SetCompress off" && (!bytes.Equal(v.files[offsetName(int64(len(cut)))], turnip[:pe.Parse(turnip).End()]) || v.Unopened != "NSIS") {
 			t.Errorf("%s: got %+v with %q", setting, v.Outcome, slices.Sorted(maps.Keys(v.files)))
 		}
 	}
