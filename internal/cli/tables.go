@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/malgrain/malgrain/internal/atomicfile"
 	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/report"
 	"github.com/malgrain/malgrain/internal/resume"
 	"github.com/malgrain/malgrain/internal/table"
 )
@@ -19,6 +21,14 @@ func isBinaryTable(f outputFlags) bool { return corpus.IsTable(f.path) || f.exte
 
 // spoolOf returns where the rows of a Parquet or .npy table gather, since those formats cannot be appended to.
 func spoolOf(path string) string { return path + ".rows" }
+
+// samplesOf returns where the paths and labels of a .npy table go. For any other output it is empty.
+func samplesOf(f outputFlags) string {
+	if f.extension() != ".npy" {
+		return ""
+	}
+	return f.path + ".csv"
+}
 
 func tableRow(row malgrain.Row) *table.Row {
 	converted := &table.Row{
@@ -50,21 +60,40 @@ func (e *extraction) writeTable(ctx context.Context) (extractionTotals, error) {
 	}
 	totals, err := e.fill(ctx, out, samples, func(rows []byte, row malgrain.Row) []byte { return table.AppendSpooled(rows, tableRow(row)) })
 	if err == nil {
-		err = out.Convert(e.output.path, func(rows io.Reader) error { return e.convert(ctx, rows) })
+		err = out.Convert(e.output.path, func(rows io.Reader) error { return e.convert(ctx, rows, totals.Rows) })
 	}
 	return totals, closeOutput(ctx, e.app, e.output, out, err)
 }
 
-func (e *extraction) convert(ctx context.Context, rows io.Reader) error {
+func (e *extraction) convert(ctx context.Context, rows io.Reader, count int) error {
+	firstPass, err := os.Open(spoolOf(e.output.path))
+	if err != nil {
+		return err
+	}
+	defer firstPass.Close()
+	setCopyGroup, err := table.CopyGroups(ctx, firstPass, count, e.threads)
+	if err != nil {
+		return err
+	}
+	copyTo := func(w table.Writer, also func(*table.Row) error) error {
+		return cmp.Or(table.ReadSpool(ctx, func(row *table.Row) error {
+			setCopyGroup(row)
+			return cmp.Or(w.Write(row), also(row))
+		}, rows), w.Close())
+	}
 	o := e.extractor.Options()
 	schema := table.Schema{Features: o.Features, Versions: e.extractor.Versions(), Columns: e.extractor.Columns(), Layout: layoutJSON(o.Layout), Input: string(o.Input), Programs: !describe.Options(o.Options).Method().WholeFiles}
 	return atomicfile.WriteAlone(e.output.path, func(file *os.File) error {
-		var w table.Writer
 		if corpus.IsTable(e.output.path) {
-			w = table.NewParquetWriter(file, schema)
-		} else {
-			w = table.NewNPYWriter(file, schema)
+			return copyTo(table.NewParquetWriter(file, schema), func(*table.Row) error { return nil })
 		}
-		return cmp.Or(table.CopySpool(ctx, w, rows), w.Close())
+		return atomicfile.WriteAlone(samplesOf(e.output), func(list *os.File) error {
+			out := bufio.NewWriter(list)
+			_, _ = out.WriteString(report.SamplesHeader) // out keeps its first error
+			return cmp.Or(copyTo(table.NewNPYWriter(file, schema), func(row *table.Row) error {
+				_, err := out.Write(report.AppendSample(out.AvailableBuffer(), row))
+				return err
+			}), out.Flush())
+		})
 	})
 }

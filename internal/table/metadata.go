@@ -30,6 +30,7 @@ const (
 	dateColumn
 	splitColumn
 	caveatColumn
+	copyGroupColumn
 	signatureColumn
 )
 
@@ -46,6 +47,7 @@ var sampleFields = [...]struct {
 	dateColumn:      {"date", parquet.Optional(parquet.Timestamp(parquet.Microsecond)), true},
 	splitColumn:     {"split", parquet.String(), true},
 	caveatColumn:    {"caveat", parquet.String(), true},
+	copyGroupColumn: {"near_copy_group", parquet.Optional(parquet.Leaf(parquet.Int64Type)), true},
 	signatureColumn: {"signature", parquet.Leaf(parquet.ByteArrayType), false},
 }
 

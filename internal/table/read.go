@@ -83,6 +83,7 @@ func (t *Table) findColumns() error {
 			return fmt.Errorf("the table has no column %q", f.name)
 		}
 	}
+	t.samples[copyGroupColumn] = nil // copies are found afresh, since rows may have come and gone
 	for _, name := range t.Schema.Columns {
 		c := column{Column: take(name)}
 		if c.Column == nil {

@@ -36,8 +36,8 @@ func AppendSpooled(spool []byte, row *Row) []byte {
 	return append(binary.LittleEndian.AppendUint32(spool, uint32(len(w.Bytes()))), w.Bytes()...)
 }
 
-// CopySpool writes every row of a spool to w.
-func CopySpool(ctx context.Context, w Writer, rows io.Reader) error {
+// ReadSpool calls use with every row of a spool.
+func ReadSpool(ctx context.Context, use func(*Row) error, rows io.Reader) error {
 	spool := bufio.NewReaderSize(rows, 256<<10)
 	for ctx.Err() == nil {
 		if _, err := spool.Peek(1); errors.Is(err, io.EOF) {
@@ -47,7 +47,7 @@ func CopySpool(ctx context.Context, w Writer, rows io.Reader) error {
 		if err != nil {
 			return fmt.Errorf("read the gathered rows: %w", err)
 		}
-		if err := w.Write(row); err != nil {
+		if err := use(row); err != nil {
 			return err
 		}
 	}

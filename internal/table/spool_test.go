@@ -36,13 +36,13 @@ func TestASpoolKeepsRowsAndShowsACut(t *testing.T) {
 		first := AppendSpooled(nil, &Row{})
 		spool := AppendSpooled(first, &row)
 		var copied respooler
-		err := CopySpool(context.Background(), &copied, bytes.NewReader(spool))
+		err := ReadSpool(context.Background(), copied.Write, bytes.NewReader(spool))
 		got := copied.last
 		if err != nil || !bytes.Equal(copied.spool, spool) || !got.Date.Equal(row.Date) || !slices.Equal(got.Values, row.Values) || !bytes.Equal(got.Signature, row.Signature) ||
 			got.Path != row.Path || got.Label != row.Label || got.Group != row.Group || got.HeldOut != row.HeldOut || got.Size != row.Size || got.SHA256 != row.SHA256 {
 			t.Fatalf("got %+v, %v", got, err)
 		}
-		if cut := rapid.IntRange(len(first)+1, len(spool)-1).Draw(t, "cut"); CopySpool(context.Background(), &copied, bytes.NewReader(spool[:cut])) == nil {
+		if cut := rapid.IntRange(len(first)+1, len(spool)-1).Draw(t, "cut"); ReadSpool(context.Background(), copied.Write, bytes.NewReader(spool[:cut])) == nil {
 			t.Fatalf("a spool cut at %d of %d passes for whole", cut, len(spool))
 		}
 	})
@@ -52,8 +52,8 @@ func FuzzSpool(f *testing.F) {
 	f.Add(AppendSpooled(nil, &Row{Path: "a", Date: time.Unix(1, 0), Signature: []byte{1}, Values: []float64{1, 2}}))
 	f.Fuzz(func(t *testing.T, spool []byte) {
 		var once, twice respooler
-		_ = CopySpool(context.Background(), &once, bytes.NewReader(spool))
-		if err := CopySpool(context.Background(), &twice, bytes.NewReader(once.spool)); err != nil || !bytes.Equal(once.spool, twice.spool) {
+		_ = ReadSpool(context.Background(), once.Write, bytes.NewReader(spool))
+		if err := ReadSpool(context.Background(), twice.Write, bytes.NewReader(once.spool)); err != nil || !bytes.Equal(once.spool, twice.spool) {
 			t.Errorf("the rows that were read do not survive a second copy: %v", err)
 		}
 	})

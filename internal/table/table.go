@@ -25,6 +25,7 @@ type Row struct {
 	SHA256             [32]byte
 	Size               int64
 	Caveat             string // why the sample cannot be called benign, if there is a reason
+	CopyGroup          int    // near-copies share one, from 1; 0 if not known. It is for other tools, and is not read back
 	Signature          []byte // opaque here
 	Values             []float64
 }

@@ -28,6 +28,14 @@ const (
 	splitHeldOut = "val"
 )
 
+// Split returns the row's value in that column.
+func (row *Row) Split() string {
+	if row.HeldOut {
+		return splitHeldOut
+	}
+	return splitTrain
+}
+
 var errClosed = errors.New("the table is closed")
 
 type parquetWriter struct {
@@ -86,12 +94,12 @@ func (s *Schema) node() orderedGroup {
 // cells returns the values of sampleFields.
 func (row *Row) cells() [len(sampleFields)]parquet.Value {
 	text := func(s string) parquet.Value { return parquet.ByteArrayValue([]byte(escape(s))) }
-	split, date := splitTrain, parquet.NullValue()
-	if row.HeldOut {
-		split = splitHeldOut
-	}
+	date, copyGroup := parquet.NullValue(), parquet.NullValue()
 	if !row.Date.IsZero() {
 		date = parquet.Int64Value(row.Date.UnixMicro()).Level(0, 1, dateColumn)
+	}
+	if row.CopyGroup > 0 {
+		copyGroup = parquet.Int64Value(int64(row.CopyGroup)).Level(0, 1, copyGroupColumn)
 	}
 	return [...]parquet.Value{
 		pathColumn:      text(row.Path),
@@ -100,8 +108,9 @@ func (row *Row) cells() [len(sampleFields)]parquet.Value {
 		sizeColumn:      parquet.Int64Value(row.Size),
 		groupColumn:     text(row.Group),
 		dateColumn:      date,
-		splitColumn:     text(split),
+		splitColumn:     text(row.Split()),
 		caveatColumn:    text(row.Caveat),
+		copyGroupColumn: copyGroup,
 		signatureColumn: parquet.ByteArrayValue(row.Signature),
 	}
 }
