@@ -171,7 +171,7 @@ func nameIn(cell string) string {
 
 // checkFlag gives up the flag column if r does not fit it. Classes may well be numbered from 0.
 func (l *labelTable) checkFlag(r row) {
-	class, known := flagClasses[strings.ToLower(r.cell(l.flag))]
+	class, known := flagClasses[labelKey(nameIn(r.cell(l.flag)))]
 	if family := labelKey(nameIn(r.cell(l.family))); !known || class == benign && family != "" && family != benign {
 		l.flag = -1
 	}
@@ -182,7 +182,7 @@ func (l *labelTable) class(r row) string {
 	if l.flag < 0 {
 		return cmp.Or(nameIn(r.cell(l.label)), l.blank)
 	}
-	class := flagClasses[strings.ToLower(r.cell(l.flag))]
+	class := flagClasses[labelKey(nameIn(r.cell(l.flag)))]
 	if class == NoFamily {
 		return cmp.Or(nameIn(r.cell(l.family)), class)
 	}

@@ -113,7 +113,7 @@ func (t table) rows(delimiter rune) iter.Seq2[row, error] {
 			}
 			used := 0
 			for i := range cells {
-				if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
+				if cells[i] = unquote(strings.TrimSpace(cells[i])); cells[i] != "" {
 					used = i + 1
 				}
 			}
@@ -122,6 +122,14 @@ func (t table) rows(delimiter rune) iter.Seq2[row, error] {
 			}
 		}
 	}
+}
+
+// unquote removes the quotes that a spreadsheet keeps as text where a space came before them.
+func unquote(cell string) string {
+	if len(cell) >= 2 && cell[0] == '"' && cell[len(cell)-1] == '"' {
+		return cell[1 : len(cell)-1]
+	}
+	return cell
 }
 
 // leadingRows is how far into a table its header is sought.
