@@ -80,7 +80,8 @@ func Train(ctx context.Context, path string, options TrainOptions) (*Model, erro
 	if err != nil {
 		return nil, err
 	}
-	load.Features, load.Thumbnails, load.TrainOnly, load.AskBenign = recipe.Features, true, !options.Pool, true
+	load.Features, load.TrainOnly = recipe.Features, !options.Pool
+	load.Thumbnails, load.AskBenign, load.Sorted = true, true, true
 	c, err := corpus.Load(ctx, path, load)
 	if err != nil {
 		return nil, err

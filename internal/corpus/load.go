@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -31,6 +32,7 @@ type LoadOptions struct {
 
 	Thumbnails bool
 	TrainOnly  bool // leave out the samples that the data set holds out
+	Sorted     bool // by label and hash, so that a model does not depend on the order in which its samples came
 }
 
 // ErrAllHeldOut is the error for a data set with nothing to train on under LoadOptions.TrainOnly.
@@ -42,17 +44,29 @@ func Load(ctx context.Context, path string, o LoadOptions) (*Corpus, error) {
 	if err := c.read(ctx, path, o); err != nil {
 		return nil, err
 	}
-	c.mergeSpellings(o.Options)
 	err := c.dropHeldOut(o.TrainOnly)
 	if err == nil {
-		err = c.numberClasses(o)
+		err = c.settle(ctx, o)
 	}
 	if err != nil && path != "" {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	} else if err != nil {
 		return nil, err
 	}
-	return c, c.findGroups(ctx, o.Threads)
+	return c, nil
+}
+
+// settle finds the classes and the groups, once all entries are there.
+func (c *Corpus) settle(ctx context.Context, o LoadOptions) error {
+	if c.mergeSpellings(o.Options); o.Sorted {
+		slices.SortStableFunc(c.Entries, func(a, b Entry) int {
+			return cmp.Or(cmp.Compare(a.Label, b.Label), bytes.Compare(a.SHA256[:], b.SHA256[:]), cmp.Compare(a.Name, b.Name))
+		})
+	}
+	if err := c.numberClasses(o); err != nil {
+		return err
+	}
+	return c.findGroups(ctx, o.Threads)
 }
 
 // read describes the data set, and then the further samples under the same layout.
