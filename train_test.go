@@ -74,6 +74,16 @@ func TestMalwareWithNoFamilyIsFoundButNeverNamed(t *testing.T) {
 	}
 }
 
+func TestAColumnAddedToATableIsMentioned(t *testing.T) {
+	stored := must(os.ReadFile(filepath.Join("cmd", "malgrain", "testdata", "stored", "1", "table.parquet")))
+	table := writeFile(t, filepath.Join(t.TempDir(), "t.parquet"), bytes.ReplaceAll(stored, []byte("caveat"), []byte("weight")))
+	var notes []string
+	options := malgrain.TrainOptions{Recipe: "sfta-nb"}
+	options.Note = func(note string) { notes = append(notes, note) }
+	must(malgrain.Train(t.Context(), table, options))
+	requireLine(t, notes, "passed over columns that malgrain did not write: weight")
+}
+
 func TestImagesAreNoDataSetOfBytes(t *testing.T) {
 	var image bytes.Buffer
 	must(0, must(plot.NewPicture(64, 64, 1, randomBytes(64*64))).WritePNG(&image))

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/fleet"
 	"github.com/malgrain/malgrain/internal/parallel"
 	"github.com/malgrain/malgrain/internal/report"
@@ -23,6 +22,7 @@ type featuresFlags struct {
 	sampleFlags
 	output          outputFlags
 	fleet           fleetFlags
+	labels          malgrain.LabelFile
 	features, model string
 }
 
@@ -31,7 +31,8 @@ func (a *app) featuresCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "features PATH...",
 		Short: "Write each sample's features as CSV, Parquet or .npy",
-		Long: "Write each sample's features. PATH is files and folders, whose class folders give the labels, or one label CSV.\n" +
+		Long: "Write each sample's features. PATH is files and folders, whose class folders give the labels,\n" +
+			"one folder with --labels, or one label CSV. A .npy table gets its paths and labels in FILE.npy.csv.\n" +
 			"train, evaluate, similar and cluster take a Parquet table in place of the files.\n\n" + descriptorHelp(),
 		Args: somePaths,
 		RunE: func(cmd *cobra.Command, paths []string) error { return a.features(cmd.Context(), paths, f) },
@@ -42,6 +43,7 @@ func (a *app) featuresCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("features", "model")
 	f.output.add(cmd, "write to `FILE`: .csv, .npy or .parquet (default: CSV on standard output)")
 	f.add(cmd)
+	addLabelFlags(cmd, &f.labels)
 	f.fleet.add(cmd)
 	return cmd
 }
@@ -67,6 +69,9 @@ func (a *app) features(ctx context.Context, paths []string, f featuresFlags) err
 	if err := f.output.check(paths, "", f.model, f.layout); err != nil {
 		return err
 	}
+	if err := checkOutput(samplesOf(f.output), append([]string{f.labels.Path}, paths...), ""); err != nil {
+		return err
+	}
 	e, err := a.newExtraction(ctx, paths, f)
 	if err != nil {
 		return err
@@ -80,8 +85,11 @@ func (a *app) features(ctx context.Context, paths []string, f featuresFlags) err
 	if err != nil {
 		return err
 	}
-	if f.output.path != "" {
-		a.say("wrote %s to %s; %s", report.Count(totals.Rows, "row"), f.output.path, report.Count(totals.Failed, "error"))
+	if written := f.output.path; written != "" {
+		if samples := samplesOf(f.output); samples != "" {
+			written += ", with their paths and labels in " + samples
+		}
+		a.say("wrote %s to %s; %s", report.Count(totals.Rows, "row"), written, report.Count(totals.Failed, "error"))
 	}
 	return failedIf(totals.Failed)
 }
@@ -109,10 +117,12 @@ func (a *app) newExtraction(ctx context.Context, paths []string, f featuresFlags
 	if e.client, err = a.submitter(ctx, f.fleet); err != nil {
 		return nil, err
 	}
-	if e.files, err = malgrain.Collect(ctx, paths, malgrain.CollectOptions{Options: options.Options, Skip: f.output.isOwn}); err != nil {
+	samples := outputFlags{path: samplesOf(f.output)}
+	isOwn := func(path string) bool { return f.output.isOwn(path) || samples.isOwn(path) }
+	if e.files, err = malgrain.Collect(ctx, paths, malgrain.CollectOptions{Options: options.Options, Skip: isOwn, Labels: f.labels}); err != nil {
 		return nil, err
 	}
-	options.Options, options.Identify = e.files.Options, corpus.IsTable(f.output.path)
+	options.Options, options.Identify = e.files.Options, isBinaryTable(f.output)
 	if e.extractor, err = malgrain.NewExtractor(options); err != nil {
 		return nil, err
 	}
