@@ -3,7 +3,6 @@ package modeldir
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -56,18 +55,18 @@ func newServer(t *testing.T) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/good":
-			io.WriteString(w, content)
+			fmt.Fprint(w, content)
 		case "/moved":
 			http.Redirect(w, r, "/good", http.StatusFound)
 		case "/other":
-			io.WriteString(w, strings.ToUpper(content))
+			fmt.Fprint(w, strings.ToUpper(content))
 		case "/endless":
 			for r.Context().Err() == nil {
-				io.WriteString(w, content)
+				fmt.Fprint(w, content)
 			}
 		case "/cut", "/stalled":
 			w.Header().Set("Content-Length", fmt.Sprint(len(content)))
-			io.WriteString(w, content[:3])
+			fmt.Fprint(w, content[:3])
 			if w.(http.Flusher).Flush(); r.URL.Path == "/stalled" {
 				<-r.Context().Done()
 			}
