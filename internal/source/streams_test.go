@@ -161,8 +161,8 @@ func TestSparseFilesAreLimited(t *testing.T) {
 func TestZipWithoutItsDirectory(t *testing.T) {
 	for _, command := range []string{"zip -r out", "zip -r -fz out", "zip -r -fd out", "zip -r -fd -0 out", "zip -r -P infected out", "7z a -mem=AES256 -pinfected out.zip"} {
 		t.Run(command, func(t *testing.T) {
-			data := pack(t, command)
-			members, whole := unpack(t, data[:bytes.Index(data, []byte("PK\x01\x02"))])
+			entries, _, _ := bytes.Cut(pack(t, command), []byte("PK\x01\x02"))
+			members, whole := unpack(t, entries)
 			expectArchive(t, whole, true, unwrap.ErrDamaged)
 			expectMembers(t, members, folderFiles...)
 		})

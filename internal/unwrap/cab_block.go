@@ -74,7 +74,7 @@ func (d *cabDecoder) inflate(block []byte, size int) ([]byte, error) {
 	if !ok {
 		return nil, errCABBlock
 	}
-	history := append(d.window[:0], d.window[max(len(d.window)-mszipHistory, 0):]...)
+	history := d.window[:copy(d.window, d.window[max(len(d.window)-mszipHistory, 0):])]
 	if d.inflater == nil {
 		d.inflater = flate.NewReaderDict(bytes.NewReader(deflated), history)
 	} else if err := d.inflater.(flate.Resetter).Reset(bytes.NewReader(deflated), history); err != nil {

@@ -47,7 +47,8 @@ func (c codec) read(a *archive) error {
 		return err
 	}
 	// The tar's own bytes are not this file's, so they are judged as one more member.
-	whole.unvisited, s.spent = append(gaps, span{end, MaxFileSize}), true
+	gaps = append(gaps, span{end, MaxFileSize})
+	whole.unvisited, s.spent = gaps, true
 	return cmp.Or(s.emitContent(whole), err)
 }
 
@@ -77,7 +78,7 @@ type stream struct {
 
 func (s *stream) restart() error {
 	s.seek(0)
-	s.output, s.spent, s.archive.end, s.gaps = bufio.NewReaderSize(readerFunc(s.decode), tarBlock), false, 0, nil
+	s.output, s.spent, s.end, s.gaps = bufio.NewReaderSize(readerFunc(s.decode), tarBlock), false, 0, nil
 	s.err = s.startPart()
 	return s.err
 }
@@ -103,9 +104,9 @@ func (s *stream) close() {
 	switch {
 	case errors.Is(s.err, ErrDamaged):
 		s.ownBytes = true
-		s.noteGap(s.archive.end, s.content.size)
+		s.noteGap(s.end, s.content.size)
 	case s.err != io.EOF: //nolint:errorlint // a wrapped EOF is a failure, not the end
-		s.archive.end = 0 // it was refused, and so is all that may follow
+		s.end = 0 // it was refused, and so is all that may follow
 	}
 }
 
@@ -118,7 +119,7 @@ func (s *stream) decode(p []byte) (n int, err error) {
 		if s.err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
 			continue
 		}
-		s.archive.end = s.position()
+		s.end = s.position()
 		if head, _ := s.Peek(tarBlock); s.continues != nil && s.continues(head) {
 			s.err = s.startPart()
 		}

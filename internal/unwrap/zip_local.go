@@ -38,7 +38,7 @@ func (a *archive) walkZip(start int64) (entries []*zipEntry, zipEnd int64, err e
 		case nameBytes > maxIndexSize:
 			return nil, 0, errIndexSize
 		case e.err != nil:
-			return entries, 0, nil
+			return entries, 0, nil //nolint:nilerr // the walk ends there, and the entries before it stand
 		}
 	}
 }

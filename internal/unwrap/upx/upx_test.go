@@ -127,7 +127,7 @@ func TestCertificateIsClaimedAgain(t *testing.T) {
 // editHeader changes UPX's header and mends its checksum.
 func editHeader(packed []byte, edit func(header []byte)) []byte {
 	packed = bytes.Clone(packed)
-	header := packed[bytes.Index(packed, []byte(magic)):][:headerSize]
+	header := packed[max(bytes.Index(packed, []byte(magic)), 0):][:headerSize]
 	edit(header)
 	for header[headerSize-1] = 0; !isHeader(header); {
 		header[headerSize-1]++
