@@ -77,7 +77,10 @@ func remaining[T, In any](o *Output[T], again []In, c *cursor[In]) iter.Seq[In] 
 				return
 			}
 		}
-		for input, ok := c.pull(); ok && begin(input); input, ok = c.pull() {
+		for {
+			if input, ok := c.pull(); !ok || !begin(input) {
+				return
+			}
 		}
 	}
 }
