@@ -9,6 +9,8 @@ import (
 // EvaluateOptions configures Evaluate.
 type EvaluateOptions struct {
 	LearnOptions
+	// Model, if set, is tested in place of recipes, by scanning each sample. Nothing is fitted, so there is no split.
+	Model *Model
 	// Recipes lists those to compare. Empty means DefaultRecipe.
 	Recipes []string
 	// Split is, if empty, SplitGiven where the data set has one, and otherwise SplitGrouped.
@@ -20,6 +22,8 @@ type EvaluateOptions struct {
 	Repeats int
 	// Paper adds the paper's Tables 3 and 4. It makes the paper's recipes and SplitStratified the defaults.
 	Paper bool
+	// Compare adds the methods of the paper's Table 5 that the data allows, some that the paper only mentions, and DefaultRecipe.
+	Compare bool
 	// Quick scores best guesses only. It skips calibration and verdicts, which take most of the time.
 	Quick bool
 	// Edits also scans each raw test sample, and the malware again after edits such as padding, to count the verdicts that survive.
@@ -52,7 +56,7 @@ type RecipeResult = evaluation.RecipeResult
 // A Prediction is one sample's Guess, Verdict and Family from a model that was not fitted to it.
 type Prediction = evaluation.Prediction
 
-// Evaluate measures recipes on samples that they were not fitted to. It takes a data set as Train does.
+// Evaluate measures recipes, or a saved model, on samples that they were not fitted to. It takes a data set as Train does.
 // Features are extracted once; everything that is fitted, calibration included, is fitted anew in each fold.
 func Evaluate(ctx context.Context, dataset string, options EvaluateOptions) (*Evaluation, error) {
 	load, fit, err := options.settle()
@@ -60,8 +64,12 @@ func Evaluate(ctx context.Context, dataset string, options EvaluateOptions) (*Ev
 		return nil, err
 	}
 	load.Thumbnails = options.Thumbnails
-	return evaluation.Evaluate(ctx, dataset, load, evaluation.Options{
+	o := evaluation.Options{
 		FitOptions: fit, Recipes: options.Recipes, Split: options.Split, Folds: options.Folds, Repeats: options.Repeats,
-		Paper: options.Paper, Quick: options.Quick, Edits: options.Edits,
-	})
+		Paper: options.Paper, Compare: options.Compare, Quick: options.Quick, Edits: options.Edits,
+	}
+	if options.Model != nil {
+		o.Model = options.Model.file
+	}
+	return evaluation.Evaluate(ctx, dataset, load, o)
 }

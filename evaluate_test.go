@@ -1,6 +1,9 @@
 package malgrain_test
 
 import (
+	"archive/zip"
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"math"
 	"os"
@@ -11,6 +14,8 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/specimen"
+	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/verdict"
 )
 
 // labelCSV writes a label CSV for the shared data set, with the cells that cells gives after each path.
@@ -171,5 +176,71 @@ func TestEachRepeatIsARunWithTheNextSeed(t *testing.T) {
 	}
 	if len(e.PairedTests) != 3 {
 		t.Errorf("%d pairs", len(e.PairedTests))
+	}
+}
+
+func TestASavedModelIsScoredOnWhatAScanSays(t *testing.T) {
+	dir, model := t.TempDir(), must(malgrain.LoadModel(modelPath))
+	for n, folder := range []string{"ALPHA", "ALPHA", "Beta", "Delta", "clean", "clean"} {
+		class := map[string]string{"ALPHA": "Alpha", "Beta": "Gamma", "Delta": "Delta", "clean": specimen.Benign}[folder] // Beta is mislabelled
+		writeFile(t, filepath.Join(dir, folder, fmt.Sprint(n)), specimen.New(class, uint64(1<<40+n)))
+	}
+	trained := must(os.ReadFile(filepath.Join(dataset, "Alpha", "000.bin")))
+	writeFile(t, filepath.Join(dir, "ALPHA", "exact"), trained)
+	var archive bytes.Buffer
+	w := zip.NewWriter(&archive)
+	must(must(w.Create("a")).Write(newFile(specimen.Benign)))
+	must(must(w.Create("b")).Write(trained))
+	must(0, w.Close())
+	writeFile(t, filepath.Join(dir, "ALPHA", "two.zip"), archive.Bytes())
+	trained[len(trained)/2]++
+	writeFile(t, filepath.Join(dir, "ALPHA", "near"), trained)
+	writeFile(t, filepath.Join(dir, "clean", "empty"), nil)
+
+	e := must(malgrain.Evaluate(t.Context(), dir, malgrain.EvaluateOptions{Model: model}))
+	r, scanner := e.Results[0], must(malgrain.NewScanner(model, malgrain.ScanOptions{}))
+	for _, p := range r.Predictions {
+		want := scanner.ScanFile(t.Context(), p.Path)
+		if malice := want.MalwareProbability; p.Verdict != want.Verdict || p.Family != want.Family || math.IsNaN(p.Malice) != (malice == nil) || malice != nil && p.Malice != *malice {
+			t.Errorf("got %+v, and a scan %+v", p, want)
+		}
+	}
+	if e.Tested != 10 || e.Benign != "clean" || e.Duplicates.InTraining != 3 || r.Confusion.Total() != 9 || r.Detection.AUC != 1 {
+		t.Errorf("%d tested, benign class %q, %+v, %v, %+v", e.Tested, e.Benign, e.Duplicates, r.Confusion, r.Detection)
+	}
+	if r.Saved.FamilySamples != 6 || r.Saved.FamilyTop1 != 5.0/6 || r.LeftOut.Samples != 1 || r.Verdicts.Benign.Samples != 3 {
+		t.Errorf("%+v, %+v, %+v", r.Saved, r.LeftOut, r.Verdicts)
+	}
+	_, err := malgrain.Evaluate(t.Context(), dir, malgrain.EvaluateOptions{Model: model, Repeats: 2})
+	requireError(t, err, "tested as it is")
+}
+
+func TestEmberIsScoredOnDetectionAlone(t *testing.T) {
+	model := must(malgrain.LoadModel(testenv.Shared(t, "ember/EMBER2024_PE.model")))
+	dir := generate(t, map[string]int{"Alpha": 2, "Beta": 2, specimen.Benign: 2})
+	writeFile(t, filepath.Join(dir, specimen.Benign, "text"), []byte("no program"))
+	e := must(malgrain.Evaluate(t.Context(), dir, malgrain.EvaluateOptions{Model: model}))
+	if r := e.Results[0]; len(r.Confusion) != 2 || r.Confusion.Total() != 6 || r.Saved.Unscored != 1 || len(r.Saved.Classes) != 3 || r.LeftOut != nil || r.Detection == nil {
+		t.Errorf("%+v", r)
+	}
+	if encoded := string(must(json.Marshal(e))); strings.Contains(encoded, "in_training") {
+		t.Errorf("it counts copies in a training set that it does not know: %s", encoded)
+	}
+}
+
+func TestMalwareOfNoFamilyCountsForDetectionOnly(t *testing.T) {
+	labels := labelCSV(t, "path,label", func(class string, n int) string {
+		if class != specimen.Benign && n < 4 {
+			return verdict.NoFamily
+		}
+		return class
+	})
+	e := must(malgrain.Evaluate(t.Context(), labels, malgrain.EvaluateOptions{Recipes: []string{"default"}, Folds: 2, Paper: true}))
+	r := e.Results[0]
+	if none := r.PerClass[0]; none.Label != verdict.NoFamily || none.Recall != 1 || r.Verdicts.Malware.Samples != 60 {
+		t.Errorf("%+v, %+v", r.PerClass, r.Verdicts)
+	}
+	if len(r.LeftOut.Families) != 3 || len(e.Paper.Families[0].PerClass) != 3 || e.Paper.Detection[0].Confusion.Total() != 80 {
+		t.Errorf("%+v, %+v", r.LeftOut, e.Paper.Families[0].PerClass)
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/atomicfile"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/evaluation"
 	"github.com/malgrain/malgrain/internal/page"
 	"github.com/malgrain/malgrain/internal/report"
 	"github.com/malgrain/malgrain/learn"
@@ -29,26 +28,27 @@ func recipeHelp() string {
 type evaluateFlags struct {
 	learnFlags
 	malgrain.EvaluateOptions
-	split, predictions, report string
-	compare, json              bool
+	model, split, predictions, report string
+	json                              bool
 }
 
 func (a *app) evaluateCommand() *cobra.Command {
 	var f evaluateFlags
 	cmd := &cobra.Command{
 		Use:   "evaluate DATASET",
-		Short: "Measure recipes on samples that they were not trained on",
-		Long:  "Measure recipes on samples that they were not trained on.\n\n" + datasetHelp + "\n\n" + recipeHelp(),
+		Short: "Measure recipes, or a saved model, on samples that they were not trained on",
+		Long:  "Measure recipes, or a saved model, on samples that they were not trained on.\n\n" + datasetHelp + "\n\n" + recipeHelp(),
 		Args:  oneDataset,
 		RunE:  func(cmd *cobra.Command, args []string) error { return a.evaluate(cmd, args[0], f) },
 	}
 	flags := cmd.Flags()
+	flags.StringVarP(&f.model, "model", "m", "", "test a saved `MODEL`, or EMBER2024's, in place of recipes")
 	flags.StringSliceVar(&f.Recipes, "recipe", nil, "the recipes to compare (`R,R..`; default \"default\")")
 	addChoice(cmd, &f.split, "split", "how to hold samples out (default: given if the data set has one, else grouped)", "grouped", "stratified", "given", "date")
 	flags.IntVar(&f.Folds, "folds", 10, "the number `N` of folds")
 	flags.IntVar(&f.Repeats, "repeats", 0, "deal the folds `N` times, and give confidence intervals and paired tests between recipes")
 	flags.BoolVar(&f.Paper, "paper", false, "print the paper's Tables 3 and 4")
-	flags.BoolVar(&f.compare, "compare", false, "compare the hand-crafted methods of the paper's Table 5, sfta-gda and default")
+	flags.BoolVar(&f.Compare, "compare", false, "compare the methods of the paper's Table 5 that the data allows, and default")
 	flags.BoolVar(&f.Quick, "quick", false, "score best guesses only, not verdicts: several times faster")
 	flags.BoolVar(&f.Edits, "edits", false, "also count the verdicts that survive padding, embedding and other edits of raw files")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
@@ -65,10 +65,18 @@ func (a *app) evaluate(cmd *cobra.Command, dataset string, f evaluateFlags) (err
 	if f.Folds == 0 { // to the library, 0 means the default
 		return usageError(cmd, fmt.Errorf("it takes 2 folds or more, not 0"))
 	}
-	if f.Split = malgrain.Split(f.split); f.compare {
-		f.Recipes = append(evaluation.ComparisonRecipes(), f.Recipes...)
+	f.Split = malgrain.Split(f.split)
+	if cmd.Flags().Changed("model") {
+		for _, name := range []string{"recipe", "split", "folds", "repeats", "paper", "compare", "quick", "max-fpr", "seed"} {
+			if cmd.Flags().Changed(name) {
+				return usageError(cmd, fmt.Errorf("-m tests the model as it is, so --%s does not apply", name))
+			}
+		}
+		if f.Model, err = malgrain.LoadModel(f.model); err != nil {
+			return err
+		}
 	}
-	inputs := []string{dataset, f.layout}
+	inputs := []string{dataset, f.layout, f.labels.Path, f.model}
 	if err := cmp.Or(checkOutput(f.predictions, inputs, ""), checkOutput(f.report, inputs, "")); err != nil {
 		return err
 	}

@@ -12,22 +12,28 @@ type Duplicates struct {
 	Exact int `json:"exact"`
 	Near  int `json:"near"`
 	// InTraining counts the test samples with a copy of either kind in training, under the split used, in its first repeat.
-	InTraining int `json:"in_training"`
+	InTraining Count `json:"in_training,omitzero"`
 	// CrossingGiven is the same count under the data set's own split, if it has one.
 	CrossingGiven *int `json:"crossing_given,omitempty"`
 	// Conflicts lists the sets of copies that carry different labels.
 	Conflicts [][]corpus.Reference `json:"conflicts,omitempty"`
 }
 
-func (c study) duplicates(plan splitPlan) Duplicates {
+// A Count may be Unknowable, and is then left out of JSON.
+type Count int
+
+// Unknowable is the count of copies in the training set of a model that does not list its samples.
+const Unknowable Count = -1
+
+// IsZero tells encoding/json what to leave out.
+func (n Count) IsZero() bool { return n == Unknowable }
+
+func (c study) duplicates(folds []fold) Duplicates {
 	_, distinct := eval.Number(slice.Map(c.Entries, func(e corpus.Entry) [32]byte { return e.SHA256 }))
 	_, unlike := eval.Number(c.Copies)
 	d := Duplicates{Exact: len(c.Entries) - distinct, Near: distinct - unlike}
-	for _, f := range plan.repeats[0] {
-		d.InTraining += crossing(c.Copies, f)
-	}
-	if given, ok := c.givenFold(); ok {
-		d.CrossingGiven = new(crossing(c.Copies, given))
+	for _, f := range folds {
+		d.InTraining += Count(crossing(c.Copies, f))
 	}
 	for _, members := range eval.Conflicts(c.Classes, c.Copies) {
 		d.Conflicts = append(d.Conflicts, slice.Map(members, func(i int) corpus.Reference { return c.Entries[i].Reference() }))

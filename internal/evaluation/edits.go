@@ -84,6 +84,11 @@ func (e *editor) addFold(ctx context.Context, j *verdict.Judge, test []int) erro
 	if err != nil {
 		return err
 	}
+	return e.add(ctx, scanner, test)
+}
+
+func (e *editor) add(ctx context.Context, scanner *scan.Scanner, test []int) error {
+	o := scanner.Options
 	judge := func(ctx context.Context, data []byte) Prediction {
 		r := scanner.Scan(ctx, source.Item{Data: data})
 		return Prediction{Verdict: r.Verdict, Family: r.Family}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/slice"
 	"github.com/malgrain/malgrain/internal/verdict"
 	"github.com/malgrain/malgrain/plot"
@@ -20,10 +21,11 @@ import (
 // Options is malgrain.EvaluateOptions, which says what the fields mean.
 type Options struct {
 	verdict.FitOptions
-	Recipes             []string
-	Split               Split
-	Folds, Repeats      int
-	Paper, Quick, Edits bool
+	Recipes                      []string
+	Split                        Split
+	Folds, Repeats               int
+	Paper, Compare, Quick, Edits bool
+	Model                        *modelfile.Model
 }
 
 // maxRepeats is far past where an interval stops narrowing. Every repeat's predictions are kept in memory.
@@ -32,17 +34,11 @@ const maxRepeats = 100
 // A study is a corpus under evaluation.
 type study struct{ *corpus.Corpus }
 
-// ComparisonRecipes lists the hand-crafted methods of the paper's Table 5, then the paper's own and the default.
-func ComparisonRecipes() []string {
-	return []string{
-		"gabor+gist+dwt-knn", "dwt-svm", "lbp-knn", "gist-forest", "glcm-svm", "hog-svm", "sfta-svm", "sfta-svm-cubic",
-		"sfta-gda", describe.Default,
-	}
-}
-
 // An Evaluation is what Evaluate measured. Every rate is a fraction.
 type Evaluation struct {
 	Dataset string `json:"dataset"`
+	// Model is the hash of the saved model that was tested, if one was.
+	Model   string `json:"model,omitempty"`
 	Samples int    `json:"samples"`
 	Skipped int    `json:"skipped"` // files that could not be read
 	// Unwrapped counts the samples that were the only file in a wrapper, and stood for it.
@@ -63,6 +59,8 @@ type Evaluation struct {
 	// PairedTests compares every two recipes, under Options.Repeats.
 	PairedTests []PairedTest `json:"paired_tests,omitempty"`
 	Paper       *PaperTables `json:"paper,omitempty"`
+	// Published is the paper's Table 5, under Options.Compare.
+	Published []Published `json:"published,omitempty"`
 	// Notes lists what a reader of the figures should know.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -75,6 +73,7 @@ type Prediction struct {
 	Guess       string
 	Probability float64
 	// Malice is the probability of any class but the benign one.
+	// From a saved model it is NaN where a scan gives none, as is Probability where Guess is empty.
 	Malice float64
 	// Verdict and Family are what a scan would say. They are empty under Options.Quick.
 	Verdict verdict.Verdict
@@ -84,14 +83,49 @@ type Prediction struct {
 	thumbnail    describe.Thumbnail
 }
 
+// noGuess stands for the class of a sample that a scan gives no candidates.
+const noGuess = -1
+
+// Right reports whether the best guess is the sample's class.
+func (p Prediction) Right() bool { return p.guess == p.truth }
+
+// withGuess names p's guess. For malware of no family any family will do, since no one knows better.
+func (c study) withGuess(p Prediction) Prediction {
+	if p.guess == noGuess {
+		return p
+	}
+	if p.Guess = c.Labels[p.guess]; c.Labels[p.truth] == verdict.NoFamily && c.Benign >= 0 && p.guess != c.Benign && p.scored() {
+		p.guess, p.Probability = p.truth, p.Malice
+	}
+	return p
+}
+
+func (c study) noFamilyNotes() []string {
+	if c.Benign < 0 || !slices.Contains(c.Labels, verdict.NoFamily) {
+		return nil
+	}
+	return []string{"for the class " + verdict.NoFamily + ", a guess of any malware counts as right, and a name as neither right nor wrong"}
+}
+
 // Thumbnail returns a small inert picture of the sample, if one was kept.
 func (p Prediction) Thumbnail() (plot.Picture, bool) { return p.thumbnail.Picture() }
 
 // Evaluate is malgrain.Evaluate. It decides which features to load.
 func Evaluate(ctx context.Context, dataset string, load corpus.LoadOptions, options Options) (*Evaluation, error) {
+	if options.Model != nil {
+		return evaluateSaved(ctx, dataset, load, options)
+	}
 	recipes, err := options.settle()
 	if err != nil {
 		return nil, err
+	}
+	var notes []string
+	if options.Compare {
+		var allowed []verdict.Recipe
+		if allowed, notes, err = comparisonRecipes(ctx, dataset, load); err != nil {
+			return nil, err
+		}
+		recipes = distinct(append(allowed, recipes...))
 	}
 	needed := slice.Map(recipes, func(r verdict.Recipe) string { return r.Features.String() })
 	if options.Paper {
@@ -115,7 +149,16 @@ func Evaluate(ctx context.Context, dataset string, load corpus.LoadOptions, opti
 	e := &Evaluation{
 		Dataset: dataset, Samples: len(c.Entries), Skipped: c.Skipped, Unwrapped: c.Unwrapped, Classes: c.Count(c.All()), Benign: c.BenignLabel(),
 		Split: plan.split, Folds: len(plan.repeats[0]), Repeats: options.Repeats, Tested: plan.tested(), Seed: options.Seed, MaxFPR: options.MaxFPR,
-		Duplicates: c.duplicates(plan), Notes: plan.notes,
+		Duplicates: c.duplicates(plan.repeats[0]), Notes: slices.Concat(notes, plan.notes, c.noFamilyNotes()),
+	}
+	if c.Benign < 0 && load.Benign == "" {
+		e.Notes = append(e.Notes, corpus.WithoutBenignNote)
+	}
+	if given, ok := c.givenFold(); ok {
+		e.Duplicates.CrossingGiven = new(crossing(c.Copies, given))
+	}
+	if options.Compare {
+		e.Published = slices.Clone(table5)
 	}
 	for _, r := range recipes {
 		result, err := c.evaluate(ctx, r, plan, options)
@@ -150,24 +193,35 @@ func (o *Options) settle() (recipes []verdict.Recipe, err error) {
 	}
 	names := []string{describe.Default}
 	if o.Paper {
-		names, o.Split, o.Quick = paperRecipes, cmp.Or(o.Split, SplitStratified), o.Quick || len(o.Recipes) == 0
+		names, o.Split, o.Quick = paperRecipes, cmp.Or(o.Split, SplitStratified), o.Quick || len(o.Recipes) == 0 && !o.Compare
 	}
 	if o.Edits && o.Quick {
 		return nil, errors.New("edits need verdicts, which a quick evaluation leaves out")
 	}
-	if len(o.Recipes) > 0 {
+	if len(o.Recipes) > 0 || o.Compare {
 		names = o.Recipes
 	}
+	return parseRecipes(names)
+}
+
+func parseRecipes(names []string) (recipes []verdict.Recipe, err error) {
 	for _, name := range names {
 		r, err := verdict.ParseRecipe(name)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(recipes, func(other verdict.Recipe) bool { return other.Name == r.Name }) {
-			recipes = append(recipes, r)
+		recipes = append(recipes, r)
+	}
+	return distinct(recipes), nil
+}
+
+func distinct(recipes []verdict.Recipe) (first []verdict.Recipe) {
+	for _, r := range recipes {
+		if !slices.ContainsFunc(first, func(other verdict.Recipe) bool { return other.Name == r.Name }) {
+			first = append(first, r)
 		}
 	}
-	return recipes, nil
+	return first
 }
 
 func (c study) evaluate(ctx context.Context, r verdict.Recipe, plan splitPlan, o Options) (RecipeResult, error) {
@@ -207,7 +261,7 @@ func (c study) evaluate(ctx context.Context, r verdict.Recipe, plan splitPlan, o
 		if err != nil {
 			return RecipeResult{}, err
 		}
-		result.LeftOut = scoreLeftOut(unseen)
+		result.LeftOut = &LeftOutScores{outcomesOf(unseen), outcomesByLabel(unseen)}
 	}
 	return result, nil
 }
@@ -250,11 +304,11 @@ func (r *run) crossPredict(ctx context.Context, stage string, folds []fold) ([]P
 		for at, i := range fold.test {
 			e, d := &f.Entries[i], decisions[at]
 			guess := verdict.Best(d.Probabilities)
-			byEntry[i] = Prediction{
-				Path: e.Path, Label: e.Label, Fold: fold.number, Guess: f.Labels[guess], Probability: d.Probabilities[guess],
+			byEntry[i] = r.withGuess(Prediction{
+				Path: e.Path, Label: e.Label, Fold: fold.number, Probability: d.Probabilities[guess],
 				Malice: verdict.Malice(d.Probabilities, f.Benign), Verdict: d.Verdict, Family: d.Family,
 				truth: f.Classes[i], guess: guess, thumbnail: e.Thumbnail,
-			}
+			})
 		}
 		r.predicting += time.Since(start)
 		if r.editor != nil {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/slice"
-	"github.com/malgrain/malgrain/internal/verdict"
 )
 
 const paperFeatures = "sfta+gabor"
@@ -69,11 +68,11 @@ func (c study) paperTable(ctx context.Context, whole splitPlan, o Options) (resu
 		return nil, nil
 	}
 	o.Quick, o.Edits = true, false
-	for _, name := range paperRecipes {
-		r, err := verdict.ParseRecipe(name)
-		if err != nil {
-			return nil, err
-		}
+	recipes, err := parseRecipes(paperRecipes)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range recipes {
 		result, err := c.evaluate(ctx, r, plan, o)
 		if err != nil {
 			return nil, err

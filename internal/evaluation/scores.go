@@ -1,7 +1,9 @@
 package evaluation
 
 import (
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/malgrain/malgrain/eval"
 	"github.com/malgrain/malgrain/internal/corpus"
@@ -25,6 +27,8 @@ type RecipeResult struct {
 	// Verdicts and LeftOut are nil under Options.Quick, and LeftOut also with too few classes.
 	Verdicts *VerdictScores `json:"verdicts,omitempty"`
 	LeftOut  *LeftOutScores `json:"left_out,omitempty"`
+	// Saved is set under Options.Model.
+	Saved *SavedScores `json:"saved,omitempty"`
 	// Edits is set under Options.Edits.
 	Edits *EditScores `json:"edits,omitempty"`
 	Folds []FoldScore `json:"folds,omitempty"`
@@ -93,13 +97,15 @@ type Timing struct {
 	// FeaturesMS is on one core, without reading or decoding. It is 0 for a table.
 	FeaturesMS float64 `json:"features_ms"`
 	// TrainMS is on all threads, and PredictMS on one. Both include the verdict rules, unless quick.
+	// For a saved model, PredictMS is a whole scan, and the others are 0.
 	TrainMS   float64 `json:"train_ms"`
 	PredictMS float64 `json:"predict_ms"`
 }
 
 func (c study) score(predictions []Prediction, withVerdicts bool) RecipeResult {
+	guessed := filtered(predictions, Prediction.guessed)
 	confusion := eval.NewConfusion(len(c.Labels),
-		slice.Map(predictions, func(p Prediction) int { return p.truth }), slice.Map(predictions, func(p Prediction) int { return p.guess }))
+		slice.Map(guessed, func(p Prediction) int { return p.truth }), slice.Map(guessed, func(p Prediction) int { return p.guess }))
 	r := RecipeResult{Top1: confusion.Top1(), MacroF1: confusion.MacroF1(), Majority: confusion.Majority(), Confusion: confusion, Predictions: predictions}
 	for class, label := range c.Labels {
 		r.PerClass = append(r.PerClass, ClassScore{
@@ -109,10 +115,12 @@ func (c study) score(predictions []Prediction, withVerdicts bool) RecipeResult {
 	}
 	benign := filtered(predictions, func(p Prediction) bool { return p.truth == c.Benign })
 	malware := filtered(predictions, func(p Prediction) bool { return p.truth != c.Benign })
-	roc := eval.ROC(slice.Map(predictions, func(p Prediction) eval.Scored { return eval.Scored{Score: p.Malice, Yes: p.truth != c.Benign} }))
+	roc := eval.ROC(slice.Map(filtered(predictions, Prediction.scored), func(p Prediction) eval.Scored { return eval.Scored{Score: p.Malice, Yes: p.truth != c.Benign} }))
 	if roc != nil {
-		flagged := func(p Prediction) bool { return p.guess != c.Benign }
-		r.Detection = &Detection{Rates{TPR: share(malware, flagged), FPR: share(benign, flagged), AUC: eval.AUC(roc)}, roc}
+		flagged := func(of []Prediction) float64 {
+			return share(filtered(of, Prediction.scored), func(p Prediction) bool { return p.guess != c.Benign })
+		}
+		r.Detection = &Detection{Rates{TPR: flagged(malware), FPR: flagged(benign), AUC: eval.AUC(roc)}, roc}
 	}
 	if withVerdicts {
 		r.Verdicts = c.scoreVerdicts(predictions)
@@ -123,26 +131,26 @@ func (c study) score(predictions []Prediction, withVerdicts bool) RecipeResult {
 
 func (c study) scoreVerdicts(predictions []Prediction) *VerdictScores {
 	decided := filtered(predictions, func(p Prediction) bool { return p.Verdict != verdict.Unknown })
-	bins := eval.Reliability(slice.Map(predictions, func(p Prediction) eval.Scored { return eval.Scored{Score: p.Probability, Yes: p.guess == p.truth} }), 10)
+	bins := eval.Reliability(slice.Map(filtered(predictions, Prediction.guessed), func(p Prediction) eval.Scored { return eval.Scored{Score: p.Probability, Yes: p.Right()} }), 10)
+	checkable := filtered(predictions, func(p Prediction) bool { return p.named() && p.Label != verdict.NoFamily })
 	return &VerdictScores{
 		Coverage:         eval.Share(len(decided), len(predictions)),
 		Precision:        share(decided, func(p Prediction) bool { return (p.Verdict == verdict.Benign) == (p.truth == c.Benign) }),
-		FamilyPrecision:  share(filtered(predictions, Prediction.named), func(p Prediction) bool { return p.Family == p.Label }),
+		FamilyPrecision:  share(checkable, func(p Prediction) bool { return p.truth != c.Benign && strings.EqualFold(p.Family, p.Label) }),
 		Calibration:      bins,
 		CalibrationError: eval.CalibrationError(bins),
 	}
 }
 
-func scoreLeftOut(predictions []Prediction) *LeftOutScores {
-	byFamily := map[string][]Prediction{}
+func outcomesByLabel(predictions []Prediction) map[string]Outcomes {
+	byLabel, outcomes := map[string][]Prediction{}, map[string]Outcomes{}
 	for _, p := range predictions {
-		byFamily[p.Label] = append(byFamily[p.Label], p)
+		byLabel[p.Label] = append(byLabel[p.Label], p)
 	}
-	scores := &LeftOutScores{Outcomes: outcomesOf(predictions), Families: map[string]Outcomes{}}
-	for family, members := range byFamily {
-		scores.Families[family] = outcomesOf(members)
+	for label, members := range byLabel {
+		outcomes[label] = outcomesOf(members)
 	}
-	return scores
+	return outcomes
 }
 
 func outcomesOf(predictions []Prediction) Outcomes {
@@ -152,7 +160,9 @@ func outcomesOf(predictions []Prediction) Outcomes {
 	return Outcomes{Samples: len(predictions), Malicious: of(verdict.Malicious), Benign: of(verdict.Benign), Unknown: of(verdict.Unknown), Named: share(predictions, Prediction.named)}
 }
 
-func (p Prediction) named() bool { return p.Family != "" }
+func (p Prediction) guessed() bool { return p.guess != noGuess }
+func (p Prediction) scored() bool  { return !math.IsNaN(p.Malice) }
+func (p Prediction) named() bool   { return p.Family != "" }
 
 func filtered(predictions []Prediction, keep func(Prediction) bool) []Prediction {
 	return slices.DeleteFunc(slices.Clone(predictions), func(p Prediction) bool { return !keep(p) })

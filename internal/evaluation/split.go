@@ -10,6 +10,7 @@ import (
 	"github.com/malgrain/malgrain/eval"
 	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/slice"
+	"github.com/malgrain/malgrain/internal/verdict"
 )
 
 // A Split is a way to divide a data set into training and test samples.
@@ -21,6 +22,8 @@ const (
 	SplitStratified Split = "stratified"
 	SplitGiven      Split = "given"
 	SplitDate       Split = "date"
+
+	splitNone Split = "none" // of a saved model
 )
 
 const (
@@ -162,8 +165,8 @@ func (c study) planByDate(plan *splitPlan) error {
 
 // families lists the classes that a model can name.
 func (c study) families() (families []int) {
-	for class := range c.Labels {
-		if class != c.Benign {
+	for class, label := range c.Labels {
+		if class != c.Benign && label != verdict.NoFamily {
 			families = append(families, class)
 		}
 	}

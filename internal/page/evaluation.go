@@ -35,6 +35,10 @@ func Evaluation(w io.Writer, e *malgrain.Evaluation) error {
 	if len(e.Results) > 1 && e.Results[0].Detection != nil {
 		p.ROC = rocChart(e, slice.Map(p.Recipes, func(v recipeView) malgrain.RecipeResult { return v.RecipeResult })...)
 	}
+	if e.Published != nil {
+		p.Table5 = wordTable(report.Published(e))
+		p.Table5.Note = report.PublishedCaveat
+	}
 	if e.Repeats > 0 {
 		p.Means, p.Tests = wordTable(report.Intervals(e)), wordTable(report.PairedTests(e))
 	}
@@ -51,8 +55,8 @@ type evaluationPage struct {
 	Conflicts     []conflict
 	Recipes       []recipeView // best first
 
-	Comparison, Means, Tests, Recalls, Table3, Table4 *table
-	ROC                                               *chart
+	Comparison, Means, Tests, Recalls, Table3, Table4, Table5 *table
+	ROC                                                       *chart
 }
 
 // A conflict is a set of copies with different labels.
@@ -63,12 +67,12 @@ type conflict struct {
 
 type recipeView struct {
 	malgrain.RecipeResult
-	Outcomes                  []outcomeBar
-	Classes, LeftOuts, Edited *table
-	HeatMap                   heatMap
-	ROC, Calibration          *chart
-	Mistakes                  []mistake
-	Wrong                     int
+	Outcomes                           []outcomeBar
+	Classes, LeftOuts, ByClass, Edited *table
+	HeatMap                            heatMap
+	ROC, Calibration                   *chart
+	Mistakes                           []mistake
+	Wrong                              int
 }
 
 // An outcomeBar shows the verdicts on one kind of sample.
@@ -95,12 +99,15 @@ func newRecipeView(e *malgrain.Evaluation, r malgrain.RecipeResult) recipeView {
 		v.Outcomes = append(v.Outcomes, outcomeBar{"A family left out of training", r.LeftOut.Outcomes})
 		v.LeftOuts = leftOutTable(r.LeftOut)
 	}
+	if r.Saved != nil {
+		v.ByClass = savedTable(r.Saved)
+	}
 	if r.Edits != nil {
 		v.Edited = editTable(r.Edits)
 	}
 	v.Outcomes = slices.DeleteFunc(v.Outcomes, func(o outcomeBar) bool { return o.Samples == 0 })
 
-	wrong := slices.DeleteFunc(slices.Clone(r.Predictions), func(p malgrain.Prediction) bool { return p.Guess == p.Label })
+	wrong := slices.DeleteFunc(slices.Clone(r.Predictions), func(p malgrain.Prediction) bool { return p.Right() || p.Guess == "" })
 	slices.SortStableFunc(wrong, func(a, b malgrain.Prediction) int { return cmp.Compare(b.Probability, a.Probability) })
 	alike, seen := map[[2]string]int{}, map[string]bool{}
 	for _, p := range wrong {

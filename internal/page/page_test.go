@@ -132,7 +132,10 @@ func TestEvaluation(t *testing.T) {
 	if pictures == 0 {
 		t.Error("the confused samples have no thumbnails")
 	}
-	checked(t, Evaluation, evaluate(malgrain.EvaluateOptions{Recipes: []string{"sfta-gda"}}, "Alpha", "Beta"), "no ROC curve")
+	checked(t, Evaluation, evaluate(malgrain.EvaluateOptions{Recipes: []string{"sfta-gda"}, Edits: true}, "Alpha", "Beta"),
+		"no ROC curve", "Verdicts after edits", "none: malware", "No sample suited these edits: ")
+	model := must(malgrain.Train(t.Context(), writeDataset(t, "Alpha", specimen.Benign), malgrain.TrainOptions{Recipe: "sfta-gda"}))
+	checked(t, Evaluation, evaluate(malgrain.EvaluateOptions{Model: model}, "Alpha", "Beta"), "with the saved model", "easy to get right", "of families that the model knows")
 	checked(t, Evaluation, evaluate(malgrain.EvaluateOptions{Paper: true}, "Alpha", specimen.Benign), "two families or more", "no verdicts")
 }
 

@@ -148,11 +148,12 @@ func comparisonTable(e *malgrain.Evaluation) *table {
 		if r.Verdicts != nil {
 			cells = append(cells, rate(r.Verdicts.Coverage))
 		}
-		features := noFigure // a table's were computed earlier
-		if r.Timing.FeaturesMS > 0 {
-			features = figure(r.Timing.FeaturesMS)
+		for _, ms := range []float64{r.Timing.FeaturesMS, r.Timing.TrainMS, r.Timing.PredictMS} {
+			if cells = append(cells, noFigure); ms > 0 { // a table's features, and a saved model, were made earlier
+				cells[len(cells)-1] = figure(ms)
+			}
 		}
-		t.add(r.Recipe, append(cells, features, figure(r.Timing.TrainMS), figure(r.Timing.PredictMS))...)
+		t.add(r.Recipe, cells...)
 	}
 	t.addSummary("always the largest class", e.Results[:1], majority)
 	return t
@@ -190,17 +191,27 @@ func classTable(r malgrain.RecipeResult) *table {
 
 func leftOutTable(scores *evaluation.LeftOutScores) *table {
 	t := &table{Head: []string{"Family left out", "Samples", "Malicious", "Unknown", "Benign", "Wrongly named"}}
-	misled := func(family string) float64 { return scores.Families[family].Benign + scores.Families[family].Named }
-	families := slices.SortedFunc(maps.Keys(scores.Families), func(a, b string) int {
-		return cmp.Or(cmp.Compare(misled(b), misled(a)), strings.Compare(a, b))
-	})
-	if len(families) > maxClasses {
-		t.Note = fmt.Sprintf("Of %d families, these are the %d most often called benign or named; --json has them all.", len(families), maxClasses)
-	}
-	for _, family := range firstOf(families, maxClasses) {
-		t.addOutcomes(family, scores.Families[family])
-	}
+	t.addFirst(scores.Families, "most often called benign or named", func(o evaluation.Outcomes) float64 { return o.Benign + o.Named })
 	return t
+}
+
+func savedTable(scores *evaluation.SavedScores) *table {
+	t := &table{Head: []string{"Class", "Samples", "Malicious", "Unknown", "Benign", "Named"}}
+	t.addFirst(scores.Classes, "largest", func(o evaluation.Outcomes) float64 { return float64(o.Samples) })
+	return t
+}
+
+// addFirst adds the classes that rank highest.
+func (t *table) addFirst(classes map[string]evaluation.Outcomes, ranking string, rank func(evaluation.Outcomes) float64) {
+	labels := slices.SortedFunc(maps.Keys(classes), func(a, b string) int {
+		return cmp.Or(cmp.Compare(rank(classes[b]), rank(classes[a])), strings.Compare(a, b))
+	})
+	if len(labels) > maxClasses {
+		t.Note = fmt.Sprintf("Of %d classes, these are the %d %s; --json has them all.", len(labels), maxClasses, ranking)
+	}
+	for _, label := range firstOf(labels, maxClasses) {
+		t.addOutcomes(label, classes[label])
+	}
 }
 
 func editTable(scores *evaluation.EditScores) *table {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,6 +41,11 @@ func Evaluation(e *malgrain.Evaluation) string {
 		}
 	}
 	s.WriteString("\n" + Comparison(e))
+	if e.Published != nil {
+		s.heading("Beside the paper's Table 5")
+		s.table(Published(e))
+		s.line("  %s", PublishedCaveat)
+	}
 	if e.Repeats > 0 {
 		s.intervals(e)
 	}
@@ -51,7 +57,14 @@ func Evaluation(e *malgrain.Evaluation) string {
 
 // Method says, a sentence a line, what was measured and what a reader should know. Conflicting labels come last.
 func Method(e *malgrain.Evaluation) []string {
-	data := fmt.Sprintf("%s: %d samples in %d classes", e.Dataset, e.Samples, len(e.Classes))
+	classes := len(e.Classes)
+	if e.Model != "" { // whose own classes are among those
+		classes = len(e.Results[0].Saved.Classes)
+	}
+	data := fmt.Sprintf("%s: %s in %d classes", e.Dataset, Count(e.Samples, "sample"), classes)
+	if classes == 1 {
+		data = strings.TrimSuffix(data, "es")
+	}
 	if e.Benign != "" {
 		data += fmt.Sprintf("; the benign class is %q", e.Benign)
 	}
@@ -65,11 +78,19 @@ func Method(e *malgrain.Evaluation) []string {
 	if e.Repeats > 1 {
 		seeds = fmt.Sprintf("%d repeats with seeds %d to %d, so the tables count each sample %[1]d times", e.Repeats, e.Seed, e.Seed+uint64(e.Repeats-1))
 	}
+	how := fmt.Sprintf("Split: %s; %s.", Split(e), seeds)
+	if e.Model != "" {
+		how = fmt.Sprintf("Each was scanned with the saved model %.12s.", e.Model)
+	}
 	d := e.Duplicates
+	copies := strconv.Itoa(int(d.InTraining))
+	if d.InTraining == evaluation.Unknowable {
+		copies = "not knowable, as the model does not list its training samples"
+	}
 	lines := []string{
 		data + ".",
-		fmt.Sprintf("Split: %s; %s.", Split(e), seeds),
-		fmt.Sprintf("Duplicates: %d exact and %d near. Test samples with a copy in training: %d.", d.Exact, d.Near, d.InTraining),
+		how,
+		fmt.Sprintf("Duplicates: %d exact and %d near. Test samples with a copy in training: %s.", d.Exact, d.Near, copies),
 	}
 	if d.CrossingGiven != nil && e.Split != malgrain.SplitGiven {
 		lines = append(lines, fmt.Sprintf("Test samples with a copy in training under the data set's own split: %d.", *d.CrossingGiven))
@@ -95,10 +116,14 @@ func Split(e *malgrain.Evaluation) string {
 
 // LeakWarning is empty unless a test sample had a copy in training.
 func LeakWarning(e *malgrain.Evaluation) string {
-	if e.Duplicates.InTraining == 0 {
+	if e.Duplicates.InTraining <= 0 {
 		return ""
 	}
-	return "Test samples with a copy in training are easy to get right, so expect lower scores on new files. --split grouped keeps copies together."
+	warning := "Test samples with a copy in training are easy to get right, so expect lower scores on new files."
+	if e.Model == "" {
+		warning += " --split grouped keeps copies together."
+	}
+	return warning
 }
 
 // Comparison returns the table that has a line for each recipe.
@@ -111,7 +136,9 @@ func Comparison(e *malgrain.Evaluation) string {
 		}
 		row := append([]string{r.Recipe, Percent(r.Top1), Percent(r.MacroF1)}, detection...)
 		for _, ms := range []float64{r.Timing.FeaturesMS, r.Timing.TrainMS, r.Timing.PredictMS} {
-			row = append(row, fmt.Sprintf("%.3f", ms))
+			if row = append(row, "-"); ms > 0 {
+				row[len(row)-1] = fmt.Sprintf("%.3f", ms)
+			}
 		}
 		rows = append(rows, row)
 	}
@@ -147,6 +174,11 @@ func (s *sheet) verdicts(r malgrain.RecipeResult) {
 	if r.LeftOut != nil {
 		rows = rows.with("a family left out of training", r.LeftOut.Outcomes)
 	}
+	if r.Saved != nil {
+		for _, label := range slices.Sorted(maps.Keys(r.Saved.Classes)) {
+			rows = rows.with("class "+label, r.Saved.Classes[label])
+		}
+	}
 	s.table(rows)
 	summary := "Coverage " + Percent(v.Coverage)
 	if v.Coverage > 0 {
@@ -156,6 +188,9 @@ func (s *sheet) verdicts(r malgrain.RecipeResult) {
 		summary += "; " + Percent(v.FamilyPrecision) + " of family names are right"
 	}
 	s.line("  %s; calibration error %s.", summary, Percent(v.CalibrationError))
+	if r.Saved != nil && r.Saved.FamilySamples > 0 {
+		s.line("  Of the %d samples of families that the model knows, the best guess is right for %s.", r.Saved.FamilySamples, Percent(r.Saved.FamilyTop1))
+	}
 }
 
 func (s *sheet) edits(r malgrain.RecipeResult) {

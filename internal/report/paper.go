@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/malgrain/malgrain"
 )
@@ -41,6 +42,22 @@ func (s *sheet) paper(e *malgrain.Evaluation) {
 		percents("always the largest family", families, func(r malgrain.RecipeResult) float64 { return r.Majority }),
 	))
 	s.line("  A model that names no family at all scores %s by Equation 3. Judge by top-1.", Percent(1-1/float64(len(families[0].PerClass))))
+}
+
+// PublishedCaveat goes under the table from Published.
+const PublishedCaveat = "The published figures are for other data and splits, and the paper's own is Equation 3, which is far higher than top-1."
+
+// Published returns the paper's Table 5, headings first, with the top-1 that each method got here.
+func Published(e *malgrain.Evaluation) [][]string {
+	rows := [][]string{{"recipe", "top-1 here", "published", "on", "by"}}
+	for _, p := range e.Published {
+		here := "left out"
+		if at := slices.IndexFunc(e.Results, func(r malgrain.RecipeResult) bool { return r.Recipe == p.Recipe }); at >= 0 {
+			here = Percent(e.Results[at].Top1)
+		}
+		rows = append(rows, []string{p.Recipe, here, fmt.Sprintf("%.0f%%", 100*p.Accuracy), p.Dataset, p.Source})
+	}
+	return rows
 }
 
 // MeanEquation3 returns the paper's "average accuracy": the mean of Equation 3 over the classes.
