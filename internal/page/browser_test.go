@@ -65,6 +65,7 @@ func TestEvaluationInABrowser(t *testing.T) {
 				hinted !== box.scrollLeft > 0 && "the hint is wrong beside " + name.textContent,
 			];
 		}).concat(
+			[...document.querySelectorAll(".rates th[scope=col]")].filter(th => th.scrollWidth > th.clientWidth).map(th => th.textContent + " overlaps"),
 			document.documentElement.scrollWidth > innerWidth && "the whole page scrolls",
 			!document.querySelector(".heat").parentNode.scrollLeft && "no table was too wide",
 		).filter(Boolean)`)
