@@ -1,8 +1,6 @@
 package view
 
 import (
-	"bytes"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -29,9 +27,7 @@ func TestNamesAreWrittenAsTheyAre(t *testing.T) {
 
 func TestOtherScriptsTakeAFontOfTheMachine(t *testing.T) {
 	const name = "请求书.exe"
-	if fonts, _ := exec.Command(testenv.Program(t, "fc-list"), ":lang=zh-cn:variable=false", "file").Output(); !bytes.Contains(fonts, []byte("/usr/share/fonts")) {
-		t.Skip("needs a Chinese font")
-	}
+	testenv.Installed(t, "fonts-droid-fallback", "/usr/share/fonts/truetype/droid/DroidSansFallbackFull.ttf")
 	if got := (pen{}).fit(name, viewWidth); got != name {
 		t.Errorf("%s is written as %s", name, got)
 	}
