@@ -69,6 +69,9 @@ func Of(ctx context.Context, d *describe.Describer, s *source.Sample, p plot.Pic
 	v := &Survey{Width: p.Width, Height: p.Height, Partial: d.IsPartial(s.Size, p), EntropyBits: 8}
 	inert, stream, size := p.Inert(), s.Data, s.Size
 	if d.Input == describe.Bytes {
+		if most := d.Layout.MaxBytes; most > 0 { // a program is read whole, but drawn only so far
+			stream = stream[:min(int64(len(stream)), most)]
+		}
 		// The lower bits go before any resizing: a plot that was enlarged would still tell of them.
 		layout := d.Layout.Inert()
 		resize := layout.Resize
