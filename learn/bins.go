@@ -3,6 +3,7 @@ package learn
 import (
 	"context"
 	"math"
+	"runtime/debug"
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/parallel"
@@ -15,6 +16,8 @@ const (
 	binSample = 1024
 	// binTile rows are binned together, which fills a cache line of each column.
 	binTile = 64
+	// largeBins, in bytes, take so long to learn from that a garbage collection is nothing beside it.
+	largeBins = 32 << 20
 )
 
 // A column is one feature with each row's value replaced by its bin.
@@ -40,7 +43,11 @@ func binData(ctx context.Context, data Data, threads int) (*binned, error) {
 		return nil, err
 	}
 	b := &binned{columns: columns, rows: len(data.Y)}
-	b.bins = make([]uint8, len(columns)*b.tiles()*binTile)
+	size := len(columns) * b.tiles() * binTile
+	if size >= largeBins {
+		debug.FreeOSMemory() // or the last fit's bins would lie beside these until the heap had doubled
+	}
+	b.bins = make([]uint8, size)
 	keys := make([]cutKeys, len(columns))
 	for f := range columns {
 		columns[f].bins, keys[f] = b.bins[f*b.tiles()*binTile:][:b.rows], newCutKeys(columns[f].cuts)
