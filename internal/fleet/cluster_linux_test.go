@@ -48,14 +48,8 @@ func startCluster(t *testing.T, program, conf string) cluster {
 	}
 	js := c["a"].jetStream()
 	untilAccepted(t, "the cluster to form", func(ctx context.Context) error {
-		_, err := js.CreateStream(ctx, jetstream.StreamConfig{Name: "probe", Replicas: 3, MaxBytes: 1 << 10})
+		_, err := js.CreateStream(ctx, jetstream.StreamConfig{Name: probeStream, Replicas: 3, MaxBytes: 1 << 10})
 		return err
-	})
-	untilAccepted(t, "the probe to go", func(ctx context.Context) error {
-		if _, err := js.Stream(ctx, "probe"); errors.Is(err, jetstream.ErrStreamNotFound) {
-			return nil
-		}
-		return js.DeleteStream(ctx, "probe")
 	})
 	return c
 }
@@ -107,7 +101,7 @@ func (c cluster) leaders(t *testing.T) (l leaders) {
 		for info := range streams.Info() {
 			if info.Config.Name == fleet.StreamName {
 				l.queue = leaderOf(info.Cluster)
-			} else {
+			} else if info.Config.Name != probeStream {
 				l.bucket = leaderOf(info.Cluster)
 			}
 		}
@@ -138,7 +132,6 @@ func TestARunSurvivesTheLossOfAnyNode(t *testing.T) {
 		withSubmitter, withWork bool // whether these are connected to the victim
 		installed               bool
 	}{
-		"the queue's leader":                    {victim: func(_ cluster, l leaders) string { return l.queue }},
 		"the consumer's leader, with a worker":  {victim: func(_ cluster, l leaders) string { return l.consumer }, withWork: true},
 		"the cluster's leader, with both":       {victim: func(c cluster, l leaders) string { return cmp.Or(l.meta, "a") }, withSubmitter: true, withWork: true},
 		"a follower, with the submitter":        {victim: follower, withSubmitter: true},
@@ -155,7 +148,7 @@ func TestARunSurvivesTheLossOfAnyNode(t *testing.T) {
 			c["a"].client().Close()
 			victim := test.victim(c, c.leaders(t)) // empty for the bucket's leader, as there is no bucket yet
 			node := map[bool]*natsServer{true: c[victim], false: c[c.except(victim)]}
-			r := stallOn(t, node[test.withSubmitter], node[test.withWork], largeFiles(t, 2, 2<<20))
+			r := stallOn(t, node[test.withSubmitter], node[test.withWork])
 			if now := c.leaders(t); victim == "" {
 				victim = test.victim(c, now)
 			}

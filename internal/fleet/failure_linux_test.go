@@ -9,10 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/malgrain/malgrain/internal/specimen"
 	"github.com/malgrain/malgrain/internal/testproc"
 )
 
@@ -47,17 +49,28 @@ type stalledRun struct {
 }
 
 func stall(t *testing.T, s *natsServer, flags ...string) stalledRun {
-	return stallOn(t, s, s, dataset, flags...)
+	return stallOn(t, s, s, flags...)
 }
 
-// stallOn is stall with a server each for the submitter and the worker. The files in last are outside the root, so they travel as bytes.
-func stallOn(t *testing.T, s, workers *natsServer, last string, flags ...string) stalledRun {
-	r := stalledRun{dir: t.TempDir()}
-	smallFiles(t, filepath.Join(r.dir, "a"), 1300, 2000) // more batches than are queued at once, in any order
-	slow := write(t, r.dir, "b/slow.gz", slowSample(t, 64))
-	smallFiles(t, filepath.Join(r.dir, "c"), 600, 2000)
-	r.args = scanArgs(r.dir, last)
-	r.local = finish(start(t, "", r.args...))
+// stallFixture is made once, because writing and scanning its files costs more than most of the tests that read it.
+var stallFixture struct {
+	sync.Once
+	stalledRun
+}
+
+// stallOn is stall with a server each for the submitter and the worker.
+func stallOn(t *testing.T, s, workers *natsServer, flags ...string) stalledRun {
+	base := filepath.Dir(modelPath)
+	dir, slow := filepath.Join(base, "root"), filepath.Join(base, "root", "b", "slow.gz")
+	stallFixture.Do(func() {
+		smallFiles(t, filepath.Join(dir, "a"), 1300, 2000) // more batches than are queued at once, in any order
+		write(t, dir, "b/slow.gz", slowSample(t, 64))
+		smallFiles(t, filepath.Join(dir, "c"), 600, 2000)
+		// These are outside the root, so they travel as bytes: the first through the object store.
+		args := scanArgs(dir, write(t, base, "large", specimen.Sized(specimen.Benign, 1, 2<<20)), filepath.Join(dataset, "benign"))
+		stallFixture.stalledRun = stalledRun{dir: dir, args: args, local: finish(start(t, "", args...))}
+	})
+	r := stallFixture.stalledRun
 	r.args = slices.Concat(r.args, []string{"--nats", s.url}, flags)
 	r.worker, r.submitter = workers.worker("--root", r.dir, "--threads", "1"), start(t, "", r.args...)
 	testproc.Await(t, "the slow sample", func() bool { return isReading(r.worker, slow) })

@@ -164,11 +164,14 @@ func (s *natsServer) setAckWait(wait time.Duration) {
 	check(s.t, err)
 }
 
+// probeStream is one that a test makes, to see that a cluster has formed.
+const probeStream = "probe"
+
 // leftovers lists what the server holds besides an empty queue.
 func (s *natsServer) leftovers() (found []string) {
 	streams := s.jetStream().ListStreams(s.t.Context())
 	for info := range streams.Info() {
-		if info.Config.Name != fleet.StreamName || info.State.Msgs > 0 {
+		if info.Config.Name != fleet.StreamName && info.Config.Name != probeStream || info.State.Msgs > 0 {
 			found = append(found, fmt.Sprintf("%s with %d messages", info.Config.Name, info.State.Msgs))
 		}
 	}
