@@ -133,7 +133,7 @@ func TestARunSurvivesTheLossOfAnyNode(t *testing.T) {
 		installed               bool
 	}{
 		"the consumer's leader, with a worker":  {victim: func(_ cluster, l leaders) string { return l.consumer }, withWork: true},
-		"the cluster's leader, with both":       {victim: func(c cluster, l leaders) string { return cmp.Or(l.meta, "a") }, withSubmitter: true, withWork: true},
+		"the cluster's leader, with both":       {victim: func(_ cluster, l leaders) string { return cmp.Or(l.meta, "a") }, withSubmitter: true, withWork: true},
 		"a follower, with the submitter":        {victim: follower, withSubmitter: true},
 		"the bucket's leader":                   {victim: func(_ cluster, l leaders) string { return l.bucket }},
 		"the queue's leader, installed servers": {victim: func(_ cluster, l leaders) string { return l.queue }, withSubmitter: true, installed: true},

@@ -31,7 +31,8 @@ func manyMembers(count int) []byte {
 
 // post returns the status, and the number of results in the answer.
 func (s running) post(body []byte) (status, results int) {
-	response := must((&http.Client{Timeout: 4 * patience}).Post(s.url+"/v1/scan", "", bytes.NewReader(body)))
+	response, err := (&http.Client{Timeout: 4 * patience}).Post(s.url+"/v1/scan", "", bytes.NewReader(body))
+	must(0, err)
 	defer response.Body.Close()
 	return response.StatusCode, bytes.Count(must(io.ReadAll(response.Body)), []byte(`"path"`))
 }
@@ -93,7 +94,8 @@ func TestWaitingUploadsCannotKeepEveryScanFromEnding(t *testing.T) {
 	var reading sync.WaitGroup
 	for i, upload := range uploads {
 		reading.Go(func() {
-			response := must(http.ReadResponse(bufio.NewReader(upload), nil))
+			response, err := http.ReadResponse(bufio.NewReader(upload), nil)
+			must(0, err)
 			defer response.Body.Close()
 			statuses[i] = response.StatusCode
 		})

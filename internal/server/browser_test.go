@@ -74,7 +74,6 @@ func (b browser) photograph(name string) {
 	}
 }
 
-
 // choose writes a file and gives it to the page.
 func (b browser) choose(name string, content []byte) {
 	b.Helper()

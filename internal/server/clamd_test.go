@@ -134,7 +134,7 @@ func TestUnscannableArchivesGetTheChosenAnswer(t *testing.T) {
 			return s.clamdscan(t, "--stream", filepath.Join(dir, "file"))
 		}
 		for name, content := range map[string][]byte{
-			"Heuristics.Encrypted.": lockedZip(t, benign), "Heuristics.Limits.Exceeded": nested, "Heuristics.Broken.Archive": zipOf(map[string][]byte{"a": benign})[:300],
+			"Heuristics.Encrypted.Zip": lockedZip(t, benign), "Heuristics.Limits.Exceeded": nested, "Heuristics.Broken.Archive": zipOf(map[string][]byte{"a": benign})[:300],
 		} {
 			if text, code := scan(content); code != want || strings.Contains(text, name) != (action == clamd.Flag) {
 				t.Errorf("%q on %s: exit %d with %q", action, name, code, text)

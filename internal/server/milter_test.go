@@ -21,7 +21,7 @@ import (
 	"github.com/malgrain/malgrain/internal/testproc"
 )
 
-// milterConf is the configuration in docs/service.md, with a test's paths.
+// milterConf is the configuration in docs/service.md, in the foreground and with a test's paths.
 const milterConf = `MilterSocket unix:%[1]s/milter.sock
 ClamdSocket %[2]s
 MaxFileSize 100M
@@ -86,7 +86,7 @@ func TestClamavMilterFiltersMail(t *testing.T) {
 		locked string
 	}{
 		{socketPath(t), clamd.Fail, "defer"},
-		{socketPath(t), clamd.Flag, "550 5.7.1 Refused: Heuristics.Encrypted."},
+		{socketPath(t), clamd.Flag, "550 5.7.1 Refused: Heuristics.Encrypted.Zip"},
 		{"127.0.0.1:0", clamd.Pass, "accept"},
 	} {
 		socket := start(t, func(config *Config) { config.Clamd, config.ClamdPolicy.Unscannable = c.clamd, c.action }).startMilter(t)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/slice"
 )
 
 // An Action is the answer for a file whose content keeps it from being scanned.
@@ -31,7 +32,7 @@ func (p Policy) replies(result malgrain.Result, allMatches bool) []reply {
 	var unknown bool
 	scanned := result.Verdict == malgrain.Benign || result.Verdict == malgrain.Unknown // the allow list may overrule a member's error
 	var failure *malgrain.Result                                                       // the first that the policy does not cover
-	for r := range result.All() {
+	for r := range withFormats(result, "").All() {
 		unknown = unknown || r.Verdict == malgrain.Unknown
 		if allMatches && r.Family != "" && !scanned {
 			families = appendNew(families, signatureName(r.Family))
@@ -70,6 +71,19 @@ func (p Policy) replies(result malgrain.Result, allMatches bool) []reply {
 		replies[i] = reply{oneLine(result.Path) + ": " + name + " FOUND", found}
 	}
 	return replies
+}
+
+// withFormats gives each encrypted member the format of the archive that encrypted it, and so the archives around it too.
+func withFormats(r malgrain.Result, enclosing string) malgrain.Result {
+	if r.Verdict != malgrain.Error && r.Verdict != malgrain.Malicious {
+		return r
+	}
+	r.Members = slice.Map(r.Members, func(m malgrain.Result) malgrain.Result { return withFormats(m, strings.ToLower(string(r.Type))) })
+	if at := slices.IndexFunc(r.Members, func(m malgrain.Result) bool { return m.Cause == r.Cause }); at >= 0 {
+		enclosing = r.Members[at].Format
+	}
+	r.Format = cmp.Or(r.Format, enclosing)
+	return r
 }
 
 func appendNew(names []string, name string) []string {

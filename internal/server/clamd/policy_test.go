@@ -13,6 +13,8 @@ func TestPolicyLooksAtEveryMember(t *testing.T) {
 		return malgrain.Result{Path: "m", Verdict: malgrain.Error, Reason: string(cause), Cause: cause, Format: format}
 	}
 	zip, sevenZip, rar := failed(malgrain.Encrypted, "zip"), failed(malgrain.Encrypted, "7z"), failed(malgrain.Encrypted, "rar")
+	lockedRAR := scan.Gather("r", []malgrain.Result{failed(malgrain.Encrypted, "")})
+	lockedRAR.Type = "RAR"
 	malware, unknown := malgrain.Result{Verdict: malgrain.Malicious, Family: "A"}, malgrain.Result{Verdict: malgrain.Unknown}
 	for _, c := range []struct {
 		policy  Policy
@@ -21,6 +23,7 @@ func TestPolicyLooksAtEveryMember(t *testing.T) {
 	}{
 		{Policy{}, []malgrain.Result{zip}, "m - encrypted ERROR"},
 		{Policy{Unscannable: Flag}, []malgrain.Result{zip, zip, sevenZip, rar}, "Heuristics.Encrypted.Zip FOUND,Heuristics.Encrypted.7Zip FOUND,Heuristics.Encrypted.RAR FOUND"},
+		{Policy{Unscannable: Flag}, []malgrain.Result{lockedRAR}, "Heuristics.Encrypted.RAR FOUND"},
 		{Policy{Unscannable: Flag}, []malgrain.Result{zip, malware}, "Malgrain.A FOUND,Heuristics.Encrypted.Zip FOUND"},
 		{Policy{Unscannable: Flag}, []malgrain.Result{failed(malgrain.Unsupported, "zip")}, "Heuristics.Unsupported.Archive FOUND"},
 		{Policy{Unscannable: Pass}, []malgrain.Result{zip, unknown}, "OK"},

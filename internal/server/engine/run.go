@@ -93,7 +93,7 @@ func (r *run) try(ctx context.Context, occupy func(preempt func()) (release func
 // charge pays for a result. When the budget is full, a large job waits for room if it can have priority, and else gives way.
 func (r *run) charge(ctx context.Context, bytes int64) error {
 	if ctx.Err() != nil {
-		return nil // the scan is ending
+		return context.Cause(ctx) // the scan is ending
 	}
 	err := r.hold(bytes)
 	if !errors.Is(err, errBudgetFull) || r.held()+bytes <= smallJob {

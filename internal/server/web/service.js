@@ -172,6 +172,8 @@ async function request(url, upload) {
     case 401:
       if (token === access.token) access.onRefusal(token !== '');
       throw new ServiceError('the service needs its token');
+    case 408:
+      throw new ServiceError('the upload stalled');
     case 503:
       throw new BusyError('the service is too busy');
   }
