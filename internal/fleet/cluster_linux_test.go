@@ -26,6 +26,9 @@ type cluster map[string]*natsServer
 
 // startCluster returns once the cluster can place a stream on all its nodes. conf is added to each one's configuration.
 func startCluster(t *testing.T, program, conf string) cluster {
+	if testing.Short() {
+		t.Skip("waits for elections")
+	}
 	names, c := []string{"a", "b", "c"}, cluster{}
 	var reserved []net.Listener
 	var routes []string

@@ -60,6 +60,9 @@ var stallFixture struct {
 
 // stallOn is stall with a server each for the submitter and the worker.
 func stallOn(t *testing.T, s, workers *natsServer, flags ...string) stalledRun {
+	if testing.Short() {
+		t.Skip("waits for redeliveries")
+	}
 	base := filepath.Dir(modelPath)
 	dir, slow := filepath.Join(base, "root"), filepath.Join(base, "root", "b", "slow.gz")
 	stallFixture.Do(func() {

@@ -24,6 +24,9 @@ type browser struct {
 }
 
 func openBrowser(t *testing.T) browser {
+	if testing.Short() {
+		t.Skip("starts a browser")
+	}
 	t.Parallel()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Program(t, "chromium", "chromium-browser", "google-chrome")),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
