@@ -73,7 +73,7 @@ func (f *outputFlags) isOwn(path string) bool {
 	name := filepath.Base(f.path)
 	written := []string{name, resume.JournalOf(name)}
 	if isBinaryTable(*f) {
-		written = append(written, spoolOf(name), resume.JournalOf(spoolOf(name)))
+		written = append(written, spoolOf(name), resume.JournalOf(spoolOf(name)), samplesOf(outputFlags{path: name}))
 	}
 	return isBinaryTable(*f) && atomicfile.IsDraft(path) || slices.Contains(written, filepath.Base(path))
 }

@@ -114,9 +114,13 @@ func TestBrokenRunsEndAsUnbrokenOnes(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			fresh := func() command { return command{t, t.TempDir(), c.name, c.args} }
+			outputs := []string{c.name}
+			if filepath.Ext(c.name) == ".npy" {
+				outputs = append(outputs, c.name+".csv")
+			}
 			unbroken := fresh()
 			want := unbroken.finish(unbroken.start("malgrain"))
-			if unbroken.expect(want, c.name); want.code != c.code {
+			if fresh().expect(want, outputs...); want.code != c.code {
 				t.Fatalf("an unbroken run exits %d: %s", want.code, want.summary)
 			}
 			expectRefusal := func(run command) {
@@ -135,8 +139,8 @@ func TestBrokenRunsEndAsUnbrokenOnes(t *testing.T) {
 				}
 				killed = killed.with("--resume")
 			}
-			killed.expect(want, c.name, c.name+".resume")
-			killed.expect(want, c.name, c.name+".resume")
+			killed.expect(want, append(outputs, c.name+".resume")...)
+			killed.expect(want, append(outputs, c.name+".resume")...)
 			expectRefusal(killed)
 
 			cramped := fresh().with("--resume")
@@ -146,7 +150,7 @@ func TestBrokenRunsEndAsUnbrokenOnes(t *testing.T) {
 				}
 			}
 			expectRefusal(cramped)
-			cramped.expect(want, c.name, c.name+".resume").AwaitMessage("resuming after")
+			cramped.expect(want, append(outputs, c.name+".resume")...).AwaitMessage("resuming after")
 		})
 	}
 }
