@@ -85,9 +85,10 @@ func (g *grower) split(at int, rows []int32, constant int) {
 		g.runs[len(g.runs)-1]++
 	}
 
+	class, mixed := g.majority(rows)
 	var best *column
 	bestCut, bestPurity := 0, 0.0
-	for i, mixed := constant, g.isMixed(rows); mixed && i < min(constant+g.tries, len(g.order)); i++ {
+	for i := constant; mixed && i < min(constant+g.tries, len(g.order)); i++ {
 		c := &g.columns[drawColumn(g.random, g.order, i)]
 		occupied := c.gather(g.bins, rows)
 		if bits.OnesCount64(occupied) == 1 {
@@ -100,8 +101,11 @@ func (g *grower) split(at int, rows []int32, constant int) {
 		}
 	}
 	if best == nil {
-		// Where the rows disagree, the trees' votes come out in their proportion.
-		g.nodes[at] = node{feature: leaf, next: int32(g.y[rows[g.random.IntN(len(rows))]])}
+		// Where equal rows disagree, the trees' votes come out in their proportion. A node that stops early votes for its majority.
+		if stoppedEarly := !mixed && len(g.runs) > 1; !stoppedEarly {
+			class = g.y[rows[g.random.IntN(len(rows))]]
+		}
+		g.nodes[at] = node{feature: leaf, next: int32(class)}
 		return
 	}
 	left, next := best.partition(rows, g.spare, bestCut), len(g.nodes)
@@ -111,16 +115,18 @@ func (g *grower) split(at int, rows []int32, constant int) {
 	g.split(next+1, rows[left:], constant)
 }
 
-// isMixed reports whether enough of a node's rows lie outside its largest class.
-func (g *grower) isMixed(rows []int32) bool {
+// majority returns a node's largest class, and whether enough of its rows lie outside that to split it.
+func (g *grower) majority(rows []int32) (class int, mixed bool) {
 	largest, strays := slices.Index(g.runs, slices.Max(g.runs)), 0.0
 	for run, size := range g.runs {
-		if run != largest {
+		if run == largest {
+			class = g.y[rows[0]]
+		} else {
 			strays += float64(size) * g.strayWeights[g.y[rows[0]]]
 		}
 		rows = rows[size:]
 	}
-	return strays >= 1
+	return class, strays >= 1
 }
 
 // chooseCut returns the last bin of the left side, given a bit for each bin that holds a row.
