@@ -83,6 +83,9 @@ func (a *app) evaluate(cmd *cobra.Command, dataset string, f evaluateFlags) (err
 	if f.Thumbnails = f.report != ""; f.Thumbnails && filepath.Clean(f.report) == filepath.Clean(f.predictions) {
 		return usageError(cmd, errors.New("--report and --predictions name the same file"))
 	}
+	if f.Compare && !f.Quick {
+		a.note("--compare fits three networks many times over; --quick leaves out the verdicts, and most of those fits")
+	}
 	measured, err := malgrain.Evaluate(cmd.Context(), dataset, f.EvaluateOptions)
 	if err != nil {
 		return err
