@@ -29,6 +29,7 @@ const (
 	headerBlock     = "header"
 	classifierBlock = "classifier"
 	signaturesBlock = "signatures"
+	cellsBlock      = "cells"
 	samplesBlock    = "samples"
 	thumbnailsBlock = "thumbnails"
 )
@@ -81,7 +82,7 @@ func New(c *corpus.Corpus, r verdict.Recipe, o verdict.FitOptions, j *verdict.Ju
 	}
 	file, err := writeBlocks([]block{
 		{Name: headerBlock, data: head}, {Name: classifierBlock, data: classifier}, {Name: signaturesBlock, data: signatures},
-		{Name: samplesBlock, data: samples.Bytes()}, {Name: thumbnailsBlock, data: thumbnails.Bytes()},
+		{Name: cellsBlock, data: j.Index.Cells()}, {Name: samplesBlock, data: samples.Bytes()}, {Name: thumbnailsBlock, data: thumbnails.Bytes()},
 	})
 	if err != nil {
 		return nil, err
@@ -118,7 +119,7 @@ func Open(file io.ReaderAt, size int64) (*Model, error) {
 	default:
 		return nil, fmt.Errorf("the model has format %d, newer than this release's %d, or is damaged: upgrade malgrain", version, format)
 	}
-	for _, decode := range []func() error{m.decodeHeader, m.decodeClassifier, m.decodeSamples} {
+	for _, decode := range []func() error{m.decodeHeader, m.decodeClassifier, m.decodeSamples, m.decodeCells} {
 		if err := decode(); err != nil {
 			return nil, fmt.Errorf("the model cannot be used: %w", err)
 		}
@@ -201,9 +202,18 @@ func (m *Model) decodeSamples() error {
 	}
 	if count := len(m.Index.Samples); r.Require(len(signatures) == count*likeness.Size, "its classes do not add up") {
 		m.Index.Signatures = unsafe.Slice((*likeness.Signature)(signatures), count)
-		m.Judge.Signatures = m.Index.Signatures
 	}
 	return r.Close()
+}
+
+func (m *Model) decodeCells() error {
+	cells, err := m.read(cellsBlock)
+	if cells == nil { // as in format 1
+		m.Judge.Index = likeness.ExactIndex(m.Index.Signatures)
+		return err
+	}
+	m.Judge.Index, err = likeness.OpenIndex(m.Index.Signatures, cells)
+	return err
 }
 
 func (m *Model) decodeThumbnails() ([]describe.Thumbnail, error) {

@@ -171,3 +171,10 @@ func FuzzOpen(f *testing.F) {
 		}
 	})
 }
+
+func TestCellsThatDoNotFitTheSignaturesAreRefused(t *testing.T) {
+	_, err := open(edited(cellsBlock, func([]byte) []byte { return []byte{1, 0, 0, 0, 7, 0, 0, 0, 0} }))
+	if err == nil || !strings.Contains(err.Error(), "cannot be used") {
+		t.Errorf("got %v", err)
+	}
+}

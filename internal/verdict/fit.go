@@ -60,14 +60,18 @@ func (f *Fitter) Predict(ctx context.Context, classifier Classifier, members []i
 }
 
 // newJudge returns a Judge that knows its training samples, and has learned nothing yet.
-func (f *Fitter) newJudge(members []int) *Judge {
-	return &Judge{Classes: f.Count(members), Benign: f.Benign, Signatures: f.Signatures(f.ByClass(members))}
+func (f *Fitter) newJudge(ctx context.Context, members []int) (*Judge, error) {
+	index, err := likeness.NewIndex(ctx, f.Signatures(f.ByClass(members)), f.Threads)
+	return &Judge{Classes: f.Count(members), Benign: f.Benign, Index: index}, err
 }
 
 // FitJudge fits a classifier and the rules around it.
 func (f *Fitter) FitJudge(ctx context.Context, members []int) (*Judge, error) {
-	j := f.newJudge(members)
 	predictions, err := f.predictOutOfFold(ctx, members)
+	if err != nil {
+		return nil, err
+	}
+	j, err := f.newJudge(ctx, members)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +79,7 @@ func (f *Fitter) FitJudge(ctx context.Context, members []int) (*Judge, error) {
 	if j.Scorer, err = f.FitClassifier(ctx, members); err != nil {
 		return nil, err
 	}
-	novelty, err := likeness.FitNovelty(ctx, j.Signatures, f.Threads)
+	novelty, err := j.Index.FitNovelty(ctx, f.Threads)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +93,7 @@ func (f *Fitter) FitJudge(ctx context.Context, members []int) (*Judge, error) {
 	j.Rules.Novelty, j.Rules.Radius = &novelty, make([]float64, len(j.Classes))
 	return j, parallel.For(ctx, f.Threads, len(j.Classes), func(_, class int) {
 		start, end := j.span(class)
-		j.Rules.Radius[class] = radius(j.Signatures[start:end])
+		j.Rules.Radius[class] = radius(j.Index.Signatures()[start:end])
 	})
 }
 
@@ -116,11 +120,21 @@ func (f *Fitter) predictOutOfFold(ctx context.Context, members []int) ([]Predict
 		if err != nil {
 			return nil, err
 		}
-		known := f.newJudge(train)
+		known, err := f.newJudge(ctx, train)
+		if err != nil {
+			return nil, err
+		}
+		margins := make([]float64, len(test))
+		err = parallel.For(ctx, f.Threads, len(test), func(_, at int) {
+			own, other := known.distances(&f.Entries[test[at]].Signature, Best(scores[at]))
+			margins[at] = other - own
+		})
+		if err != nil {
+			return nil, err
+		}
 		for at, i := range test {
-			own, other := known.distances(&f.Entries[i].Signature, Best(scores[at]))
 			class := f.Classes[i]
-			predictions = append(predictions, Prediction{Scores: scores[at], Class: class, Unseen: known.Classes[class].Samples == 0, Margin: other - own})
+			predictions = append(predictions, Prediction{Scores: scores[at], Class: class, Unseen: known.Classes[class].Samples == 0, Margin: margins[at]})
 			if class == f.Benign {
 				benignWanted--
 			}

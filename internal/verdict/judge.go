@@ -42,11 +42,11 @@ type Scorer interface {
 
 // A Judge gives verdicts. Scanning and evaluation use the same one.
 type Judge struct {
-	Classes    []corpus.Class
-	Benign     int // an index into Classes, or -1
-	Scorer     Scorer
-	Rules      Rules
-	Signatures []likeness.Signature // the training samples', class by class; none for a pretrained Scorer
+	Classes []corpus.Class
+	Benign  int // an index into Classes, or -1
+	Scorer  Scorer
+	Rules   Rules
+	Index   *likeness.Index // of the training samples, class by class; nil for a pretrained Scorer
 	// Covers, unless nil, reports whether the Scorer can judge a sample with these features at all.
 	Covers func(x []float32) bool
 }
@@ -82,9 +82,9 @@ func (j *Judge) Decide(x []float32, r *describe.Record) Decision {
 	d.Malice = Malice(d.Probabilities, j.Benign)
 
 	switch {
-	case r.Caveat == describe.Wrapped && !j.IsCopyOfMalware(&r.Signature):
+	case r.Caveat == describe.Wrapped && !j.findsMalwareCopy(j.Index, &r.Signature):
 		d.Reason, d.Moot = "wrapped by "+cmp.Or(r.Wrapper, "a packer or an installer")+", whose looks are no evidence", true
-	case j.Covers != nil && !j.Covers(x), j.Rules.Novelty != nil && !j.Rules.Novelty.IsInlier(&r.Signature, j.Signatures):
+	case j.Covers != nil && !j.Covers(x), j.Rules.Novelty != nil && !j.Index.IsInlier(*j.Rules.Novelty, &r.Signature):
 		d.Reason, d.Abstains, d.Moot = Unlike, true, true
 	case j.Benign < 0: // only the likeness to a family can show malice
 		if d.Family, d.Reason = j.name(d.Probabilities, &r.Signature); d.Family != "" {
@@ -111,8 +111,16 @@ func (j *Judge) Decide(x []float32, r *describe.Record) Decision {
 }
 
 // IsCopyOfMalware reports whether the nearest training sample is a near-copy, and malware.
+// A no may leave a file benign, so it takes an exact search.
 func (j *Judge) IsCopyOfMalware(signature *likeness.Signature) bool {
-	nearest := likeness.Nearest(signature, j.Signatures, 1, 1)
+	return j.findsMalwareCopy(j.Index, signature) || j.Index != nil && j.findsMalwareCopy(likeness.ExactIndex(j.Index.Signatures()), signature)
+}
+
+func (j *Judge) findsMalwareCopy(index *likeness.Index, signature *likeness.Signature) bool {
+	if index == nil {
+		return false
+	}
+	nearest := index.Nearest(signature, 1)
 	if len(nearest) == 0 || nearest[0].Distance > likeness.CopyDistance {
 		return false
 	} else if j.Benign < 0 {
@@ -139,14 +147,8 @@ func (j *Judge) name(probabilities []float64, signature *likeness.Signature) (fa
 
 // distances returns how far a signature lies from the nearest training sample of class, and of any other class.
 func (j *Judge) distances(signature *likeness.Signature, class int) (own, other float64) {
-	nearest := func(among []likeness.Signature) float64 {
-		if len(among) == 0 {
-			return 1
-		}
-		return likeness.Nearest(signature, among, 1, 1)[0].Distance
-	}
 	start, end := j.span(class)
-	return nearest(j.Signatures[start:end]), min(nearest(j.Signatures[:start]), nearest(j.Signatures[end:]))
+	return j.Index.Distances(signature, start, end)
 }
 
 // span returns where a class's signatures are.

@@ -44,12 +44,14 @@ func testJudge(sizes ...int) *Judge {
 		Policy: Policy{Calibration: Calibration{Power: 1}, MaliciousAbove: 0.875, BenignBelow: 0.125, Naming: Naming{Weights: [3]float64{0, 1, 0}, Above: 0.78}},
 		Radius: []float64{0.3, 0.3, 0.3},
 	}}
+	var signatures []likeness.Signature
 	for class, label := range []string{"A", "B", "benign"} {
 		j.Classes = append(j.Classes, corpus.Class{Label: label, Samples: sizes[class]})
 		for range sizes[class] {
-			j.Signatures = append(j.Signatures, randomSignature(byte(class)))
+			signatures = append(signatures, randomSignature(byte(class)))
 		}
 	}
+	j.Index = likeness.ExactIndex(signatures)
 	return j
 }
 
