@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -13,6 +15,7 @@ import (
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/source"
 	"github.com/malgrain/malgrain/internal/specimen"
+	"github.com/malgrain/malgrain/internal/testenv"
 	"github.com/malgrain/malgrain/plot"
 )
 
@@ -58,13 +61,19 @@ func TestExplainFindsTheSoleFileAndTheGravestNamesake(t *testing.T) {
 	if e := explain(s, zipped(benign, alpha, benign), "x!/a"); e.Result.Verdict != malgrain.Malicious || e.Nearest[0].Label != "Alpha" {
 		t.Errorf("a benign namesake hides the malicious member: %+v", e.Result)
 	}
+	item := malgrain.Item{Path: "x", Data: zipped(alpha, benign)}
+	for _, want := range s.ScanItem(t.Context(), item).Members {
+		if e := must(s.ExplainBySum(t.Context(), item, want.Path, want.SHA256)); !reflect.DeepEqual(e.Result, want) || e.Survey == nil {
+			t.Errorf("by its sum, %+v gives %+v", want, e.Result)
+		}
+	}
 }
 
 func TestATrainingSampleIsItsOwnNearest(t *testing.T) {
 	path := filepath.Join(dataset, "Gamma", "003.bin")
 	e := explain(newScanner(malgrain.ScanOptions{}), must(os.ReadFile(path)), "")
 	nearest := e.Nearest[0]
-	if nearest.SHA256 != e.Result.SHA256 || nearest.Distance != 0 || len(e.Borders) != 7 || len(e.Responses) != 6 {
+	if nearest.SHA256 != e.Result.SHA256 || nearest.Distance != 0 || e.Borders != nil || e.Responses != nil {
 		t.Fatalf("got %+v, %d borders and %d responses", nearest.Neighbour, len(e.Borders), len(e.Responses))
 	}
 	own := samplesOf(e.Thumbnail)
@@ -78,7 +87,7 @@ func TestATrainingSampleIsItsOwnNearest(t *testing.T) {
 func samplesOf(p plot.Picture) []byte { return p.Bytes(new([]byte), 0, p.Len()) }
 
 func picturesOf(e *malgrain.Explanation) [][]byte {
-	pictures := [][]byte{samplesOf(e.Survey.Plot), samplesOf(e.Thumbnail)}
+	pictures := [][]byte{samplesOf(e.Survey.Plot)}
 	for _, f := range e.Borders {
 		pictures = append(pictures, samplesOf(f.Picture))
 	}
@@ -89,19 +98,20 @@ func picturesOf(e *malgrain.Explanation) [][]byte {
 }
 
 func TestExplanationsAreInertAndBoundedUnderEveryLayout(t *testing.T) {
-	small := generate(t, map[string]int{"Alpha": 5, "Beta": 5})
 	for _, layout := range []plot.Layout{
 		{Channels: 1}, {Channels: 3, Width: 7}, {Channels: 1, Width: 5000, MaxBytes: 30_000}, must(plot.LoadLayout("rgb224")),
 	} {
-		s := trainScanner(t, small, malgrain.TrainOptions{Recipe: "sfta-gda", LearnOptions: malgrain.LearnOptions{Options: malgrain.Options{Layout: &layout}, Benign: malgrain.NoBenign}})
-		for _, size := range []int{1, 100, 5000, 1 << 20} {
+		bare := func(data []byte) *malgrain.Explanation {
+			return must(malgrain.Explain(t.Context(), malgrain.Item{Path: "x", Data: data}, "", malgrain.ScanOptions{Options: malgrain.Options{Layout: &layout}}))
+		}
+		for _, size := range []int{1, 100, 5000, 600_000} {
 			data := randomBytes(size)
 			twin := slices.Clone(data)
 			for i := range twin {
 				twin[i] &= 0xf0
 			}
-			e := explain(s, data, "")
-			if !slices.EqualFunc(picturesOf(e), picturesOf(explain(s, twin, "")), bytes.Equal) {
+			e := bare(data)
+			if len(e.Borders) != 7 || len(e.Responses) != 6 || !slices.EqualFunc(picturesOf(e), picturesOf(bare(twin)), bytes.Equal) {
 				t.Errorf("%v, %d bytes: the pictures tell of the lower four bits", layout, size)
 			}
 			v := e.Survey
@@ -136,5 +146,113 @@ func TestExplainTellsAWatcherOfEachMemberOnce(t *testing.T) {
 	must(newScanner(malgrain.ScanOptions{}).Explain(ctx, item, ""))
 	if !slices.Equal(seen, []string{"zip!/a", "zip!/b"}) {
 		t.Errorf("it heard of %q", seen)
+	}
+}
+
+const plantedSize = 24 << 10
+
+// planted returns a benign file with the block of a made-up family at an offset.
+func planted(seed uint64, at int) []byte {
+	file := specimen.Sized(specimen.Benign, seed, 160<<10)
+	for i := range plantedSize {
+		file[at+i] = 0x90 + byte(i*i%23)
+	}
+	return file
+}
+
+func TestTheTopRegionIsAPlantedBlock(t *testing.T) {
+	dir := t.TempDir()
+	for i := range 20 {
+		writeFile(t, filepath.Join(dir, "benign", fmt.Sprint(i)), specimen.Sized(specimen.Benign, uint64(i), 160<<10))
+		writeFile(t, filepath.Join(dir, "Planted", fmt.Sprint(i)), planted(uint64(100+i), 2000+6000*i))
+	}
+	model := must(malgrain.Train(t.Context(), dir, malgrain.TrainOptions{}))
+	const at, padding = 110_000, 64 << 10
+	file := planted(200, at)
+	padded := slices.Clone(file)
+	clear(padded[8192:][:padding/2])
+	var png bytes.Buffer
+	must(0, must(plot.Layout{Channels: 1}.Draw(file, int64(len(file)))).WritePNG(&png))
+	for name, sample := range map[string]struct {
+		input malgrain.Input
+		data  []byte
+	}{"a file": {malgrain.Bytes, file}, "a plot": {malgrain.Plots, png.Bytes()}, "a padded file": {malgrain.Bytes, append(padded, make([]byte, padding)...)}} {
+		s := must(malgrain.NewScanner(model, malgrain.ScanOptions{Options: malgrain.Options{Input: sample.input}}))
+		e := explain(s, sample.data, "")
+		if len(e.Regions) == 0 || e.Occlusion.Supports != "malware" || e.Occlusion.InRows {
+			t.Fatalf("%s gives %+v and %+v", name, e.Result, e.Occlusion)
+		}
+		top := e.Regions[0]
+		if shared := min(top.End, at+plantedSize) - max(top.Start, at); shared < max(plantedSize, top.End-top.Start)*2/3 || len(top.Sections) == 0 {
+			t.Errorf("the regions of %s are %+v", name, e.Regions)
+		}
+		if name == "a padded file" && (len(e.LeftOut) < 2 || e.LeftOut[0].Start > 8192 || e.LeftOut[len(e.LeftOut)-1].End != e.Result.Size) {
+			t.Errorf("left out: %v", e.LeftOut)
+		}
+	}
+}
+
+func TestARegionsProbabilityIsThatOfAScanWithItBlanked(t *testing.T) {
+	s := trainScanner(t, dataset, malgrain.TrainOptions{LearnOptions: malgrain.LearnOptions{Options: malgrain.Options{WholeFiles: true}}})
+	for class, supports := range map[string]string{"Alpha": "malware", specimen.Benign: "benign"} {
+		e := explain(s, newFile(class), "")
+		if len(e.Regions) == 0 || e.Occlusion.Supports != supports {
+			t.Fatalf("%s gives %+v", class, e.Evidence)
+		}
+		for _, r := range e.Regions {
+			blanked := newFile(class)
+			clear(blanked[r.Start:r.End])
+			want := *s.Scan(t.Context(), "x", blanked).Opinions[0].Score
+			if supports == "benign" {
+				want = 1 - want
+			}
+			if math.Abs(r.Without-want) > 1e-9 || r.Without >= e.Occlusion.Probability {
+				t.Errorf("%s: a scan without %+v gives %v", class, r, want)
+			}
+		}
+	}
+}
+
+func TestAResizedPlotHasRegionsOfRows(t *testing.T) {
+	layout := plot.Layout{Channels: 3, Width: 100, Resize: [2]int{64, 64}}
+	model := must(malgrain.Train(t.Context(), dataset, malgrain.TrainOptions{LearnOptions: malgrain.LearnOptions{Options: malgrain.Options{Layout: &layout}}}))
+	var png bytes.Buffer
+	file := newFile("Alpha")
+	must(0, must(layout.Draw(file, int64(len(file)))).WritePNG(&png))
+	e := explain(must(malgrain.NewScanner(model, malgrain.ScanOptions{Options: malgrain.Options{Input: malgrain.Plots}})), png.Bytes(), "")
+	if len(e.Regions) == 0 || !e.Occlusion.InRows || e.Regions[0].End > 64 || e.Facts != nil {
+		t.Errorf("got %+v and %+v", e.Result, e.Regions)
+	}
+}
+
+func TestNoEvidenceContradictsTheVerdict(t *testing.T) {
+	s := newScanner(malgrain.ScanOptions{})
+	if e := explain(s, []byte("0123456789"), ""); e.Scored || e.Regions != nil || e.Nearest != nil || e.Facts == nil {
+		t.Errorf("ten bytes give %+v", e)
+	}
+	host := slices.Concat(newFile(specimen.Benign), zipped(member{"a", newFile("Alpha")}))
+	if e := explain(s, host, ""); e.Result.Verdict != malgrain.Malicious || e.DecidedBy != "x!/a" || e.Regions != nil || e.Nearest != nil || e.Survey == nil {
+		t.Errorf("a benign program with malware attached gives %+v", e)
+	}
+}
+
+func TestExplainWithNoModel(t *testing.T) {
+	e := must(malgrain.Explain(t.Context(), malgrain.Item{Path: "x", Data: zipped(member{"a", newFile("Alpha")})}, "x!/a", malgrain.ScanOptions{}))
+	if r := e.Result; r.Verdict != malgrain.Unknown || r.Reason != "there is no model" || r.Opinions != nil || e.Models != nil || e.Facts.TLSH == "" || e.Regions != nil {
+		t.Errorf("got %+v", e)
+	}
+}
+
+func TestExplainWithEMBER2024(t *testing.T) {
+	ember := must(malgrain.LoadModel(testenv.Shared(t, "ember/EMBER2024_PE.model")))
+	alone := explain(must(malgrain.NewScanner(ember, malgrain.ScanOptions{})), newFile("Alpha"), "")
+	if len(alone.Reasons) == 0 || alone.Regions != nil || alone.Borders != nil || !alone.Scored {
+		t.Errorf("alone, it gives %+v", alone)
+	}
+	own := must(malgrain.LoadModel(modelPath))
+	e := explain(must(malgrain.NewMultiScanner([]*malgrain.Model{ember, own}, malgrain.ScanOptions{})), newFile("Alpha"), "")
+	agrees := alone.Result.Verdict == malgrain.Malicious
+	if e.Model.Hash != own.Info().Hash || len(e.Regions) == 0 || e.Nearest[0].Label != "Alpha" || (e.Reasons != nil) != agrees {
+		t.Errorf("beside a trained model, it gives %+v", e)
 	}
 }

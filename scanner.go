@@ -84,9 +84,9 @@ func (s *Scanner) ScanAll(ctx context.Context, items iter.Seq[Item]) iter.Seq[Re
 	return parallel.Ordered(ctx, s.options.Threads, items, s.ScanItem)
 }
 
-// An Explanation shows a sample as the model sees it: its Result, a Survey of where things lie in it, and the
-// Nearest training samples. Its size does not grow with the sample's, and its pictures are made from the upper
-// four bits of each byte, so that no program can be rebuilt from them.
+// An Explanation says why a sample has its verdict: its Result, the Regions or Reasons that swayed the model, the Nearest
+// training samples, its Facts, and a Survey of where things lie in it. As JSON, it is the output of explain --json.
+// Its pictures are small, and made from the upper four bits of each byte, so that no program can be rebuilt from them.
 type Explanation = scan.Explanation
 
 // ErrNoMember is the error of Explain for a member that the item does not hold.
@@ -96,5 +96,19 @@ var ErrNoMember = scan.ErrNoMember
 // that result path, such as outer.zip!/inner.exe. Of members that share a path, it takes the gravest.
 // A sample that cannot be read is no error: as in a scan, its verdict is Error.
 func (s *Scanner) Explain(ctx context.Context, item Item, member string) (*Explanation, error) {
-	return s.engine.Explain(ctx, item, member)
+	return s.ExplainBySum(ctx, item, member, "")
+}
+
+// ExplainBySum tells members that share a path apart by their Result's SHA256, unless sum is empty.
+func (s *Scanner) ExplainBySum(ctx context.Context, item Item, member, sum string) (*Explanation, error) {
+	return s.engine.Explain(ctx, item, member, sum)
+}
+
+// Explain is Scanner.Explain with no model: it gives a sample's facts and pictures, and the verdict Unknown.
+func Explain(ctx context.Context, item Item, member string, options ScanOptions) (*Explanation, error) {
+	s, err := NewScanner(&Model{file: scan.NoModel(describe.Options(options.Options))}, options)
+	if err != nil {
+		return nil, err
+	}
+	return s.Explain(ctx, item, member)
 }

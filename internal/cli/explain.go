@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -17,36 +18,37 @@ import (
 func (a *app) explainCommand() *cobra.Command {
 	var flags scannerFlags
 	var output string
+	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "explain -m MODEL PATH -o FILE.html",
-		Short: "Write a page that shows one file as the model sees it",
-		Long: "Write one self-contained HTML page with a file's verdict, plot, sections, entropy, texture and nearest\n" +
-			"training samples. No program can be rebuilt from the page, so it is safe to pass on.\n\n" +
+		Use:   "explain [-m MODEL].. PATH (-o FILE.html | --json)",
+		Short: "Show why a file has its verdict",
+		Long: "Write one self-contained HTML page with a file's verdict, the regions or features that drove it, its plot, its facts\n" +
+			"and the nearest training samples. With no model, it has the plot and the facts. No program can be rebuilt from\n" +
+			"the page, so it is safe to pass on.\n\n" +
 			"PATH is a file, - for standard input, or an archive's member such as 'outer.zip!/inner.exe'.\n" +
 			"Exits 2 if the file could not be scanned, else 0 whatever the verdict.",
 		Args: takes(cobra.ExactArgs(1), "one file"),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.explain(cmd.Context(), args[0], output, flags) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.explain(cmd.Context(), args[0], output, asJSON, flags)
+		},
 	}
 	flags.add(cmd)
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write the page to `FILE.html`; - is standard output")
-	_ = cmd.MarkFlagRequired("output")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE.html`; - is standard output")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "write the evidence as JSON, in place of the page")
+	cmd.MarkFlagsOneRequired("output", "json")
 	return cmd
 }
 
-func (a *app) explain(ctx context.Context, path, output string, f scannerFlags) error {
+func (a *app) explain(ctx context.Context, path, output string, asJSON bool, f scannerFlags) error {
 	item := malgrain.Item{Path: outermost(path)}
 	if item.Path == "-" {
 		item.Stream = os.Stdin
 	}
 	target := outputFlags{path: output}
-	if err := target.check([]string{item.Path}, "", append([]string{f.model, f.layout}, f.allow...)...); err != nil {
+	if err := target.check([]string{item.Path}, "", f.layout); err != nil {
 		return err
 	}
-	scanner, err := a.newScanner(f)
-	if err != nil {
-		return err
-	}
-	e, err := scanner.Explain(ctx, item, path)
+	e, err := a.explanation(ctx, item, path, f)
 	if err != nil {
 		return err
 	}
@@ -56,14 +58,24 @@ func (a *app) explain(ctx context.Context, path, output string, f scannerFlags) 
 	switch r := e.Result; {
 	case e.Container && len(r.Members) > 0 && e.Sole == nil:
 		return fmt.Errorf("%s holds several files: name one, such as '%s'; scan lists them all", path, example(r))
-	case r.Verdict == malgrain.Error && e.Survey == nil:
+	case r.Verdict == malgrain.Error && e.Survey == nil && !asJSON:
 		return fmt.Errorf("%s: %s", r.Path, r.Reason)
 	}
 
+	write := func(file *os.File) error {
+		if !asJSON {
+			return page.Explain(file, e)
+		}
+		line, err := report.AppendJSON(nil, e)
+		if err == nil {
+			_, err = file.Write(line)
+		}
+		return err
+	}
 	if target.path == "" {
-		err = page.Explain(os.Stdout, e)
+		err = write(os.Stdout)
 	} else {
-		err = atomicfile.Write(output, func(file *os.File) error { return page.Explain(file, e) })
+		err = atomicfile.Write(output, write)
 	}
 	if err != nil {
 		return err
@@ -76,6 +88,21 @@ func (a *app) explain(ctx context.Context, path, output string, f scannerFlags) 
 		return exitFailed
 	}
 	return err
+}
+
+// explanation asks the models, if there are any.
+func (a *app) explanation(ctx context.Context, item malgrain.Item, member string, f scannerFlags) (*malgrain.Explanation, error) {
+	scanner, err := a.newScanner(f)
+	if err == nil {
+		return scanner.Explain(ctx, item, member)
+	} else if !errors.Is(err, errNoModel) {
+		return nil, err
+	}
+	options, err := a.options(f.sampleFlags)
+	if err != nil {
+		return nil, err
+	}
+	return malgrain.Explain(ctx, item, member, malgrain.ScanOptions{Options: options, Passwords: f.passwords})
 }
 
 // outermost returns the file on disk that a path such as outer.zip!/inner.exe starts in. A folder's name may end in ! too.

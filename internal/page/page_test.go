@@ -19,6 +19,8 @@ import (
 	"github.com/malgrain/malgrain/eval"
 	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/evaluation"
+	"github.com/malgrain/malgrain/internal/facts"
+	"github.com/malgrain/malgrain/internal/scan"
 	"github.com/malgrain/malgrain/internal/specimen"
 	"github.com/malgrain/malgrain/plot"
 )
@@ -80,7 +82,7 @@ func checked[T any](t *testing.T, write func(io.Writer, T) error, data T, wanted
 
 func TestExplain(t *testing.T) {
 	options := malgrain.TrainOptions{Recipe: "sfta-gda"}
-	options.Layout = &plot.Layout{Channels: 3, MaxBytes: 200_000}
+	options.Layout = &plot.Layout{Channels: 3, MaxBytes: 20_000}
 	model := must(malgrain.Train(t.Context(), writeDataset(t, "Alpha", specimen.Benign), options))
 	scanner := must(malgrain.NewScanner(model, malgrain.ScanOptions{}))
 	explain := func(data []byte) *malgrain.Explanation {
@@ -88,17 +90,19 @@ func TestExplain(t *testing.T) {
 	}
 	const shown = `"'><script>\u202e\x1b\xff`
 
-	e := explain(specimen.Sized("Alpha", 1, 1<<20))
+	e := explain(specimen.New("Alpha", 1))
 	e.Result.Family, e.Result.Reason, e.Result.Candidates[0].Label, e.Model.Recipe = hostile, hostile, hostile, hostile
 	e.Result.Warnings = append(e.Result.Warnings, hostile+": "+hostile)
 	e.Survey.Sections[1].Name, e.Nearest[0].Label, e.Nearest[0].Path = hostile, hostile, `C:\private\`+hostile
-	if _, pictures := checked(t, Explain, e, shown, "Not read: 828.7 KiB", "0x400"); pictures != 1+1+5+7+2*6 {
+	e.Regions, e.Occlusion.Supports, e.DecidedBy = []scan.Region{{End: 1, Weight: 1, Sections: []string{hostile}}}, hostile, hostile
+	e.Facts, e.LeftOut = &facts.Facts{Signer: hostile, Packer: hostile}, []scan.Gap{{Start: 4096, End: 8192}}
+	if _, pictures := checked(t, Explain, e, shown, "Not read: ", "0x400", "Regions that speak for"); pictures != 1+1+len(e.Nearest)+7 {
 		t.Errorf("got %d pictures", pictures)
 	}
 	for i := range e.Nearest {
 		e.Nearest[i].Thumbnail = plot.Picture{}
 	}
-	checked(t, Explain, e, "trained from a table")
+	checked(t, Explain, e, "keeps no pictures")
 	checked(t, Explain, explain([]byte{}), "the file is empty")
 	checked(t, Explain, explain([]byte{7}), "1 byte", "No PE headers")
 	checked(t, Explain, must(scanner.Explain(t.Context(), malgrain.Item{Path: "missing"}, "")), "could not be scanned")

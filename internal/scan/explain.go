@@ -3,34 +3,34 @@ package scan
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/malgrain/malgrain/internal/corpus"
-	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/ember"
+	"github.com/malgrain/malgrain/internal/facts"
 	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/source"
 	"github.com/malgrain/malgrain/internal/verdict"
-	"github.com/malgrain/malgrain/internal/view"
-	"github.com/malgrain/malgrain/likeness"
-	"github.com/malgrain/malgrain/plot"
-	"github.com/malgrain/malgrain/texture"
-)
-
-const (
-	figureWidth, figureHeight = 160, 224
-	lookAlikesShown           = 5
 )
 
 // ErrNoMember is the error of Explain for a member that the item does not hold.
 var ErrNoMember = errors.New("no such member")
 
-// An Explanation shows a sample as the model sees it.
+// An Explanation says why a sample has its verdict.
 type Explanation struct {
 	// Result is what a scan gives for the sample.
 	Result Result
+	// Models holds the scanner's, if it has any, and Model is the one that decided, or else the first.
 	Model  modelfile.Info
+	Models []modelfile.Info
+	// Scored says that the probabilities in Result bear on the verdict.
+	Scored bool
+	// DecidedBy is the path of the member whose verdict the sample took, if it did. Its Evidence is then empty.
+	DecidedBy string
 	// Container marks an archive that is judged by its members alone.
 	Container bool
 	// Sole explains the only file in a Container, however deeply it is wrapped. It is nil if there are several.
@@ -38,55 +38,68 @@ type Explanation struct {
 	Figures
 }
 
-// Figures is empty for a container, and for a sample that is empty or unreadable.
-type Figures struct {
-	Survey    *view.Survey
-	Borders   []texture.BorderFigure
-	Responses []texture.GaborFigure
-	Thumbnail plot.Picture
-	// Nearest holds the training samples most like this one, nearest first.
-	Nearest []LookAlike
+// MarshalJSON gives the Result's object with the evidence added, and no pictures.
+func (e *Explanation) MarshalJSON() ([]byte, error) {
+	var thresholds *modelfile.Thresholds
+	if e.Scored {
+		thresholds = &e.Model.Thresholds
+	}
+	return json.Marshal(struct {
+		Result
+		DecidedBy  string                `json:"decided_by,omitempty"`
+		Thresholds *modelfile.Thresholds `json:"thresholds,omitempty"`
+		Neighbours []LookAlike           `json:"neighbours"`
+		Regions    []Region              `json:"regions"`
+		Occlusion  *Occlusion            `json:"occlusion,omitempty"`
+		LeftOut    []Gap                 `json:"left_out,omitempty"`
+		Features   []ember.Reason        `json:"features,omitempty"`
+		Facts      *facts.Facts          `json:"facts,omitempty"`
+	}{e.Result, e.DecidedBy, thresholds, append([]LookAlike{}, e.Nearest...), append([]Region{}, e.Regions...), e.Occlusion, e.LeftOut, e.Reasons, e.Facts})
 }
 
-// A LookAlike is a training sample. Its Thumbnail has no pixels if the model keeps none.
-type LookAlike struct {
-	corpus.Neighbour
-	Thumbnail plot.Picture
-}
-
-// evidence is what Explain keeps of each file. Only one that may be chosen has figures.
-type evidence struct {
+// judged is what Explain keeps of each file. Only one that may be chosen has figures.
+type judged struct {
 	own     Result
+	decider *voter // nil if no model was asked
+	scored  bool
+	wanted  bool
 	figures *Figures
 }
 
-// Explain is malgrain.Scanner.Explain.
-func (s *Scanner) Explain(ctx context.Context, item source.Item, member string) (*Explanation, error) {
+// Explain is malgrain.Scanner.ExplainBySum.
+func (s *Scanner) Explain(ctx context.Context, item source.Item, member, sum string) (*Explanation, error) {
 	wanted := asInJSON(cmp.Or(member, item.Path))
 	var failure, unopened error
 	first, gravest := true, verdict.Verdict("")
-	tree := source.ReadTree(ctx, s.reader, item, nil, func(sample *source.Sample) (e evidence) {
+	tree := source.ReadTree(ctx, s.reader, item, nil, func(sample *source.Sample) (j judged) {
 		path := asInJSON(sample.Path)
 		if !isAtOrIn(path, wanted) {
 			if sample.Err != nil && unopened == nil && isAtOrIn(wanted, path) {
 				unopened = fmt.Errorf("%s: %w", sample.Path, sample.Err)
 			}
-			return e
+			return j
 		}
-		e.own, _ = s.judge(ctx, sample)
-		graver := path == wanted && (sample.Archive || verdict.Gravity(e.own.Verdict) > verdict.Gravity(gravest))
+		var decider *vote
+		if j.own, decider = s.judge(ctx, sample); decider != nil {
+			j.decider, j.scored = decider.voter, decider.hasScores() && j.own.Verdict == decider.Verdict
+		}
+		if decider != nil && s.hasNoModel() {
+			j.own.dropOpinion()
+		}
+		j.wanted = path == wanted && (sum == "" || strings.EqualFold(sum, hex.EncodeToString(sample.SHA256[:])))
+		graver := j.wanted && (sample.Archive || verdict.Gravity(j.own.Verdict) > verdict.Gravity(gravest))
 		if graver {
-			gravest = e.own.Verdict
+			gravest = j.own.Verdict
 		}
 		// Only a container's first file can turn out to be its sole one, and by then its bytes are gone.
 		if (graver || first) && sample.HasBytesToJudge() {
-			e.figures = new(Figures)
-			failure = cmp.Or(failure, s.illustrate(ctx, e.figures, sample))
+			j.figures = new(Figures)
+			failure = cmp.Or(failure, s.illustrate(ctx, j.figures, sample, decider))
 		}
 		first = false
-		return e
+		return j
 	})
-	found := s.gravestAt(tree, wanted)
+	found := s.gravestWanted(tree)
 	if found == nil {
 		failure = cmp.Or(unopened, fmt.Errorf("%s: %w", wanted, ErrNoMember))
 	}
@@ -96,23 +109,36 @@ func (s *Scanner) Explain(ctx context.Context, item source.Item, member string) 
 	return found, nil
 }
 
-// gravestAt explains the gravest of the files with this path, or the first of equals.
-func (s *Scanner) gravestAt(t *source.Tree[evidence], path string) (found *Explanation) {
-	if asInJSON(t.Path) == path {
+// gravestWanted explains the gravest of the files that were asked for, or the first of equals.
+func (s *Scanner) gravestWanted(t *source.Tree[judged]) (found *Explanation) {
+	if t.Value.wanted {
 		return s.explanationOf(t)
 	}
 	for _, member := range t.Members {
-		if e := s.gravestAt(member, path); found == nil || e != nil && verdict.Gravity(e.Result.Verdict) > verdict.Gravity(found.Result.Verdict) {
+		if e := s.gravestWanted(member); found == nil || e != nil && verdict.Gravity(e.Result.Verdict) > verdict.Gravity(found.Result.Verdict) {
 			found = e
 		}
 	}
 	return found
 }
 
-func (s *Scanner) explanationOf(t *source.Tree[evidence]) *Explanation {
-	e := &Explanation{Result: resultOf(t, func(e evidence) Result { return e.own }), Model: modelfile.Clone(s.voters[0].Info), Container: t.IsContainer()}
+func (s *Scanner) explanationOf(t *source.Tree[judged]) *Explanation {
+	e := &Explanation{Result: resultOf(t, func(j judged) Result { return j.own }), Container: t.IsContainer()}
 	if t.Value.figures != nil {
 		e.Figures = *t.Value.figures
+	}
+	deciding := decidingFile(t, e.Result)
+	if e.Scored = deciding.Value.scored; deciding != t {
+		e.DecidedBy = deciding.Path
+	}
+	if deciding != t || e.Result.Verdict == verdict.Error {
+		e.Evidence = Evidence{} // it is for a milder verdict
+	}
+	if !s.hasNoModel() {
+		e.Model = modelfile.Clone(cmp.Or(deciding.Value.decider, &s.voters[0]).Info)
+		for _, v := range s.voters {
+			e.Models = append(e.Models, modelfile.Clone(v.Info))
+		}
 	}
 	if sole := t.Sole(); sole != nil && !e.Result.Allowed {
 		e.Sole = s.explanationOf(sole)
@@ -120,41 +146,18 @@ func (s *Scanner) explanationOf(t *source.Tree[evidence]) *Explanation {
 	return e
 }
 
+// decidingFile returns the file in t whose own bytes gave r, t's result, its verdict.
+func decidingFile(t *source.Tree[judged], r Result) *source.Tree[judged] {
+	at := slices.IndexFunc(r.Members, func(member Result) bool { return member.Verdict == r.Verdict })
+	if at < 0 || t.Value.own.Verdict == r.Verdict {
+		return t
+	}
+	return decidingFile(t.Members[at], r.Members[at])
+}
+
 // asInJSON replaces each byte that is not UTF-8, so that a member is found by the path in its JSON result.
 func asInJSON(path string) string { return string([]rune(path)) }
 
 func isAtOrIn(path, archive string) bool {
 	return path == archive || strings.HasPrefix(path, archive+"!/")
-}
-
-// illustrate draws the figures, if the sample has a picture. If it has none, its Result says why.
-func (s *Scanner) illustrate(ctx context.Context, f *Figures, sample *source.Sample) error {
-	thumbnails, err := s.voters[0].Thumbnails()
-	if err != nil {
-		return err
-	}
-	drawable := false
-	err = s.voters[0].describer.WithPicture(ctx, sample, func(p plot.Picture) error {
-		drawable = true
-		survey, inert, err := view.Of(ctx, s.voters[0].describer, sample, p)
-		if err != nil {
-			return err
-		}
-		f.Survey = survey
-		f.Borders = texture.BorderFigures(ctx, inert, figureWidth, figureHeight)
-		f.Responses = texture.GaborFigures(ctx, inert, figureWidth, figureHeight)
-		f.Thumbnail, _ = describe.NewThumbnail(inert).Picture()
-		for _, n := range likeness.Nearest(new(likeness.Of(ctx, p)), s.voters[0].Index.Signatures, lookAlikesShown, int(s.cores.Limit)) {
-			alike := LookAlike{Neighbour: s.voters[0].Index.Neighbour(n)}
-			if thumbnails != nil {
-				alike.Thumbnail, _ = thumbnails[n.Index].Picture()
-			}
-			f.Nearest = append(f.Nearest, alike)
-		}
-		return nil
-	})
-	if !drawable {
-		return nil
-	}
-	return err
 }

@@ -1,0 +1,156 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/pe"
+	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/plot"
+)
+
+// regionGrain is the block of the default descriptors, and so the finest that they place anything.
+const regionGrain = 256
+
+// A Region is a part of a sample that swayed a model: bytes Start to End-1 of the file, or rows of a plot that has no offsets.
+type Region struct {
+	Start int64 `json:"start"`
+	End   int64 `json:"end"`
+	// Weight is by how much the natural log odds of what the region supports fall when it alone is set to zeros.
+	Weight float64 `json:"weight"`
+	// Without is the probability of that then.
+	Without float64 `json:"probability_without"`
+	// Sections names the parts of a PE file that it touches.
+	Sections []string `json:"sections,omitempty"`
+}
+
+// Occlusion is what a model makes of a sample with parts of its picture blanked.
+type Occlusion struct {
+	// Model is the model's hash.
+	Model string `json:"model"`
+	// Supports is "malware", "benign" or, for a model with no benign class, the family. Probability is its, with nothing blanked.
+	Supports    string  `json:"supports"`
+	Probability float64 `json:"probability"`
+	// InRows marks regions that count a plot's rows, not a file's bytes.
+	InRows bool `json:"in_rows,omitempty"`
+	// TooLarge marks a sample that was not searched.
+	TooLarge bool `json:"too_large,omitempty"`
+}
+
+// occlude finds the regions behind a vote. p is the whole sample's picture, of which f has the survey.
+func (f *Figures) occlude(ctx context.Context, v *vote, sample *source.Sample, p plot.Picture) error {
+	supports, isSupported := v.claim()
+	f.Occlusion = &Occlusion{Model: v.voter.Info.Hash, Supports: supports, Probability: logistic(logOdds(v.Probabilities, isSupported)), InRows: !f.Survey.Offsets}
+	d, form := &describe.Describer{Options: v.voter.describer.Options, Features: v.voter.Features, ValuesOnly: true}, v.form
+	search := regionSearch{size: int64(len(form.Data)), grain: regionGrain}
+	if d.Input == describe.Plots { // its samples are drawn again, as bytes
+		search.size, d.Input, d.Layout = int64(p.Len()), describe.Bytes, &plot.Layout{Channels: p.Channels, Width: p.Width}
+	} else if d.Layout.MaxBytes > 0 {
+		search.size = min(search.size, d.Layout.MaxBytes)
+	}
+	if f.Occlusion.InRows {
+		search.grain = int64(p.Width * p.Channels)
+	}
+	search.trials = int(min(maxTrials, maxTrialBytes/search.size))
+	if f.Occlusion.TooLarge = search.trials < minTrials; f.Occlusion.TooLarge {
+		return nil
+	}
+	err := sample.Reserve(ctx, 2*search.size)
+	if err != nil {
+		return err
+	}
+	if v.voter.describer.Input == describe.Plots {
+		form.Data, form.Size = p.Bytes(new([]byte), 0, p.Len()), search.size
+	}
+	intact, whole := form.Data[:search.size], logOdds(v.Probabilities, isSupported)
+	form.Data = slices.Clone(intact)
+	record, scores := new(describe.Record), make([]float64, len(v.Probabilities))
+	search.weigh = func(span pe.Span) float64 {
+		clear(form.Data[span.Start:span.End])
+		defer copy(form.Data[span.Start:], intact[span.Start:span.End])
+		if err = cmp.Or(err, d.DescribeForm(ctx, record, sample, form)); err != nil {
+			return 0
+		}
+		v.voter.Judge.Scorer.PredictTo(scores, record.Values)
+		v.voter.Judge.Rules.Policy.Calibration.Apply(scores)
+		return whole - logOdds(scores, isSupported)
+	}
+	for _, span := range search.run() {
+		r := Region{Start: inFile(span.Start, f.LeftOut), End: inFile(span.End-1, f.LeftOut) + 1, Weight: search.weights[span]}
+		if r.Without = logistic(whole - r.Weight); f.Occlusion.InRows {
+			r.Start, r.End = r.Start/search.grain, r.End/search.grain
+		}
+		for _, part := range f.Survey.Sections {
+			if part.Start < r.End && r.Start < part.End {
+				r.Sections = append(r.Sections, part.Name)
+			}
+		}
+		f.Regions = append(f.Regions, r)
+	}
+	return err
+}
+
+// claim returns what a vote's evidence is for, and the classes that make it up.
+// Mixed evidence is taken as for malware, since that is what an analyst must look into.
+func (v *vote) claim() (name string, includes func(class int) bool) {
+	j := v.voter.Judge
+	switch best := verdict.Best(v.Probabilities); {
+	case j.Benign < 0:
+		return j.Classes[best].Label, func(class int) bool { return class == best }
+	case v.Malice < j.Rules.Policy.BenignBelow:
+		return "benign", func(class int) bool { return class == j.Benign }
+	}
+	return "malware", func(class int) bool { return class != j.Benign }
+}
+
+func logOdds(probabilities []float64, includes func(class int) bool) float64 {
+	const least = 1e-300 // keeps certainty finite
+	in, out := least, least
+	for class, p := range probabilities {
+		if includes(class) {
+			in += p
+		} else {
+			out += p
+		}
+	}
+	return math.Log(in / out)
+}
+
+func logistic(logOdds float64) float64 { return 1 / (1 + math.Exp(-logOdds)) }
+
+// A Gap is bytes Start to End-1 of a program, which were left out of what a model judged.
+type Gap struct {
+	Start int64 `json:"start"`
+	End   int64 `json:"end"`
+}
+
+// gapsOf returns what a form lacks of its sample, in order: the program's filler, and perhaps all from some offset on.
+func gapsOf(form describe.Form, sample *source.Sample) (gaps []Gap) {
+	end := int64(len(form.Data))
+	if end == int64(len(sample.Data)) {
+		return nil
+	}
+	for _, span := range pe.Parse(sample.Data).Filler() {
+		if span.Start < end {
+			gaps, end = append(gaps, Gap(span)), end+span.End-span.Start
+		}
+	}
+	if end < sample.Size {
+		gaps = append(gaps, Gap{end, sample.Size})
+	}
+	return gaps
+}
+
+// inFile returns where the byte at an offset of a form lies in its file.
+func inFile(offset int64, gaps []Gap) int64 {
+	for _, gap := range gaps {
+		if gap.Start <= offset {
+			offset += gap.End - gap.Start
+		}
+	}
+	return offset
+}
