@@ -32,12 +32,9 @@ func LoadModel(path string) (*Model, error) {
 	return &Model{file}, nil
 }
 
-// ParseModel reads and checks the whole content of a model's file, which it keeps: do not change it afterwards.
+// ParseModel reads and checks the whole content of a model's file, or what MarshalForScans gave. It keeps that: do not change it afterwards.
 func ParseModel(encoded []byte) (*Model, error) {
-	file, err := modelfile.Open(bytes.NewReader(encoded), int64(len(encoded)))
-	if err == nil {
-		_, err = file.WriteTo(io.Discard)
-	}
+	file, err := modelfile.Parse(encoded)
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +58,10 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 	_, err := m.WriteTo(&encoded)
 	return encoded.Bytes(), err
 }
+
+// MarshalForScans is MarshalBinary without the feature rows, which are most of a large model. ParseModel makes
+// of it a model with the same hash and results, which can be neither saved nor updated.
+func (m *Model) MarshalForScans() ([]byte, error) { return m.file.ScanCopy() }
 
 // Info describes the model.
 func (m *Model) Info() ModelInfo { return modelfile.Clone(m.file.Info) }

@@ -66,6 +66,8 @@ type TrainOptions struct {
 	Recipe string
 	// Pool also trains on the samples that the data set holds out in its val or test folder.
 	Pool bool
+	// Compact leaves out the feature rows, file names and thumbnails, for a model that will be shared. It cannot be updated.
+	Compact bool
 }
 
 // Train makes a model from the data set at path: a folder of class folders, a folder with train and val folders
@@ -86,6 +88,10 @@ func Train(ctx context.Context, path string, options TrainOptions) (*Model, erro
 	if err != nil {
 		return nil, err
 	}
+	return fitModel(ctx, c, recipe, fit, options.Compact)
+}
+
+func fitModel(ctx context.Context, c *corpus.Corpus, recipe verdict.Recipe, fit verdict.FitOptions, compact bool) (*Model, error) {
 	if c.Unwrapped > 0 {
 		fit.Notef("unwrapped %d of the %d samples: each stands for the one file in it", c.Unwrapped, len(c.Entries)+c.HeldOut)
 	}
@@ -99,7 +105,13 @@ func Train(ctx context.Context, path string, options TrainOptions) (*Model, erro
 	if err != nil {
 		return nil, err
 	}
+	if compact {
+		modelfile.Anonymize(c)
+	}
 	file, err := modelfile.New(c, recipe, fit, judge)
+	if err == nil && !compact {
+		file, err = file.WithRows(c, fit.Seed)
+	}
 	if err != nil {
 		return nil, err
 	}

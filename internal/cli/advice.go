@@ -7,6 +7,7 @@ import (
 	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/dataset"
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/render"
 )
 
@@ -25,6 +26,8 @@ var advice = []struct {
 	{dataset.ErrNoLabelFile, "give --labels FILE"},
 	{dataset.ErrLabelColumn, "name it with --label-column"},
 	{corpus.ErrAllHeldOut, "--pool trains on those"},
+	{corpus.ErrNoLabel, "name their class with --label"},
+	{modelfile.ErrRowsTooLarge, "--compact leaves them out"},
 	{render.ErrPlotsAlready, "give --layout to draw them afresh"},
 }
 

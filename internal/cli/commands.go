@@ -11,6 +11,7 @@ func (a *app) commands() []*cobra.Command {
 		a.renderCommand(),
 		a.featuresCommand(),
 		a.trainCommand(),
+		a.updateCommand(),
 		a.evaluateCommand(),
 		a.scanCommand(),
 		a.explainCommand(),

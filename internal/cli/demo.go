@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ const (
 	demoFamilies = 5
 	demoPerClass = 30
 	demoFolds    = 5
+	demoLesson   = 5 // files of the untrained family, for update
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -65,7 +67,7 @@ func (a *app) demo(ctx context.Context, dir string) error {
 	if err := specimen.WriteDataset(samples, append(families[:demoFamilies:demoFamilies], specimen.Benign), demoPerClass, 1); err != nil {
 		return err
 	}
-	if err := writeInbox(inbox, families); err != nil {
+	if err := cmp.Or(writeInbox(inbox, families), specimen.WriteDataset(filepath.Join(dir, "more"), families[demoFamilies:], demoLesson, 1)); err != nil {
 		return err
 	}
 
@@ -101,6 +103,7 @@ func (a *app) demo(ctx context.Context, dir string) error {
 	tell("\nThe files stay in %[1]s. Try these there (in a clone, \"go install ./cmd/malgrain\" installs the command):\n"+
 		"  malgrain scan -m model.mg inbox --jsonl\n"+
 		"  malgrain explain -m model.mg inbox/new-%[2]s.bin -o explain.html\n"+
+		"  malgrain update -m model.mg more -o model.mg\n"+
 		"  malgrain similar -m model.mg inbox\n"+
 		"  malgrain cluster samples\n"+
 		"  malgrain evaluate samples --report report.html\n"+
@@ -111,7 +114,7 @@ func (a *app) demo(ctx context.Context, dir string) error {
 
 // writeInbox writes files that training has not seen. The last of families is not in training at all.
 func writeInbox(dir string, families []string) error {
-	const seed = 1 << 32
+	const seed = 1<<32 + 1 // about one new benign file in a hundred is too unusual for a verdict, and would make a poor example
 	files := map[string][]byte{
 		"new-" + families[0] + ".bin": specimen.New(families[0], seed),
 		"new-" + families[1] + ".bin": specimen.New(families[1], seed),

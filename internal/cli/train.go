@@ -10,6 +10,7 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/slice"
 )
 
 const datasetHelp = `DATASET is a folder of class folders, a folder with train/ and val/ (or test/) of those,
@@ -36,37 +37,45 @@ func (a *app) trainCommand() *cobra.Command {
 			if options.LearnOptions, err = a.learnOptions(flags); err != nil {
 				return err
 			}
-			if output == "" {
-				return usageError(cmd, errors.New("-o needs a file's name"))
-			}
-			if err := checkOutput(output, []string{args[0], flags.layout}, ""); err != nil {
-				return err
-			}
-			model, err := malgrain.Train(cmd.Context(), args[0], options)
-			if err != nil {
-				return err
-			}
-			if err := model.Save(output); err != nil {
-				return err
-			}
-			info := model.Info()
-			if info.HeldOut > 0 {
-				a.note("--pool trains on the held-out samples too")
-			}
-			var labels []string
-			for _, class := range info.Classes {
-				labels = append(labels, class.Label)
-			}
-			a.say("wrote %s: recipe %s, %d samples in %d classes (%.200s)", output, info.Recipe, model.Index().Len(), len(labels), strings.Join(labels, ", "))
-			return nil
+			return a.makeModel(cmd, args, output, func() (*malgrain.Model, error) { return malgrain.Train(cmd.Context(), args[0], options) })
 		},
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "the `MODEL` file to write")
 	cmd.Flags().StringVar(&options.Recipe, "recipe", malgrain.DefaultRecipe, "the `RECIPE`, such as sfta-gda")
-	cmd.Flags().BoolVar(&options.Pool, "pool", false, "also train on the data set's val/ or test/ folder")
+	addModelOutputFlags(cmd, &output, &options.Pool, &options.Compact)
 	flags.add(cmd)
-	_ = cmd.MarkFlagRequired("output")
 	return cmd
+}
+
+// addModelOutputFlags adds what train and update share.
+func addModelOutputFlags(cmd *cobra.Command, output *string, pool, compact *bool) {
+	cmd.Flags().StringVarP(output, "output", "o", "", "the `MODEL` file to write")
+	cmd.Flags().BoolVar(pool, "pool", false, "also train on the data set's val/ or test/ folder")
+	cmd.Flags().BoolVar(compact, "compact", false, "leave out feature rows, file names and thumbnails, for sharing; such a model cannot be updated")
+	_ = cmd.MarkFlagRequired("output")
+}
+
+// makeModel checks output, and saves there the model that fit makes of inputs.
+func (a *app) makeModel(cmd *cobra.Command, inputs []string, output string, fit func() (*malgrain.Model, error)) error {
+	if output == "" {
+		return usageError(cmd, errors.New("-o needs a file's name"))
+	}
+	if err := checkOutput(output, inputs, ""); err != nil {
+		return err
+	}
+	model, err := fit()
+	if err != nil {
+		return err
+	}
+	if err := model.Save(output); err != nil {
+		return err
+	}
+	info := model.Info()
+	if info.HeldOut > 0 {
+		a.note("--pool trains on the held-out samples too")
+	}
+	labels := slice.Map(info.Classes, func(c malgrain.Class) string { return c.Label })
+	a.say("wrote %s: recipe %s, %d samples in %d classes (%.200s)", output, info.Recipe, model.Index().Len(), len(labels), strings.Join(labels, ", "))
+	return nil
 }
 
 func (a *app) infoCommand() *cobra.Command {

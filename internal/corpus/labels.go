@@ -84,7 +84,7 @@ func (o LoadOptions) checkBenign(files *Collection) error {
 	for sample := range files.Samples {
 		labels[sample.Label] = true
 	}
-	if len(labels) < 2 || len(o.Samples) > 0 {
+	if len(labels) < 2 || len(o.Samples) > 0 || !o.AskBenign {
 		return nil
 	}
 	_, err := o.findBenign(slices.Sorted(maps.Keys(labels)))

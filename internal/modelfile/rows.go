@@ -1,0 +1,147 @@
+package modelfile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/facts"
+	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/wire"
+)
+
+// rowsBlock holds all that the other blocks lack for fitting the model again. It comes last.
+const rowsBlock = "rows"
+
+// maxRowText bounds a row beyond its values, so that a damaged length costs no memory.
+const maxRowText = 1 << 20
+
+// Anonymize takes from c what a model that is to be shared must not tell. The start of a sample's hash stands for its name.
+func Anonymize(c *corpus.Corpus) {
+	for i := range c.Entries {
+		e := &c.Entries[i]
+		e.Name, e.Thumbnail = hex.EncodeToString(e.SHA256[:6]), nil
+	}
+}
+
+// WithRows returns m, which New made of c, with the rows that an update needs.
+func (m *Model) WithRows(c *corpus.Corpus, seed uint64) (*Model, error) {
+	file, err := openBlocks(m.file)
+	if err != nil {
+		return nil, err
+	}
+	for i, b := range file.blocks {
+		if file.blocks[i].data, err = file.read(b.Name); err != nil {
+			return nil, err
+		}
+	}
+	rows, err := encodeRows(c, seed)
+	if err != nil {
+		return nil, err
+	}
+	whole, err := writeBlocks(append(file.blocks, block{Name: rowsBlock, data: rows}))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrRowsTooLarge, err)
+	}
+	return Open(bytes.NewReader(whole), int64(len(whole)))
+}
+
+// ErrRowsTooLarge is the error for a model that would fit in a file only without its rows.
+var ErrRowsTooLarge = errors.New("the feature rows do not fit")
+
+func encodeRows(c *corpus.Corpus, seed uint64) ([]byte, error) {
+	encoded := bytes.NewBuffer(binary.LittleEndian.AppendUint64(nil, seed))
+	out, err := zstd.NewWriter(encoded, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false))
+	if err != nil {
+		return nil, err
+	}
+	for _, i := range c.ByClass(c.All()) {
+		e := &c.Entries[i]
+		date, _ := e.Date.UTC().MarshalBinary() // fails only for an odd time zone
+		var row wire.Writer
+		for _, text := range []string{string(e.Type), string(e.Caveat), e.Wrapper, e.Group} {
+			row.Text(text)
+		}
+		row.Blob(date)
+		wire.Put(&row, []uint64{uint64(e.Size)})
+		wire.Put(&row, e.Values)
+		_, _ = out.Write(binary.LittleEndian.AppendUint32(nil, uint32(len(row.Bytes())))) // Close reports any error
+		_, _ = out.Write(row.Bytes())
+	}
+	err = out.Close()
+	return encoded.Bytes(), err
+}
+
+// Rows returns the samples that the model was fitted to, and the seed.
+func (m *Model) Rows() (_ *corpus.Corpus, seed uint64, _ error) {
+	const cannot = "the model cannot be updated"
+	if m.Info.Pretrained {
+		return nil, 0, errors.New(cannot + ": it is pretrained, and comes without its samples")
+	}
+	data, err := m.read(rowsBlock)
+	switch {
+	case err != nil:
+		return nil, 0, err
+	case m.Info.Format == 1:
+		return nil, 0, errors.New(cannot + ": an earlier release made it, which kept no feature rows; train it again")
+	case len(data) < 8:
+		return nil, 0, errors.New(cannot + ": it is compact, and so has no feature rows; update the whole model, or train again")
+	}
+	c := &corpus.Corpus{Method: MethodOf(m.Info), Features: m.Features, HeldOut: m.Info.HeldOut, Benign: m.Judge.Benign}
+	for _, class := range m.Info.Classes {
+		c.Labels = append(c.Labels, class.Label)
+	}
+	if c.Entries, err = m.decodeRows(data[8:]); err != nil {
+		return nil, 0, fmt.Errorf("the model's rows are damaged: %w", err)
+	}
+	return c, binary.LittleEndian.Uint64(data), nil
+}
+
+func (m *Model) decodeRows(data []byte) ([]corpus.Entry, error) {
+	thumbnails, err := m.Thumbnails()
+	if err != nil {
+		return nil, err
+	}
+	in, err := zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderMaxWindow(32<<20))
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	entries := make([]corpus.Entry, len(m.Index.Samples))
+	var encoded []byte
+	for i, s := range m.Index.Samples {
+		var length uint32
+		if err := binary.Read(in, binary.LittleEndian, &length); err != nil {
+			return nil, err
+		} else if int64(length) > int64(maxRowText+4*m.Features.Len()) {
+			return nil, errors.New("a row is too long")
+		}
+		encoded = slices.Grow(encoded[:0], int(length))[:length]
+		if _, err := io.ReadFull(in, encoded); err != nil {
+			return nil, err
+		}
+		e, row := &entries[i], wire.NewReader(encoded)
+		e.Sample = corpus.Sample{Item: source.Item{Path: s.Path}, Name: s.Path, Label: s.Label}
+		if e.SHA256, e.Signature = s.SHA256, m.Index.Signatures[i]; thumbnails != nil {
+			e.Thumbnail = thumbnails[i]
+		}
+		e.Type, e.Caveat, e.Wrapper, e.Group = facts.FileType(row.Text()), describe.Caveat(row.Text()), row.Text(), row.Text()
+		row.Require(e.Date.UnmarshalBinary(row.Blob()) == nil, "a date is malformed")
+		if size := wire.GetN[uint64](row, 1); size != nil {
+			e.Size = int64(size[0])
+		}
+		e.Values = wire.GetN[float32](row, m.Features.Len())
+		if err := row.Close(); err != nil {
+			return nil, err
+		}
+	}
+	return entries, nil
+}
