@@ -48,8 +48,8 @@ type gradientKernel func(filters, plane, gradients []float32, winners []uint16, 
 
 var (
 	convolveRow                        = convolveRowGo
-	filterGradients     gradientKernel = filterGradientsGo(Channels)
-	greyFilterGradients gradientKernel = filterGradientsGo(1)
+	filterGradients                    = filterGradientsGo(Channels)
+	greyFilterGradients                = filterGradientsGo(1)
 	inputGradients      gradientKernel = inputGradientsGo
 )
 
