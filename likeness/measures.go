@@ -64,7 +64,7 @@ func (p *probe) offerCells(cells []match, effort int, measured gapTo) bool {
 
 // run goes on from the likely samples to the cells whose centres are nearest by the measure itself.
 func (p *probe) run(measured gapTo) {
-	const effort = 2 * thorough
+	const effort = 16 * thorough // few files come this far, and a miss would turn one away
 	if !p.offerLikely(measured) {
 		return
 	}

@@ -189,6 +189,7 @@ func (m *Model) decodeSamples() error {
 		return err
 	}
 	m.Index = &corpus.Index{Origin: corpus.Origin{Name: Owner, Method: MethodOf(m.Info), Features: m.Info.Features, IsModel: true}}
+	m.Index.Samples = make([]corpus.Indexed, 0, len(signatures)/likeness.Size)
 	r := wire.NewReader(samples)
 	for _, class := range m.Info.Classes {
 		r.Require(class.Label != "" && class.Samples > 0, "a class has no label or no samples")
