@@ -82,7 +82,7 @@ func (j *Judge) Decide(x []float32, r *describe.Record) Decision {
 	d.Malice = Malice(d.Probabilities, j.Benign)
 
 	switch {
-	case r.Caveat == describe.Wrapped && !j.findsMalwareCopy(j.Index, &r.Signature):
+	case r.Caveat == describe.Wrapped && !j.findsMalwareCopy(&r.Signature):
 		d.Reason, d.Moot = "wrapped by "+cmp.Or(r.Wrapper, "a packer or an installer")+", whose looks are no evidence", true
 	case j.Covers != nil && !j.Covers(x), j.Rules.Novelty != nil && !j.Index.IsInlier(*j.Rules.Novelty, &r.Signature):
 		d.Reason, d.Abstains, d.Moot = Unlike, true, true
@@ -113,14 +113,23 @@ func (j *Judge) Decide(x []float32, r *describe.Record) Decision {
 // IsCopyOfMalware reports whether the nearest training sample is a near-copy, and malware.
 // A no may leave a file benign, so it takes an exact search.
 func (j *Judge) IsCopyOfMalware(signature *likeness.Signature) bool {
-	return j.findsMalwareCopy(j.Index, signature) || j.Index != nil && j.findsMalwareCopy(likeness.ExactIndex(j.Index.Signatures()), signature)
+	return j.findsMalwareCopy(signature) || j.Exact().findsMalwareCopy(signature)
 }
 
-func (j *Judge) findsMalwareCopy(index *likeness.Index, signature *likeness.Signature) bool {
-	if index == nil {
+// Exact returns the same Judge with searches that miss nothing, and whose time grows with the training set.
+func (j *Judge) Exact() *Judge {
+	exact := *j
+	if j.Index != nil {
+		exact.Index = likeness.ExactIndex(j.Index.Signatures())
+	}
+	return &exact
+}
+
+func (j *Judge) findsMalwareCopy(signature *likeness.Signature) bool {
+	if j.Index == nil {
 		return false
 	}
-	nearest := index.Nearest(signature, 1)
+	nearest := j.Index.Nearest(signature, 1)
 	if len(nearest) == 0 || nearest[0].Distance > likeness.CopyDistance {
 		return false
 	} else if j.Benign < 0 {
