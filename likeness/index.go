@@ -56,6 +56,9 @@ func (x *Index) search(query *Signature, k, limit, end, effort int) []match {
 		cell := x.cells[near.index()]
 		list.scanEach(query, x.all, take(cell[:countBelow(cell, end)], &left))
 	}
+	if left == effort && end == len(x.all) { // the near cells are all empty, as copies among the centres can leave them
+		list.scan(query, x.all, 0, end)
+	}
 	return list.best()
 }
 
@@ -80,10 +83,18 @@ func countBelow(ascending []int32, n int) int {
 // Distances returns how far query lies from the nearest that it finds of the signatures from start to
 // end-1, such as one class's, and from the nearest of the others. Where there is none, the distance is 1.
 func (x *Index) Distances(query *Signature, start, end int) (inside, outside float64) {
+	const clearMargin = 0.15 // a lesser one is worth a second, longer search
+	if inside, outside = x.distances(query, start, end, thorough); x.centres == nil || outside-inside >= clearMargin {
+		return inside, outside
+	}
+	return x.distances(query, start, end, 4*thorough)
+}
+
+func (x *Index) distances(query *Signature, start, end, effort int) (inside, outside float64) {
 	in, out := shortlist{k: 1, limit: kernel.MaxGap}, shortlist{k: 1, limit: kernel.MaxGap}
-	inLeft, outLeft := thorough, thorough
+	inLeft, outLeft := effort, effort
 	if x.centres != nil {
-		for _, near := range x.nearCells(query, thorough) {
+		for _, near := range x.nearCells(query, effort) {
 			cell := x.cells[near.index()]
 			from, to := countBelow(cell, start), countBelow(cell, end)
 			in.scanEach(query, x.all, take(cell[from:to], &inLeft))

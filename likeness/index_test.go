@@ -142,3 +142,12 @@ func FuzzOpenIndex(f *testing.F) {
 		}
 	})
 }
+
+func TestASearchGetsPastEmptyCells(t *testing.T) {
+	x := ExactIndex(lineage(1, 2*thorough, 60))
+	x.centres, x.cells = ExactIndex(make([]Signature, 100)), make([][]int32, 100)
+	x.cells[99] = ExactIndex(x.all).order()
+	if got := x.Nearest(&x.all[7], 1); len(got) != 1 || got[0].Distance != 0 {
+		t.Errorf("got %v", got)
+	}
+}
