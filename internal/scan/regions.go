@@ -43,7 +43,7 @@ func (s *regionSearch) run() []pe.Span {
 		if s.merit(seed) <= 0 {
 			break
 		}
-		s.found = append(s.found, s.refine(seed))
+		s.add(s.refine(seed))
 	}
 	slices.SortStableFunc(s.found, func(a, b pe.Span) int { return cmp.Compare(s.weights[b], s.weights[a]) })
 	least := minWeight
@@ -96,4 +96,24 @@ func (s *regionSearch) refine(span pe.Span) pe.Span {
 		span = best
 	}
 	return span
+}
+
+// add records a span. One that all but touches another of a like density joins it, as refining can cut a stretch of evidence in two.
+func (s *regionSearch) add(span pe.Span) {
+	density := func(span pe.Span) float64 { return s.weights[span] / float64(span.End-span.Start) }
+	for i, other := range s.found {
+		both := pe.Span{Start: min(span.Start, other.Start), End: max(span.End, other.End)}
+		gap, ratio := max(span.Start, other.Start)-min(span.End, other.End), density(span)/density(other)
+		if gap > (both.End-both.Start)/8 || ratio < 0.5 || ratio > 2 {
+			continue
+		}
+		s.found = slices.Delete(s.found, i, i+1)
+		if s.merit(both) > 0 && s.weights[both] > max(s.weights[span], s.weights[other]) {
+			span = both
+		} else {
+			s.found = append(s.found, other)
+		}
+		break
+	}
+	s.found = append(s.found, span)
 }
