@@ -213,6 +213,13 @@ func TestARegionsProbabilityIsThatOfAScanWithItBlanked(t *testing.T) {
 	}
 }
 
+func TestARashClassifierHasRegionsAndItsOwnFigures(t *testing.T) {
+	e := explain(trainScanner(t, dataset, malgrain.TrainOptions{Recipe: "gabor-gda"}), newFile("Alpha"), "")
+	if len(e.Regions) == 0 || e.Borders != nil || len(e.Responses) != 6 {
+		t.Errorf("got %+v, %+v and %d borders", e.Result, e.Occlusion, len(e.Borders))
+	}
+}
+
 func TestAResizedPlotHasRegionsOfRows(t *testing.T) {
 	layout := plot.Layout{Channels: 3, Width: 100, Resize: [2]int{64, 64}}
 	model := must(malgrain.Train(t.Context(), dataset, malgrain.TrainOptions{LearnOptions: malgrain.LearnOptions{Options: malgrain.Options{Layout: &layout}}}))

@@ -87,12 +87,14 @@ func (s *Scanner) Explain(ctx context.Context, item source.Item, member, sum str
 			j.own.dropOpinion()
 		}
 		j.wanted = path == wanted && (sum == "" || strings.EqualFold(sum, hex.EncodeToString(sample.SHA256[:])))
-		graver := j.wanted && (sample.Archive || verdict.Gravity(j.own.Verdict) > verdict.Gravity(gravest))
+		graver := j.wanted && verdict.Gravity(j.own.Verdict) > verdict.Gravity(gravest)
 		if graver {
 			gravest = j.own.Verdict
+		} else if !first {
+			decider = nil // it is shown only if a member of it decides, and then needs no evidence
 		}
 		// Only a container's first file can turn out to be its sole one, and by then its bytes are gone.
-		if (graver || first) && sample.HasBytesToJudge() {
+		if (graver || first || j.wanted && sample.Archive) && sample.HasBytesToJudge() {
 			j.figures = new(Figures)
 			failure = cmp.Or(failure, s.illustrate(ctx, j.figures, sample, decider))
 		}

@@ -57,7 +57,7 @@ type LookAlike struct {
 	Opposes bool `json:"opposes,omitempty"`
 }
 
-// illustrate draws the figures, if the sample has a picture. If it has none, its Result says why. decider is nil if no model was asked.
+// illustrate draws the figures, if the sample has a picture. If it has none, its Result says why. With no decider, there is no evidence.
 func (s *Scanner) illustrate(ctx context.Context, f *Figures, sample *source.Sample, decider *vote) error {
 	ofTexture, ofEmber, err := s.supporters(ctx, sample, decider)
 	if err != nil {
@@ -96,7 +96,7 @@ func (s *Scanner) illustrate(ctx context.Context, f *Figures, sample *source.Sam
 		if err := f.addNearest(ctx, ofTexture, sample); err != nil || !ofTexture.hasScores() {
 			return err
 		}
-		return f.occlude(ctx, ofTexture, sample, p)
+		return f.addRegions(ctx, ofTexture, sample, p)
 	})
 	if !drawable {
 		return nil

@@ -37,51 +37,86 @@ type Occlusion struct {
 	Probability float64 `json:"probability"`
 	// InRows marks regions that count a plot's rows, not a file's bytes.
 	InRows bool `json:"in_rows,omitempty"`
+	// Uncalibrated marks weights that are in the classifier's own log odds, since no region moves the probability.
+	Uncalibrated bool `json:"uncalibrated,omitempty"`
 	// TooLarge marks a sample that was not searched.
 	TooLarge bool `json:"too_large,omitempty"`
 }
 
-// occlude finds the regions behind a vote. p is the whole sample's picture, of which f has the survey.
-func (f *Figures) occlude(ctx context.Context, v *vote, sample *source.Sample, p plot.Picture) error {
+// An occluder scores a form with a span of it blanked.
+type occluder struct {
+	describer describe.Describer
+	scorer    verdict.Scorer
+	sample    *source.Sample
+	// form's Data is a copy of intact.
+	form   describe.Form
+	intact []byte
+	record describe.Record
+	scores []float64
+	err    error // the first
+}
+
+// newOccluder copies the size bytes that the vote's picture shows. p is the whole sample's picture.
+func newOccluder(ctx context.Context, v *vote, sample *source.Sample, p plot.Picture, size int64) (*occluder, error) {
+	if err := sample.Reserve(ctx, 2*size); err != nil {
+		return nil, err
+	}
+	o := &occluder{describer: *v.voter.describer, scorer: v.voter.Judge.Scorer, sample: sample, form: v.form, scores: make([]float64, len(v.Probabilities))}
+	if o.describer.ValuesOnly = true; o.describer.Input == describe.Plots { // its samples are drawn again, as bytes
+		o.describer.Input, o.describer.Layout = describe.Bytes, &plot.Layout{Channels: p.Channels, Width: p.Width}
+		o.form.Data, o.form.Size = p.Bytes(new([]byte), 0, p.Len()), size
+	}
+	o.intact = o.form.Data[:size]
+	o.form.Data = slices.Clone(o.intact)
+	return o, nil
+}
+
+// without returns each class's probability. They are valid until the next call, and mean nothing once err is set.
+func (o *occluder) without(ctx context.Context, span pe.Span, c verdict.Calibration) []float64 {
+	if o.err != nil {
+		return o.scores
+	}
+	clear(o.form.Data[span.Start:span.End])
+	if o.err = o.describer.DescribeForm(ctx, &o.record, o.sample, o.form); o.err == nil {
+		o.scorer.PredictTo(o.scores, o.record.Values)
+		c.Apply(o.scores)
+	}
+	copy(o.form.Data[span.Start:], o.intact[span.Start:span.End])
+	return o.scores
+}
+
+// addRegions finds those behind a vote. p is the whole sample's picture, of which f has the survey.
+func (f *Figures) addRegions(ctx context.Context, v *vote, sample *source.Sample, p plot.Picture) error {
 	supports, isSupported := v.claim()
 	f.Occlusion = &Occlusion{Model: v.voter.Info.Hash, Supports: supports, Probability: logistic(logOdds(v.Probabilities, isSupported)), InRows: !f.Survey.Offsets}
-	d, form := &describe.Describer{Options: v.voter.describer.Options, Features: v.voter.Features, ValuesOnly: true}, v.form
-	search := regionSearch{size: int64(len(form.Data)), grain: regionGrain}
-	if d.Input == describe.Plots { // its samples are drawn again, as bytes
-		search.size, d.Input, d.Layout = int64(p.Len()), describe.Bytes, &plot.Layout{Channels: p.Channels, Width: p.Width}
-	} else if d.Layout.MaxBytes > 0 {
-		search.size = min(search.size, d.Layout.MaxBytes)
-	}
-	if f.Occlusion.InRows {
+	search := regionSearch{size: int64(p.Len()), grain: regionGrain}
+	if d := v.voter.describer; d.Input == describe.Bytes {
+		search.size = min(v.form.Size, cmp.Or(d.Layout.MaxBytes, v.form.Size))
+	} else if f.Occlusion.InRows {
 		search.grain = int64(p.Width * p.Channels)
 	}
 	search.trials = int(min(maxTrials, maxTrialBytes/search.size))
 	if f.Occlusion.TooLarge = search.trials < minTrials; f.Occlusion.TooLarge {
 		return nil
 	}
-	err := sample.Reserve(ctx, 2*search.size)
+	o, err := newOccluder(ctx, v, sample, p, search.size)
 	if err != nil {
 		return err
 	}
-	if v.voter.describer.Input == describe.Plots {
-		form.Data, form.Size = p.Bytes(new([]byte), 0, p.Len()), search.size
+	searchUnder := func(c verdict.Calibration) []pe.Span {
+		whole := logOdds(o.without(ctx, pe.Span{}, c), isSupported)
+		search.weigh = func(span pe.Span) float64 { return whole - logOdds(o.without(ctx, span, c), isSupported) }
+		return search.run()
 	}
-	intact, whole := form.Data[:search.size], logOdds(v.Probabilities, isSupported)
-	form.Data = slices.Clone(intact)
-	record, scores := new(describe.Record), make([]float64, len(v.Probabilities))
-	search.weigh = func(span pe.Span) float64 {
-		clear(form.Data[span.Start:span.End])
-		defer copy(form.Data[span.Start:], intact[span.Start:span.End])
-		if err = cmp.Or(err, d.DescribeForm(ctx, record, sample, form)); err != nil {
-			return 0
-		}
-		v.voter.Judge.Scorer.PredictTo(scores, record.Values)
-		v.voter.Judge.Rules.Policy.Calibration.Apply(scores)
-		return whole - logOdds(scores, isSupported)
+	calibration := v.voter.Judge.Rules.Policy.Calibration
+	spans := searchUnder(calibration)
+	if len(spans) == 0 { // calibration caps how sure a classifier can be, which hides all that moves a rash one
+		spans = searchUnder(verdict.Calibration{Power: 1})
+		f.Occlusion.Uncalibrated = len(spans) > 0
 	}
-	for _, span := range search.run() {
+	for _, span := range spans {
 		r := Region{Start: inFile(span.Start, f.LeftOut), End: inFile(span.End-1, f.LeftOut) + 1, Weight: search.weights[span]}
-		if r.Without = logistic(whole - r.Weight); f.Occlusion.InRows {
+		if r.Without = logistic(logOdds(o.without(ctx, span, calibration), isSupported)); f.Occlusion.InRows {
 			r.Start, r.End = r.Start/search.grain, r.End/search.grain
 		}
 		for _, part := range f.Survey.Sections {
@@ -91,7 +126,7 @@ func (f *Figures) occlude(ctx context.Context, v *vote, sample *source.Sample, p
 		}
 		f.Regions = append(f.Regions, r)
 	}
-	return err
+	return o.err
 }
 
 // claim returns what a vote's evidence is for, and the classes that make it up.
