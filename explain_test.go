@@ -183,7 +183,7 @@ func TestTheTopRegionIsAPlantedBlock(t *testing.T) {
 			t.Fatalf("%s gives %+v and %+v", name, e.Result, e.Occlusion)
 		}
 		top := e.Regions[0]
-		if shared := min(top.End, at+plantedSize) - max(top.Start, at); shared < max(plantedSize, top.End-top.Start)*2/3 || len(top.Sections) == 0 {
+		if shared := min(top.End, at+plantedSize) - max(top.Start, at); shared < max(plantedSize/3, (top.End-top.Start)*9/10) || len(top.Sections) == 0 {
 			t.Errorf("the regions of %s are %+v", name, e.Regions)
 		}
 		if name == "a padded file" && (len(e.LeftOut) < 2 || e.LeftOut[0].Start > 8192 || e.LeftOut[len(e.LeftOut)-1].End != e.Result.Size) {
