@@ -85,7 +85,7 @@ func (d *Describer) Forms(ctx context.Context, s *source.Sample) ([]Form, error)
 		err = add(filler)
 	}
 	if start := first.program.Addition(); start > 0 && err == nil {
-		err = add(append(filler, pe.Span{Start: start, End: s.Size}))
+		err = add(append(filler, pe.Span{Start: start, End: int64(len(s.Data))}))
 	}
 	return forms, err
 }
