@@ -1,6 +1,7 @@
 package malgrain_test
 
 import (
+	"bytes"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/pe"
 	"github.com/malgrain/malgrain/internal/specimen"
 	"github.com/malgrain/malgrain/plot"
 )
@@ -16,7 +18,7 @@ func TestWhatHidesSomethingIsNeverBenign(t *testing.T) {
 	var options malgrain.TrainOptions
 	options.Layout = &plot.Layout{Channels: 1, Width: 128, MaxBytes: 200 << 10}
 	scanner := trainScanner(t, dataset, options)
-	whole, archive := newFile(specimen.Benign), zipped(member{"a", []byte("some content")})
+	whole := newFile(specimen.Benign)
 	if r := scanner.Scan(t.Context(), "whole", whole); r.Verdict != malgrain.Benign || r.Warnings != nil {
 		t.Fatalf("%+v", r)
 	}
@@ -24,11 +26,10 @@ func TestWhatHidesSomethingIsNeverBenign(t *testing.T) {
 		content []byte
 		caveat  malgrain.Caveat
 	}{
-		"long":      {specimen.Sized(specimen.Benign, 1, 201<<10), describe.PartlyRead},
-		"cut":       {whole[:len(whole)*9/10], describe.Truncated},
-		"a cut zip": {slices.Concat(whole, archive[:len(archive)-30]), describe.NotOpened},
-		"a RAR":     {slices.Concat(whole, []byte("Rar!\x1a\x07\x00")), describe.NotOpened},
-		"small":     {specimen.Sized(specimen.Benign, 1, 4000), describe.Tiny},
+		"long":       {pe.Parse(whole).WithLongerSection(bytes.Repeat(whole[1024:9001], 25)), describe.PartlyRead},
+		"cut":        {whole[:len(whole)*9/10], describe.Truncated},
+		"an overlay": {slices.Concat(whole, randomBytes(5000)), describe.Unexplained},
+		"small":      {specimen.Sized(specimen.Benign, 1, 4000), describe.Tiny},
 	} {
 		r := scanner.Scan(t.Context(), name, c.content)
 		if requireLine(t, r.Warnings, string(c.caveat)); r.Verdict != malgrain.Unknown || r.Size != int64(len(c.content)) {

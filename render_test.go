@@ -44,7 +44,9 @@ func TestAModelTrainedOnPlotsScansRawFiles(t *testing.T) {
 	var onBytes malgrain.TrainOptions
 	onBytes.Layout = layout
 	got := trainScanner(t, plots, malgrain.TrainOptions{}).Scan(t.Context(), "new", newFile("Beta"))
-	want := trainScanner(t, dataset, onBytes).Scan(t.Context(), "new", newFile("Beta"))
+	wholeFiles := onBytes
+	wholeFiles.WholeFiles = true
+	want := trainScanner(t, dataset, wholeFiles).Scan(t.Context(), "new", newFile("Beta"))
 	if got.Family != "Beta" || !reflect.DeepEqual(got.Candidates, want.Candidates) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

@@ -18,7 +18,7 @@ type scannerFlags struct {
 	model         string
 	models        []string
 	passwords     []string
-	allow         []string
+	allow, deny   []string
 	maxMemberSize int64 // serve sets it
 }
 
@@ -26,22 +26,22 @@ func (f *scannerFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&f.models, "model", "m", nil, "a `MODEL` file that train wrote, or EMBER2024's; may be repeated (default: those that pull fetched)")
 	addPasswordFlag(cmd, &f.passwords)
 	cmd.Flags().StringArrayVar(&f.allow, "allow", nil, "a `FILE` of SHA-256 sums, one a line, of files that you have cleared")
+	cmd.Flags().StringArrayVar(&f.deny, "deny", nil, "a `FILE` of SHA-256 sums, one a line, of files that you know to be malicious")
 	f.sampleFlags.add(cmd)
 }
 
-// newScanner reads the models and the allow lists afresh.
+// newScanner reads the models and the lists afresh.
 func (a *app) newScanner(f scannerFlags) (*malgrain.Scanner, error) {
 	base, err := a.options(f.sampleFlags)
 	if err != nil {
 		return nil, err
 	}
 	options := malgrain.ScanOptions{Options: base, Passwords: f.passwords, MaxMemberSize: f.maxMemberSize}
-	for _, path := range f.allow {
-		sums, err := readAllowList(path)
-		if err != nil {
-			return nil, fmt.Errorf("--allow: %w", err)
-		}
-		options.Allow = append(options.Allow, sums...)
+	if options.Allow, err = readSums(f.allow); err != nil {
+		return nil, fmt.Errorf("--allow: %w", err)
+	}
+	if options.Deny, err = readSums(f.deny); err != nil {
+		return nil, fmt.Errorf("--deny: %w", err)
 	}
 	paths, err := f.modelPaths()
 	if err != nil {
@@ -75,15 +75,17 @@ func addUnknownFlag(cmd *cobra.Command, policy *string) {
 	addChoice(cmd, policy, "unknown", "whether an unknown verdict passes, or counts as found", "pass", "flag")
 }
 
-func readAllowList(path string) ([][sha256.Size]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+func readSums(paths []string) (all [][sha256.Size]byte, _ error) {
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		sums, err := parseAllowList(file)
+		if file.Close(); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		all = append(all, sums...)
 	}
-	defer file.Close()
-	sums, err := parseAllowList(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return sums, nil
+	return all, nil
 }

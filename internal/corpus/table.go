@@ -26,7 +26,8 @@ type featureTable struct {
 	*table.Table
 	path string
 	describe.Method
-	columns []int // where each wanted value is
+	features describe.Features
+	columns  []int // where each wanted value is
 }
 
 // openTable refuses a table that lacks features. With nil, only its signatures are wanted.
@@ -47,7 +48,7 @@ func openTable(path string, features describe.Features, o describe.Options) (*fe
 }
 
 func (t *featureTable) locate(features describe.Features) error {
-	t.WholeFiles = !t.Schema.Programs
+	t.WholeFiles, t.features = !t.Schema.Programs, features
 	if t.Schema.Layout != "" {
 		layout, err := plot.ParseLayout([]byte(t.Schema.Layout))
 		if err != nil {
@@ -97,6 +98,7 @@ func (t *featureTable) convert(e *Entry, row *table.Row) error {
 		SHA256: row.SHA256, Size: row.Size, Signature: likeness.Signature(row.Signature), Caveat: describe.Caveat(row.Caveat),
 		Values: slice.Map(t.columns, func(at int) float32 { return float32(row.Values[at]) }),
 	}
+	t.features.Mask(e.Values, t.Method)
 	if at := slices.IndexFunc(e.Values, func(v float32) bool { return math.IsInf(float64(v), 0) }); at >= 0 {
 		return fmt.Errorf("%s: %s, column %q: the value is too large", t.path, row.Path, t.Schema.Columns[t.columns[at]])
 	}

@@ -35,6 +35,7 @@ func (d *Describer) addCaveats(r *Record, s *source.Sample, f Form, p plot.Pictu
 		r.Caveat = cmp.Or(r.Caveat, caveat)
 		warn(caveat, detail)
 	}
+	r.ShowsProgram = f.program != nil && d.plotsKeepSize()
 	if r.Wrapper = f.Wrapper; f.Wrapper != "" {
 		r.Caveat = Wrapped // which the verdict's reason tells of
 	}
@@ -49,7 +50,9 @@ func (d *Describer) addCaveats(r *Record, s *source.Sample, f Form, p plot.Pictu
 	if s.Unopened != "" {
 		add(NotOpened, "not all that "+s.Unopened+" wraps in it was judged")
 	}
-	if d.Input == Bytes && f.Wrapper == "" && entropy.LooksPacked(f.Data) {
+	if f.packer != "" && f.Wrapper == "" {
+		add(Packed, "by "+f.packer+", which hides what is inside")
+	} else if d.Input == Bytes && f.Wrapper == "" && entropy.LooksPacked(f.Data) {
 		const detail = "mostly compressed or encrypted, which hides what is inside"
 		if f.program != nil || bytes.HasPrefix(f.Data, []byte(elf.ELFMAG)) {
 			add(Packed, detail)

@@ -23,7 +23,7 @@ type Record struct {
 	Size   int64
 	// Type is that of a raw file. A table does not keep it.
 	Type facts.FileType
-	// Exact holds the features as computed, and Values at the precision that classifiers take.
+	// Exact holds the features as computed, and Values as classifiers take them: rounded and masked.
 	Exact     []float64
 	Values    []float32
 	Signature likeness.Signature
@@ -33,6 +33,8 @@ type Record struct {
 	Warnings []string
 	// Wrapper names the packer, installer or archive, for the caveat Wrapped. A table does not keep it.
 	Wrapper string
+	// ShowsProgram marks a PE file that was drawn with its magic number unblurred. A table does not keep it.
+	ShowsProgram bool
 	// Unwrapped marks a sample that was the only file in its item.
 	Unwrapped bool
 	// Image marks a sample that was read as bytes, but may be a plot.
@@ -115,6 +117,7 @@ func (d *Describer) addValues(ctx context.Context, r *Record, file []byte, p plo
 	for i, v := range r.Exact {
 		r.Values[i] = float32(v)
 	}
+	d.Features.Mask(r.Values, d.Method())
 	return ctx.Err()
 }
 
@@ -126,11 +129,7 @@ func (d *Describer) WithPicture(ctx context.Context, s *source.Sample, use func(
 }
 
 func (d *Describer) withPicture(ctx context.Context, s *source.Sample, f Form, use func(plot.Picture) error) (err error) {
-	defer func() { // one hostile file must not end a run or a server
-		if problem := recover(); problem != nil {
-			err = fmt.Errorf("internal error, please report it: %v", problem)
-		}
-	}()
+	defer catch(&err)
 	var picture plot.Picture
 	switch {
 	case s.Size == 0:
@@ -148,6 +147,13 @@ func (d *Describer) withPicture(ctx context.Context, s *source.Sample, f Form, u
 		return err
 	}
 	return use(picture)
+}
+
+// catch turns a panic into an error: one hostile file must not end a run or a server.
+func catch(err *error) {
+	if problem := recover(); problem != nil {
+		*err = fmt.Errorf("internal error, please report it: %v", problem)
+	}
 }
 
 // CheckFit reports a plot that the layout cannot have drawn.

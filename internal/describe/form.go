@@ -23,6 +23,7 @@ type Form struct {
 	CopiesOnly bool
 
 	program *pe.File // of the whole file
+	packer  string   // one whose looks count, unlike a Wrapper's
 }
 
 func (f Form) with(data []byte) Form {
@@ -37,7 +38,11 @@ func (d *Describer) whole(s *source.Sample) Form {
 		return f
 	}
 	if f.program = pe.Parse(s.Data); f.program != nil {
-		f.Wrapper, _ = packer.Of(f.program, s.Data)
+		if name, kind := packer.Of(f.program, s.Data); kind == packer.Obsolete {
+			f.packer = name
+		} else {
+			f.Wrapper = name
+		}
 	}
 	if s.Packer || f.program == nil && s.Unopened != "" && s.Unopened == s.Format && !s.Package {
 		f.Wrapper = s.Format
@@ -46,7 +51,8 @@ func (d *Describer) whole(s *source.Sample) Form {
 }
 
 // Form returns the sample as training sees it. A wrapper stays whole, since all that it wraps share its stub.
-func (d *Describer) Form(ctx context.Context, s *source.Sample) (Form, error) {
+func (d *Describer) Form(ctx context.Context, s *source.Sample) (_ Form, err error) {
+	defer catch(&err)
 	f := d.whole(s)
 	if d.WholeFiles || f.program == nil || f.Wrapper != "" {
 		return f, nil
@@ -64,7 +70,8 @@ func (f Form) without(ctx context.Context, s *source.Sample, spans []pe.Span) (F
 }
 
 // Forms returns each form that a scan judges, training's own first.
-func (d *Describer) Forms(ctx context.Context, s *source.Sample) ([]Form, error) {
+func (d *Describer) Forms(ctx context.Context, s *source.Sample) (_ []Form, err error) {
+	defer catch(&err)
 	first, err := d.Form(ctx, s)
 	forms := []Form{first}
 	if err != nil || first.program == nil || first.Wrapper != "" {
@@ -84,7 +91,7 @@ func (d *Describer) Forms(ctx context.Context, s *source.Sample) ([]Form, error)
 		forms[0].CopiesOnly = !raw
 		err = add(filler)
 	}
-	if start := first.program.Addition(); start > 0 && err == nil {
+	if start := first.program.Addition(); start > 0 && s.Size-start >= sizeable && err == nil {
 		err = add(append(filler, pe.Span{Start: start, End: int64(len(s.Data))}))
 	}
 	return forms, err

@@ -15,9 +15,11 @@ type Kind int
 
 // The kinds of wrapper.
 const (
-	None      Kind = iota
-	Packer         // one program, compressed or encrypted, which it runs in its own place
-	Installer      // files or a script, which it unpacks
+	None   Kind = iota
+	Packer      // one program, compressed or encrypted, which it runs in its own place
+	// Obsolete is a Packer that harmless programs have long ceased to use. That it was used is itself some evidence.
+	Obsolete
+	Installer // files or a script, which it unpacks
 )
 
 // Of names the outermost wrapper of the program that starts with data, and whose headers are f.
@@ -31,6 +33,9 @@ func Of(f *pe.File, data []byte) (name string, kind Kind) {
 	p := &program{File: f, data: data, overlay: overlay, entry: f.At(f.Optional.AddressOfEntryPoint), resources: f.ResourceRoot()}
 	for _, w := range wrappers {
 		if w.mark(p) {
+			if w.kind == Obsolete && upxLayout(p) && upxStub(p) {
+				continue // UPX under another's section names
+			}
 			return w.name, w.kind
 		}
 	}

@@ -47,7 +47,7 @@ var records = sync.Pool{New: func() any { return new(describe.Record) }}
 func (v *voter) vote(ctx context.Context, sample *source.Sample, fileType facts.FileType) (vote, error) {
 	gravest := vote{voter: v}
 	if v.Ember != nil && fileType != facts.PE && sample.Size > 0 {
-		gravest.Decision = verdict.Decision{Verdict: verdict.Unknown, Abstains: true, Moot: true}
+		gravest.Decision = verdict.Decision{Verdict: verdict.Unknown, Reason: verdict.Unlike, Abstains: true, Moot: true}
 		return gravest, nil
 	}
 	record := records.Get().(*describe.Record)
@@ -130,11 +130,8 @@ func (r *Result) tally(votes []vote) *vote {
 	if decider.voter.Ember == nil {
 		r.Candidates = candidates(decider.voter.Info.Classes, decider.Probabilities)
 	}
-	if decider.Abstains {
-		r.Reason = verdict.Unlike
-		if !slices.ContainsFunc(votes, func(v vote) bool { return v.voter.knows(r.Type) }) {
-			r.Reason = fmt.Sprintf("no model covers %s files", r.Type)
-		}
+	if decider.Reason == verdict.Unlike && !slices.ContainsFunc(votes, func(v vote) bool { return v.voter.knows(r.Type) }) {
+		r.Reason = fmt.Sprintf("no model covers %s files", r.Type)
 	}
 	return decider
 }

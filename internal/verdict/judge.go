@@ -5,6 +5,7 @@ package verdict
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/corpus"
@@ -84,7 +85,7 @@ func (j *Judge) Decide(x []float32, r *describe.Record) Decision {
 	switch {
 	case r.Caveat == describe.Wrapped && !j.findsMalwareCopy(&r.Signature):
 		d.Reason, d.Moot = "wrapped by "+cmp.Or(r.Wrapper, "a packer or an installer")+", whose looks are no evidence", true
-	case j.Covers != nil && !j.Covers(x), j.Rules.Novelty != nil && !j.Index.IsInlier(*j.Rules.Novelty, &r.Signature):
+	case j.Covers != nil && !j.Covers(x), j.isNovel(r, j.Benign >= 0 && d.Malice > p.MaliciousAbove):
 		d.Reason, d.Abstains, d.Moot = Unlike, true, true
 	case j.Benign < 0: // only the likeness to a family can show malice
 		if d.Family, d.Reason = j.name(d.Probabilities, &r.Signature); d.Family != "" {
@@ -108,6 +109,20 @@ func (j *Judge) Decide(x []float32, r *describe.Record) Decision {
 		d.Family = ""
 	}
 	return d
+}
+
+// isNovel reports a sample unlike those in training. A program that looks malicious gets some slack, since malware is
+// the more varied, and its DOS header is not compared, since an author can change that at no cost.
+func (j *Judge) isNovel(r *describe.Record, looksMalicious bool) bool {
+	if j.Rules.Novelty == nil {
+		return false
+	}
+	novelty := *j.Rules.Novelty
+	if looksMalicious && r.ShowsProgram {
+		const slack = 4 // a quarter more; a wider one lets a small model guess about programs that it knows nothing of
+		novelty.Opening, novelty.Tone, novelty.Shape = math.MaxInt32, novelty.Tone+novelty.Tone/slack, novelty.Shape+novelty.Shape/slack
+	}
+	return !j.Index.IsInlier(novelty, &r.Signature)
 }
 
 // IsCopyOfMalware reports whether the nearest training sample is a near-copy, and malware.

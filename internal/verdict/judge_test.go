@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -59,11 +60,15 @@ func TestEachRule(t *testing.T) {
 	a, b, outlier := randomSignature(0), randomSignature(1), randomSignature(9)
 	sureOfA, sureOfBenign := []float32{1, 0, 0}, []float32{0, 0, 1}
 	noBenign := func(j *Judge) { j.Benign = -1 }
+	anyMagic := func(j *Judge) {
+		j.Rules.Novelty = &likeness.NoveltyDetector{Magic: math.MaxInt32, Tone: math.MaxInt16, Shape: math.MaxInt16}
+	}
 	for _, c := range []struct {
 		name      string
 		scores    []float32
 		signature likeness.Signature
 		caveat    describe.Caveat
+		program   bool
 		setUp     func(*Judge)
 		verdict   Verdict
 		family    string
@@ -84,9 +89,23 @@ func TestEachRule(t *testing.T) {
 		{name: "a novel benign file", scores: sureOfBenign, signature: outlier, setUp: func(j *Judge) { j.Rules.Novelty = new(likeness.NoveltyDetector) }, verdict: Unknown, reason: "unlike anything"},
 		{name: "a near-copy is not novel", scores: sureOfA, signature: changed(a, 10), setUp: func(j *Judge) { j.Rules.Novelty = new(likeness.NoveltyDetector) }, verdict: Malicious, family: "A"},
 
+		{name: "a novel program of a known format", scores: sureOfA, signature: outlier, program: true, setUp: anyMagic, verdict: Malicious},
+		{name: "a novel file of a known format", scores: sureOfA, signature: outlier, setUp: anyMagic, verdict: Unknown, reason: "unlike anything"},
+		{name: "a novel benign program", scores: sureOfBenign, signature: outlier, program: true, setUp: anyMagic, verdict: Unknown, reason: "unlike anything"},
+		{name: "a program of another format", scores: sureOfA, signature: outlier, program: true, setUp: func(j *Judge) { j.Rules.Novelty = new(likeness.NoveltyDetector) }, verdict: Unknown, reason: "unlike anything"},
+		{name: "outside what the scorer covers", scores: sureOfA, signature: a, setUp: func(j *Judge) { j.Covers = func([]float32) bool { return false } }, verdict: Unknown, reason: "unlike anything"},
+
+		{name: "a wrapper", scores: sureOfA, signature: outlier, caveat: describe.Wrapped, verdict: Unknown, reason: "no evidence"},
+		{name: "a wrapper that is a copy of malware", scores: sureOfA, signature: changed(a, 10), caveat: describe.Wrapped, verdict: Malicious, family: "A"},
+		{name: "a wrapper that looks benign", scores: sureOfBenign, signature: a, caveat: describe.Wrapped, verdict: Unknown, reason: "wrapped"},
+		{name: "packed", scores: sureOfBenign, caveat: describe.Packed, verdict: Unknown, reason: "packed"},
+		{name: "unexplained", scores: sureOfBenign, caveat: describe.Unexplained, verdict: Unknown, reason: "nothing explains"},
+		{name: "malware of no family", scores: sureOfA, signature: a, setUp: func(j *Judge) { j.Classes[0].Label = NoFamily }, verdict: Malicious},
+		{name: "no family and no benign class", scores: sureOfA, signature: a, setUp: func(j *Judge) { noBenign(j); j.Classes[0].Label = NoFamily }, verdict: Malicious},
+
 		{name: "partly read", scores: sureOfBenign, caveat: describe.PartlyRead, verdict: Unknown, reason: "partly read"},
 		{name: "truncated", scores: sureOfBenign, caveat: describe.Truncated, verdict: Unknown, reason: "truncated"},
-		{name: "not opened", scores: sureOfBenign, caveat: describe.NotOpened, verdict: Unknown, reason: "not opened"},
+		{name: "not opened", scores: sureOfBenign, caveat: describe.NotOpened, verdict: Unknown, reason: "not judged"},
 		{name: "tiny", scores: sureOfBenign, caveat: describe.Tiny, verdict: Unknown, reason: "too small"},
 		{name: "tiny, as is usual", scores: sureOfBenign, caveat: describe.Tiny, setUp: func(j *Judge) { j.Rules.TinyIsUsual = true }, verdict: Benign},
 		{name: "truncated, where tiny is usual", scores: sureOfBenign, caveat: describe.Truncated, setUp: func(j *Judge) { j.Rules.TinyIsUsual = true }, verdict: Unknown, reason: "truncated"},
@@ -109,7 +128,7 @@ func TestEachRule(t *testing.T) {
 		if c.setUp != nil {
 			c.setUp(j)
 		}
-		d := j.Decide(c.scores, &describe.Record{Signature: c.signature, Caveat: c.caveat})
+		d := j.Decide(c.scores, &describe.Record{Signature: c.signature, Caveat: c.caveat, ShowsProgram: c.program})
 		if d.Verdict != c.verdict || d.Family != c.family || !strings.Contains(d.Reason, c.reason) || (d.Reason == "") != (c.reason == "") {
 			t.Errorf("%s: got %+v", c.name, d)
 		}

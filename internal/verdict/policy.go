@@ -14,7 +14,7 @@ const (
 	// maxBenignPerFPR caps the probability of benign in a file called malicious, as a multiple of the
 	// false positive rate asked for. Out-of-fold benign files resemble the training set and real ones
 	// need not, so they alone would set the threshold too low.
-	maxBenignPerFPR = 10
+	maxBenignPerFPR = 15
 )
 
 // A Prediction is out of fold: for a sample that the classifier was not fitted to.

@@ -99,7 +99,7 @@ func TestEachThreshold(t *testing.T) {
 		return count
 	}
 
-	for maxFPR, want := range map[float64]float64{0.01: 0.9, 0.001: 0.99, 0.2: 0.5} {
+	for maxFPR, want := range map[float64]float64{0.01: 0.85, 0.001: 0.985, 0.2: 0.5} {
 		if p := FitPolicy(slices.Concat(sureMalware, sureBenign), benign, maxFPR); math.Abs(p.MaliciousAbove-want) > 1e-9 || p.BenignBelow != 0.15 || p.Naming.Above != 0.78 {
 			t.Errorf("flawless predictions at the rate %v give %+v", maxFPR, p)
 		}
