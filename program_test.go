@@ -57,7 +57,7 @@ func TestAClassifierDoesNotSeeWhatTheLoaderIgnores(t *testing.T) {
 
 func TestAWrapperIsUnknownUnlessItIsACopyOfMalware(t *testing.T) {
 	wrap := func(class string, seed uint64) []byte {
-		return slices.Concat(specimen.New(class, seed), []byte("Inno Setup Setup Data (6.0.0)"), randomBytes(300))
+		return slices.Concat(specimen.Sized(class, seed, 64<<10), []byte("Inno Setup Setup Data (6.0.0)"), randomBytes(300))
 	}
 	dir, known := generate(t, map[string]int{"Alpha": 30, specimen.Benign: 30}), wrap("Alpha", 1)
 	writeFile(t, filepath.Join(dir, "Alpha", "setup.exe"), known)
@@ -120,7 +120,7 @@ func TestEMBER2024IsAModel(t *testing.T) {
 	model := must(malgrain.LoadModel(testenv.Shared(t, "ember/EMBER2024_PE.model")))
 	scanner := must(malgrain.NewScanner(must(malgrain.ParseModel(must(model.MarshalBinary()))), malgrain.ScanOptions{}))
 	verdicts := map[malgrain.Verdict]int{}
-	for _, path := range must(filepath.Glob(filepath.Join(testenv.Programs(t), "*m32.dll"))) {
+	for _, path := range must(filepath.Glob(filepath.Join(testenv.Programs(t), "*x3*.dll"))) {
 		r := scanner.ScanFile(t.Context(), path)
 		if r.Members != nil || r.Type != "PE" {
 			continue

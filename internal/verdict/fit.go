@@ -134,9 +134,6 @@ func (f *Fitter) predictOutOfFold(ctx context.Context, members []int) ([]Predict
 		}
 		for at, i := range test {
 			class := f.Classes[i]
-			if class == f.Benign && f.Entries[i].Caveat == describe.Wrapped {
-				continue // no score makes it a false positive, so it must not raise the threshold
-			}
 			predictions = append(predictions, Prediction{Scores: scores[at], Class: class, Unseen: known.Classes[class].Samples == 0, Margin: margins[at]})
 			if class == f.Benign {
 				benignWanted--
