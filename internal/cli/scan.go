@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/fleet"
 	"github.com/malgrain/malgrain/internal/report"
 	"github.com/malgrain/malgrain/internal/resume"
@@ -115,12 +116,14 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 		results = client.ScanAll(ctx, scanner, items, fleet.Send(f.fleet.send))
 	}
 	var lines []byte
+	sawImage := false
 	for result, failure := range results {
 		if err = failure; err != nil {
 			break
 		}
 		lines = lines[:0]
 		for r := range result.All() {
+			sawImage = sawImage || r.Path == result.Path && slices.Contains(r.Warnings, describe.ImageWarning)
 			if tally.Count(r.Verdict); f.infected && f.passes(r.Verdict) {
 				continue
 			}
@@ -137,8 +140,11 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 	if err := closeOutput(ctx, a, f.output, out, cmp.Or(err, list.err)); err != nil {
 		return err
 	}
-	if scanner.Options().Layout == nil && tally.Errors > 0 {
+	if scanner.Model().Info().Layout == nil && f.layout == "" && tally.Errors > 0 {
 		a.note("the model takes plots only; for raw files, " + layoutAdvice)
+	}
+	if sawImage {
+		a.noteWithAdvice(describe.ImageWarning)
 	}
 	a.say("scanned %v", tally)
 	if tally.Malicious > 0 || f.unknown == "flag" && tally.Unknown > 0 {

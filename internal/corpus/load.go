@@ -32,7 +32,7 @@ type LoadOptions struct {
 
 	Thumbnails bool
 	TrainOnly  bool // leave out the samples that the data set holds out
-	Sorted     bool // by label and hash, so that a model does not depend on the order in which its samples came
+	Sorted     bool // by label, name and hash, so that a model does not depend on the order in which its samples came
 }
 
 // ErrAllHeldOut is the error for a data set with nothing to train on under LoadOptions.TrainOnly.
@@ -60,7 +60,7 @@ func Load(ctx context.Context, path string, o LoadOptions) (*Corpus, error) {
 func (c *Corpus) settle(ctx context.Context, o LoadOptions) error {
 	if c.mergeSpellings(o.Options); o.Sorted {
 		slices.SortStableFunc(c.Entries, func(a, b Entry) int {
-			return cmp.Or(cmp.Compare(a.Label, b.Label), bytes.Compare(a.SHA256[:], b.SHA256[:]), cmp.Compare(a.Name, b.Name))
+			return cmp.Or(cmp.Compare(a.Label, b.Label), cmp.Compare(filepath.Base(a.Name), filepath.Base(b.Name)), bytes.Compare(a.SHA256[:], b.SHA256[:]))
 		})
 	}
 	if err := c.numberClasses(o); err != nil {

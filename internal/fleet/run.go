@@ -44,7 +44,7 @@ func (c *Client) ScanAll(ctx context.Context, scanner *malgrain.Scanner, items i
 func (r *run) addModels(models []*malgrain.Model) error {
 	r.models = map[object][]byte{}
 	for _, model := range models {
-		file, err := model.MarshalBinary()
+		file, err := model.MarshalForScans()
 		if err != nil {
 			return err
 		}

@@ -120,8 +120,8 @@ func (p *packer) pack(ctx context.Context, buffer []byte, entries []*entry) ([]b
 	return finishBody(buffer, tasks), nil
 }
 
-func (p *packer) packOne(ctx context.Context, e *entry, free []byte) (task, error) {
-	t := task{Name: e.Path}
+func (p *packer) packOne(ctx context.Context, e *entry, free []byte) (t task, failure error) {
+	t = task{Name: e.Path}
 	content, size := io.Reader(bytes.NewReader(e.Data)), int64(len(e.Data))
 	if e.Data == nil {
 		file, info, err := source.Open(e.Item)
@@ -129,6 +129,11 @@ func (p *packer) packOne(ctx context.Context, e *entry, free []byte) (task, erro
 			return t, readError{err}
 		}
 		defer file.Close()
+		defer func() {
+			if err := source.CheckUnchanged(file, info); err != nil && failure == nil {
+				failure = readError{err}
+			}
+		}()
 		if content, size = file, info.Size(); size > source.MaxFileSize { // it has grown since it was inspected
 			return t, readError{source.ErrTooLarge}
 		}

@@ -53,11 +53,9 @@ func sentence(r malgrain.Result) string {
 	switch {
 	case r.Allowed:
 		text += " (on the allow list)"
-	case r.Denied:
-		text += " (on the deny list)"
 	case r.Family != "" && len(r.Candidates) > 0:
 		text += fmt.Sprintf(", %s (%s)", r.Family, likelihood(r.Candidates[0].Probability))
-	case r.Verdict == malgrain.Malicious:
+	case r.Verdict == malgrain.Malicious && r.Reason == "":
 		text += ", family unsure"
 	case r.Reason != "":
 		text += " (" + r.Reason + ")"

@@ -76,7 +76,7 @@ type Result struct {
 	MalwareProbability *float64 `json:"malware_probability,omitempty"`
 	// Candidates holds the best three classes, best first.
 	Candidates []Candidate `json:"candidates,omitempty"`
-	// Reason says why the verdict is Unknown or Error.
+	// Reason says why the verdict is Unknown or Error, or that the sample is on the deny list.
 	Reason string `json:"reason,omitempty"`
 	// Cause is set with the verdict Error. Format is then that of the archive at fault, if one is.
 	Cause    Cause    `json:"cause,omitempty"`

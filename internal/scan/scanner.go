@@ -118,7 +118,9 @@ func (s *Scanner) judge(ctx context.Context, sample *source.Sample) (r Result, d
 	if sample.SHA256 != [sha256.Size]byte{} {
 		r.SHA256 = hex.EncodeToString(sample.SHA256[:])
 		if r.Verdict = s.listed[sample.SHA256]; r.Verdict != "" {
-			r.Allowed, r.Denied = r.Verdict == verdict.Benign, r.Verdict == verdict.Malicious
+			if r.Allowed, r.Denied = r.Verdict == verdict.Benign, r.Verdict == verdict.Malicious; r.Denied {
+				r.Reason = "on the deny list"
+			}
 			return r, nil
 		}
 	}

@@ -75,7 +75,7 @@ func (f *Fitter) FitJudge(ctx context.Context, members []int) (*Judge, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.Rules.Policy = FitPolicy(predictions, f.Benign, f.MaxFPR)
+	j.Rules.Policy = FitPolicy(predictions, f.Benign, f.MaxFPR, f.WholeFiles)
 	if j.Scorer, err = f.FitClassifier(ctx, members); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/dataset"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/likeness"
 )
@@ -31,7 +32,7 @@ func Gravity(v Verdict) int { return slices.Index([]Verdict{Benign, Unknown, Err
 const MinClassSize = 5
 
 // NoFamily is the class of malware whose family is not known. It trains detection, and is never given out as a name.
-const NoFamily = "(no family)"
+const NoFamily = dataset.NoFamily
 
 // Unlike is the reason why a Judge abstains.
 const Unlike = "unlike anything in training"

@@ -14,7 +14,10 @@ const (
 	// maxBenignPerFPR caps the probability of benign in a file called malicious, as a multiple of the
 	// false positive rate asked for. Out-of-fold benign files resemble the training set and real ones
 	// need not, so they alone would set the threshold too low.
-	maxBenignPerFPR = 15
+	maxBenignPerFPR = 10
+	// maxBenignPerFPROfPrograms applies instead to a model of programs, which no overlay or section name can sway.
+	// A higher one finds more malware, and flags more harmless programs of kinds that training lacked.
+	maxBenignPerFPROfPrograms = 15
 )
 
 // A Prediction is out of fold: for a sample that the classifier was not fitted to.
@@ -57,7 +60,7 @@ func Best(probabilities []float64) int {
 func SamplesFor(rate float64) int { return int(math.Ceil(min(1/rate, math.MaxInt32)-1e-9)) - 1 }
 
 // FitPolicy sets the thresholds so that at most maxFPR of new benign samples, if they are like the predictions', are called malicious.
-func FitPolicy(predictions []Prediction, benign int, maxFPR float64) Policy {
+func FitPolicy(predictions []Prediction, benign int, maxFPR float64, wholeFiles bool) Policy {
 	p := Policy{Calibration: calibrate(slices.DeleteFunc(slices.Clone(predictions), func(t Prediction) bool { return t.Unseen }))}
 	var ofBenign, ofMalware []float64
 	calibrated := make([][]float64, len(predictions))
@@ -72,7 +75,9 @@ func FitPolicy(predictions []Prediction, benign int, maxFPR float64) Policy {
 		}
 	}
 
-	p.MaliciousAbove = max(1-maxBenignPerFPR*maxFPR, 0.5)
+	if p.MaliciousAbove = max(1-maxBenignPerFPROfPrograms*maxFPR, 0.5); wholeFiles {
+		p.MaliciousAbove = max(1-maxBenignPerFPR*maxFPR, 0.5)
+	}
 	if slices.Sort(ofBenign); len(ofBenign) > 0 {
 		p.MaliciousAbove = max(p.MaliciousAbove, ofBenign[len(ofBenign)-1-allowedErrors(len(ofBenign), maxFPR)])
 	}

@@ -38,7 +38,7 @@ func TestCalibrationUndoesExaggeration(t *testing.T) {
 func TestThresholdsHoldOnFreshSamples(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	const benign, maxFPR = 0, 0.05
-	p := FitPolicy(simulate(random, 6000, 2), benign, maxFPR)
+	p := FitPolicy(simulate(random, 6000, 2), benign, maxFPR, true)
 	var benigns, flagged, named, right float64
 	for _, sample := range simulate(random, 30_000, 2) {
 		p.Calibration.Apply(sample.Scores)
@@ -63,7 +63,7 @@ func TestAnyPredictionsGiveASoundPolicyThatKeepsTheBestGuess(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		predictions := simulate(random, rapid.IntRange(0, 30).Draw(t, "n"), rapid.Float64Range(0.1, 40).Draw(t, "exaggeration"))
-		p := FitPolicy(predictions, rapid.IntRange(-1, 2).Draw(t, "benign"), rapid.Float64Range(1e-9, 0.999).Draw(t, "rate"))
+		p := FitPolicy(predictions, rapid.IntRange(-1, 2).Draw(t, "benign"), rapid.Float64Range(1e-9, 0.999).Draw(t, "rate"), rapid.Bool().Draw(t, "whole"))
 		if err := p.Check(); err != nil {
 			t.Fatalf("%+v: %v", p, err)
 		}
@@ -99,19 +99,22 @@ func TestEachThreshold(t *testing.T) {
 		return count
 	}
 
-	for maxFPR, want := range map[float64]float64{0.01: 0.85, 0.001: 0.985, 0.2: 0.5} {
-		if p := FitPolicy(slices.Concat(sureMalware, sureBenign), benign, maxFPR); math.Abs(p.MaliciousAbove-want) > 1e-9 || p.BenignBelow != 0.15 || p.Naming.Above != 0.78 {
+	if p := FitPolicy(slices.Concat(sureMalware, sureBenign), benign, 0.01, false); math.Abs(p.MaliciousAbove-0.85) > 1e-9 {
+		t.Errorf("a model of programs has %+v", p)
+	}
+	for maxFPR, want := range map[float64]float64{0.01: 0.9, 0.001: 0.99, 0.2: 0.5} {
+		if p := FitPolicy(slices.Concat(sureMalware, sureBenign), benign, maxFPR, true); math.Abs(p.MaliciousAbove-want) > 1e-9 || p.BenignBelow != 0.15 || p.Naming.Above != 0.78 {
 			t.Errorf("flawless predictions at the rate %v give %+v", maxFPR, p)
 		}
 	}
 
 	// A new sample passes the 10th of 999 with a probability of 1%, and the 20th with 2%.
 	suspects, missed := graded(benign, 30, 0.97, 0.99), graded(family, 30, 0.01, 0.03)
-	p := FitPolicy(slices.Concat(sureMalware, sureBenign[30:], suspects), benign, 0.01)
+	p := FitPolicy(slices.Concat(sureMalware, sureBenign[30:], suspects), benign, 0.01, true)
 	if got := beyond(p, suspects, func(malice float64) bool { return malice > p.MaliciousAbove }); got != 9 {
 		t.Errorf("%d of 999 benign samples would be malicious", got)
 	}
-	p = FitPolicy(slices.Concat(sureMalware[30:], missed, sureBenign), benign, 0.01)
+	p = FitPolicy(slices.Concat(sureMalware[30:], missed, sureBenign), benign, 0.01, true)
 	if got := beyond(p, missed, func(malice float64) bool { return malice < p.BenignBelow }); got != 19 {
 		t.Errorf("%d of 999 samples of malware would be benign", got)
 	}
