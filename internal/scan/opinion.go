@@ -31,6 +31,7 @@ type Opinion struct {
 type voter struct {
 	*modelfile.Model
 	describer *describe.Describer
+	hasPeers  bool // other models decide where it abstains
 }
 
 // A vote is a voter's gravest decision on any form of a sample, or the first of equals.
@@ -62,6 +63,9 @@ func (v *voter) vote(ctx context.Context, sample *source.Sample, fileType facts.
 			return gravest, err
 		}
 		d := v.Judge.Decide(record.Values, record)
+		if d.Moot && d.Malice >= v.Judge.Rules.Policy.BenignBelow && (form.CopiesOnly || d.Abstains && v.hasPeers) {
+			d = v.Judge.Exact().Decide(record.Values, record) // here a sample that the index missed could leave the file benign
+		}
 		if err != nil {
 			d.Verdict, d.Family, d.Reason, d.Moot = verdict.Unknown, "", err.Error(), true
 		}

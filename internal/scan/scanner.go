@@ -58,6 +58,9 @@ func New(models []*modelfile.Model, o describe.Options, u describe.Unpacking, li
 	} else {
 		s.Options.Input = first.Input
 	}
+	for i := range s.voters {
+		s.voters[i].hasPeers = len(models) > 1
+	}
 	s.Hash = strings.Join(slice.Map(models, func(m *modelfile.Model) string { return m.Info.Hash }), "+")
 	for _, sum := range lists.Allow {
 		s.listed[sum] = verdict.Benign
@@ -84,7 +87,7 @@ func (s *Scanner) add(model *modelfile.Model, o describe.Options, u describe.Unp
 		return err
 	}
 	d.NoSignature = model.Ember != nil
-	s.voters = append(s.voters, voter{model, d})
+	s.voters = append(s.voters, voter{Model: model, describer: d})
 	if reader := d.Reader(u); s.reader == nil || s.reader.Keep > 0 && (reader.Keep == 0 || reader.Keep > s.reader.Keep) {
 		s.reader = reader
 	}
