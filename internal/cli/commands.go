@@ -14,6 +14,7 @@ func (a *app) commands() []*cobra.Command {
 		a.updateCommand(),
 		a.evaluateCommand(),
 		a.scanCommand(),
+		a.triageCommand(),
 		a.explainCommand(),
 		a.infoCommand(),
 		a.similarCommand(),
