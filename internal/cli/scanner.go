@@ -15,7 +15,6 @@ import (
 // scannerFlags is what every command that judges samples takes.
 type scannerFlags struct {
 	sampleFlags
-	model         string
 	models        []string
 	passwords     []string
 	allow, deny   []string

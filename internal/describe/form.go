@@ -38,7 +38,7 @@ func (d *Describer) whole(s *source.Sample) Form {
 		return f
 	}
 	if f.program = pe.Parse(s.Data); f.program != nil {
-		if name, kind := packer.Of(f.program, s.Data); kind == packer.Obsolete {
+		if name, kind := packer.Of(f.program, s.Data); kind == packer.Telling {
 			f.packer = name
 		} else {
 			f.Wrapper = name

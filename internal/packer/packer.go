@@ -17,8 +17,9 @@ type Kind int
 const (
 	None   Kind = iota
 	Packer      // one program, compressed or encrypted, which it runs in its own place
-	// Obsolete is a Packer that harmless programs have long ceased to use. That it was used is itself some evidence.
-	Obsolete
+	// Telling is a Packer whose looks are evidence: harmless programs have long ceased to use it,
+	// or it left only its marks, as in a program that was dumped from memory.
+	Telling
 	Installer // files or a script, which it unpacks
 )
 
@@ -32,14 +33,21 @@ func Of(f *pe.File, data []byte) (name string, kind Kind) {
 	overlay := data[min(f.End(), int64(len(data))):]
 	p := &program{File: f, data: data, overlay: overlay, entry: f.At(f.Optional.AddressOfEntryPoint), resources: f.ResourceRoot()}
 	for _, w := range wrappers {
-		if w.mark(p) {
-			if w.kind == Obsolete && upxLayout(p) && upxStub(p) {
-				continue // UPX under another's section names
-			}
+		switch {
+		case !w.mark(p), w.kind == Telling && upxLayout(p) && upxStub(p): // UPX under another's section names
+		case w.kind == Packer && !slices.ContainsFunc(f.Sections, isUnpackedInto):
+			return w.name, Telling
+		default:
 			return w.name, w.kind
 		}
 	}
 	return "", None
+}
+
+// isUnpackedInto reports a section of code that is much larger in memory than in the file.
+func isUnpackedInto(s pe.Section) bool {
+	const page = 4096
+	return s.Kind() == pe.Code && int64(s.VirtualSize) > int64(s.SizeOfRawData)*5/4+page
 }
 
 type program struct {

@@ -39,6 +39,15 @@ func TestUPXHoweverAltered(t *testing.T) {
 	}
 }
 
+func TestAPackersNameAloneDoesNotHideAProgram(t *testing.T) {
+	for _, name := range []string{"UPX0\x00", ".vmp0"} {
+		data := bytes.Replace(testenv.NSISFile(t, library), []byte(".text"), []byte(name), 1)
+		if packer, kind := Of(pe.Parse(data), data); kind != Telling {
+			t.Errorf("%q gives %q, of kind %d", name, packer, kind)
+		}
+	}
+}
+
 // withResource gives the stub a tree of one named resource, under a named type or else RCDATA.
 func withResource(plain []byte, kind, name string) []byte {
 	const indirect, table, namesAt = 1 << 31, 24, 72

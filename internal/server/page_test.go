@@ -3,6 +3,7 @@ package server
 import (
 	"archive/zip"
 	"bytes"
+	"crypto/sha256"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -201,7 +202,7 @@ func TestPageTellsApartMembersWithOneName(t *testing.T) {
 	b.choose("twins.zip", twins.Bytes())
 	b.awaitText("2 malicious, 1 benign")
 	b.press("#rows .benign button")
-	b.awaitText("the file with that path has another SHA-256")
+	b.await(fmt.Sprintf(`%s && frame.contentDocument.body.textContent.includes("%x")`, evidenceIsShown, sha256.Sum256(benign)))
 }
 
 func TestPageSparesTheServiceAndSaysWhenItHangs(t *testing.T) {

@@ -116,16 +116,13 @@ func (j *Job) Similar(ctx context.Context, item malgrain.Item, k int) (matches [
 }
 
 // Explain returns the page that explains an item, or the member of it with that path.
-// Unless sum is empty, it is the SHA-256 that the file must have.
+// Unless sum is empty, it tells apart members with one path.
 func (j *Job) Explain(ctx context.Context, item malgrain.Item, member, sum string) ([]byte, error) {
 	var html bytes.Buffer
 	err := j.run(ctx, item, j.resultCost(), func(ctx context.Context, item malgrain.Item) error {
-		explanation, err := j.scanner.Explain(ctx, item, member)
+		explanation, err := j.scanner.ExplainBySum(ctx, item, member, sum)
 		if err != nil {
 			return fmt.Errorf("%w: %w", ErrUnexplained, err)
-		}
-		if sum != "" && sum != explanation.Result.SHA256 {
-			return fmt.Errorf("%w: the file with that path has another SHA-256", ErrUnexplained)
 		}
 		return page.Explain(&html, explanation)
 	})
