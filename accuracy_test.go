@@ -9,7 +9,7 @@ import (
 	"github.com/malgrain/malgrain/plot"
 )
 
-// These tests hold the figures in docs/evaluation.md to their targets, on real plots that are not part of the project.
+// These tests hold the figures in docs/accuracy.md to their targets, on real plots that are not part of the project.
 
 // meanScores returns each recipe's top-1 and macro-F1 in percent, by stratified folds, over seeds 1 to 3.
 func meanScores(t *testing.T, dataset string, folds int, recipes ...string) (top1, macroF1 []float64) {
