@@ -51,6 +51,11 @@ func NewMultiScanner(models []*Model, options ScanOptions) (*Scanner, error) {
 	return &Scanner{slices.Clone(models), options, engine}, nil
 }
 
+// NewScannerWithoutModel returns a scanner for Triage and Explain that calls a readable file Unknown, unless it is on a list.
+func NewScannerWithoutModel(options ScanOptions) (*Scanner, error) {
+	return NewScanner(&Model{file: scan.NoModel(describe.Options(options.Options))}, options)
+}
+
 // Model returns the scanner's first model.
 func (s *Scanner) Model() *Model { return s.models[0] }
 
@@ -106,7 +111,7 @@ func (s *Scanner) ExplainBySum(ctx context.Context, item Item, member, sum strin
 
 // Explain is Scanner.Explain with no model: it gives a sample's facts and pictures, and the verdict Unknown.
 func Explain(ctx context.Context, item Item, member string, options ScanOptions) (*Explanation, error) {
-	s, err := NewScanner(&Model{file: scan.NoModel(describe.Options(options.Options))}, options)
+	s, err := NewScannerWithoutModel(options)
 	if err != nil {
 		return nil, err
 	}

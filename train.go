@@ -42,7 +42,8 @@ type LearnOptions struct {
 	Seed uint64
 }
 
-func (o LearnOptions) settle() (corpus.LoadOptions, verdict.FitOptions, error) {
+// resolve fills in the defaults, checks the options, and splits them into those for loading and for fitting.
+func (o LearnOptions) resolve() (corpus.LoadOptions, verdict.FitOptions, error) {
 	base := describe.Options(o.Options)
 	load := corpus.LoadOptions{Options: base, Labels: o.Labels, Samples: o.Samples, Benign: o.Benign}
 	fit := verdict.FitOptions{Options: base, MaxFPR: cmp.Or(o.MaxFPR, DefaultMaxFPR), Seed: o.Seed}
@@ -50,13 +51,6 @@ func (o LearnOptions) settle() (corpus.LoadOptions, verdict.FitOptions, error) {
 		return load, fit, fmt.Errorf("the false positive rate %v is not a fraction between 0 and 1, such as 0.01", o.MaxFPR)
 	}
 	return load, fit, base.Check()
-}
-
-// settle adds the paper's convention: MaleVis calls its benign class Other.
-func (o EvaluateOptions) settle() (corpus.LoadOptions, verdict.FitOptions, error) {
-	load, fit, err := o.LearnOptions.settle()
-	load.OtherIsBenign = o.Paper
-	return load, fit, err
 }
 
 // TrainOptions configures Train.
@@ -74,7 +68,7 @@ type TrainOptions struct {
 // of those, a CSV of paths and labels, a Parquet feature table, or LearnOptions.Samples.
 // A sample that cannot be read is left out, with a note.
 func Train(ctx context.Context, path string, options TrainOptions) (*Model, error) {
-	load, fit, err := options.settle()
+	load, fit, err := options.resolve()
 	if err != nil {
 		return nil, err
 	}

@@ -4,9 +4,7 @@ import (
 	"context"
 	"iter"
 
-	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/modelfile"
-	"github.com/malgrain/malgrain/internal/scan"
 	"github.com/malgrain/malgrain/internal/slice"
 	"github.com/malgrain/malgrain/internal/triage"
 )
@@ -18,9 +16,4 @@ type Batch = triage.Batch
 func (s *Scanner) Triage(ctx context.Context, items iter.Seq[Item], maxDistance float64) (*Batch, error) {
 	models := slice.Map(s.models, func(m *Model) *modelfile.Model { return m.file })
 	return triage.Run(ctx, s.engine, items, triage.Options{Models: models, HasPasswords: len(s.options.Passwords) > 0, MaxDistance: maxDistance})
-}
-
-// NewScannerWithoutModel returns a scanner for Triage that calls a readable file Unknown, unless it is on a list.
-func NewScannerWithoutModel(options ScanOptions) (*Scanner, error) {
-	return NewScanner(&Model{file: scan.NoModel(describe.Options(options.Options))}, options)
 }

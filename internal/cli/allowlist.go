@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,4 +72,19 @@ func sumsIn(line string) (sums [][sha256.Size]byte, worded bool) {
 		}
 	}
 	return sums, worded
+}
+
+func readSums(paths []string) (all [][sha256.Size]byte, _ error) {
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		sums, err := parseAllowList(file)
+		if file.Close(); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		all = append(all, sums...)
+	}
+	return all, nil
 }

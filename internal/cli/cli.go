@@ -15,25 +15,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// The exit codes are ClamAV's.
-const (
-	exitFound  exitCode = 1
-	exitFailed exitCode = 2
-)
-
-// An exitCode ends a command that has already said all that there is to say.
-type exitCode int
-
-func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
-
-// failedIf returns exitFailed if any file failed.
-func failedIf(failures int) error {
-	if failures > 0 {
-		return exitFailed
-	}
-	return nil
-}
-
 // version is set by the release script.
 var version string
 

@@ -63,7 +63,7 @@ func (a *app) evaluate(cmd *cobra.Command, dataset string, f evaluateFlags) (err
 		return err
 	}
 	if f.Folds == 0 { // to the library, 0 means the default
-		return usageError(cmd, fmt.Errorf("it takes 2 folds or more, not 0"))
+		return usageError(cmd, errors.New("it takes 2 folds or more, not 0"))
 	}
 	f.Split = malgrain.Split(f.split)
 	if cmd.Flags().Changed("model") {

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/atomicfile"
 	"github.com/malgrain/malgrain/internal/page"
 	"github.com/malgrain/malgrain/internal/report"
 )
@@ -62,21 +62,16 @@ func (a *app) explain(ctx context.Context, path, output string, asJSON bool, f s
 		return fmt.Errorf("%s: %s", r.Path, r.Reason)
 	}
 
-	write := func(file *os.File) error {
+	err = target.writeWhole(func(w io.Writer) error {
 		if !asJSON {
-			return page.Explain(file, e)
+			return page.Explain(w, e)
 		}
 		line, err := report.AppendJSON(nil, e)
 		if err == nil {
-			_, err = file.Write(line)
+			_, err = w.Write(line)
 		}
 		return err
-	}
-	if target.path == "" {
-		err = write(os.Stdout)
-	} else {
-		err = atomicfile.Write(output, write)
-	}
+	})
 	if err != nil {
 		return err
 	}

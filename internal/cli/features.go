@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"iter"
 	"strconv"
@@ -15,7 +14,6 @@ import (
 	"github.com/malgrain/malgrain/internal/parallel"
 	"github.com/malgrain/malgrain/internal/report"
 	"github.com/malgrain/malgrain/internal/resume"
-	"github.com/malgrain/malgrain/plot"
 )
 
 type featuresFlags struct {
@@ -134,15 +132,6 @@ func (a *app) newExtraction(ctx context.Context, paths []string, f featuresFlags
 		e.settings["--whole-files"] = "off" // format 1 has no such setting
 	}
 	return e, nil
-}
-
-// layoutJSON is empty for a layout that is not known.
-func layoutJSON(layout *plot.Layout) string {
-	if layout == nil {
-		return ""
-	}
-	encoded, _ := json.Marshal(layout) // a struct of numbers cannot fail
-	return string(encoded)
 }
 
 func (e *extraction) run(header []byte) resume.Run[malgrain.Sample] {

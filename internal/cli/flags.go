@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/report"
 	"github.com/malgrain/malgrain/plot"
 )
 
@@ -93,7 +95,7 @@ func (f *learnFlags) add(cmd *cobra.Command) {
 
 func (a *app) learnOptions(f learnFlags) (malgrain.LearnOptions, error) {
 	if f.maxFPR == 0 { // to the library, 0 means the default
-		return malgrain.LearnOptions{}, fmt.Errorf("no sample can support --max-fpr 0: give a small fraction, such as 0.001")
+		return malgrain.LearnOptions{}, errors.New("no sample can support --max-fpr 0: give a small fraction, such as 0.001")
 	}
 	o, err := a.options(f.sampleFlags)
 	return malgrain.LearnOptions{Options: o, Labels: f.labels, Benign: f.benign, MaxFPR: f.maxFPR, Seed: f.seed}, err
@@ -105,4 +107,37 @@ func addModelFlag(cmd *cobra.Command, path *string) {
 
 func addPasswordFlag(cmd *cobra.Command, passwords *[]string) {
 	cmd.Flags().StringArrayVar(passwords, "password", nil, "a `PASSWORD` to try on archives, after \"infected\"; may be repeated")
+}
+
+// formatFlags chooses between text, JSON Lines and CSV.
+type formatFlags struct{ jsonl, csv bool }
+
+func (f *formatFlags) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.jsonl, "jsonl", false, "write JSON Lines")
+	cmd.Flags().BoolVar(&f.csv, "csv", false, "write CSV")
+	cmd.MarkFlagsMutuallyExclusive("jsonl", "csv")
+}
+
+// format goes by the extension of the output's file, if it has one, where no flag was given.
+func (f formatFlags) format(extension string) report.Format {
+	switch {
+	case f.jsonl || !f.csv && slices.Contains([]string{".jsonl", ".ndjson", ".json"}, extension):
+		return report.JSONL
+	case f.csv || extension == ".csv":
+		return report.CSV
+	}
+	return report.Text
+}
+
+// checkMaxDistance is called before the batch is read, which may take long.
+func checkMaxDistance(d float64) error {
+	if !(d >= 0 && d <= 1) {
+		return fmt.Errorf("--max-distance runs from 0 to 1, so it cannot be %v", d)
+	}
+	return nil
+}
+
+func addLabelFlags(cmd *cobra.Command, labels *malgrain.LabelFile) {
+	cmd.Flags().StringVar(&labels.Path, "labels", "", "a CSV or JSON Lines `FILE` that labels the folder's samples by path, name or hash")
+	cmd.Flags().StringVar(&labels.Column, "label-column", "", "the `NAME` of the column of --labels that holds the labels, if it is unusual")
 }

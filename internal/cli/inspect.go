@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -13,7 +12,7 @@ import (
 
 func (a *app) inspectCommand() *cobra.Command {
 	var passwords []string
-	var jsonl, csv bool
+	var formats formatFlags
 	cmd := &cobra.Command{
 		Use:   "inspect PATH...",
 		Short: "Show files' types, hashes, packers, signers and sections; needs no model",
@@ -22,32 +21,16 @@ func (a *app) inspectCommand() *cobra.Command {
 			"Exits 2 if anything could not be read, else 0.",
 		Args: somePaths,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			format := report.Text
-			if jsonl {
-				format = report.JSONL
-			} else if csv {
-				format = report.CSV
-			}
-			return a.inspect(cmd.Context(), paths, passwords, format)
+			return a.inspect(cmd.Context(), paths, passwords, formats.format(""))
 		},
 	}
 	addPasswordFlag(cmd, &passwords)
-	cmd.Flags().BoolVar(&jsonl, "jsonl", false, "write JSON Lines")
-	cmd.Flags().BoolVar(&csv, "csv", false, "write CSV")
-	cmd.MarkFlagsMutuallyExclusive("jsonl", "csv")
+	formats.add(cmd)
 	return cmd
 }
 
 func (a *app) inspect(ctx context.Context, paths, passwords []string, format report.Format) error {
-	items := func(yield func(malgrain.Item) bool) {
-		for item := range malgrain.Walk(ctx, paths...) {
-			if errors.Is(item.Err, malgrain.ErrPassedOver) {
-				a.note(item.Path + ": " + item.Err.Error())
-			} else if !yield(item) {
-				return
-			}
-		}
-	}
+	items := a.samplesAmong(malgrain.Walk(ctx, paths...), func(string) bool { return false })
 	a.streamResults()
 	text := format.InspectionHeader()
 	_, err := os.Stdout.Write(text)

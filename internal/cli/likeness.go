@@ -106,8 +106,8 @@ func (a *app) clusterCommand() *cobra.Command {
 			"PATH may be a file, a folder, an archive or a Parquet table from \"features\".",
 		Args: somePaths,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if !(maxDistance >= 0 && maxDistance <= 1) { // before the batch is read, which may take long
-				return fmt.Errorf("--max-distance runs from 0 to 1, so it cannot be %v", maxDistance)
+			if err := checkMaxDistance(maxDistance); err != nil {
+				return err
 			}
 			options, err := a.indexOptions(flags)
 			if err != nil {
@@ -122,13 +122,7 @@ func (a *app) clusterCommand() *cobra.Command {
 				return err
 			}
 			a.endProgress()
-			format := report.Text
-			if flags.jsonl {
-				format = report.JSONL
-			} else if csv {
-				format = report.CSV
-			}
-			if err := writeClusters(clusters, format); err != nil {
+			if err := writeClusters(clusters, formatFlags{flags.jsonl, csv}.format("")); err != nil {
 				return err
 			}
 			a.say("%s in %s; %s", report.Count(index.Len(), "sample"), report.Count(len(clusters), "cluster"), report.Count(failed, "error"))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"os"
 	"path/filepath"
@@ -18,7 +19,7 @@ import (
 	"github.com/malgrain/malgrain/internal/resume"
 )
 
-// outputFlags is where a command that streams its results puts them.
+// outputFlags is where a command puts its results.
 type outputFlags struct {
 	path   string
 	resume bool
@@ -76,6 +77,14 @@ func (f *outputFlags) isOwn(path string) bool {
 		written = append(written, spoolOf(name), resume.JournalOf(spoolOf(name)), samplesOf(outputFlags{path: name}))
 	}
 	return isBinaryTable(*f) && atomicfile.IsDraft(path) || slices.Contains(written, filepath.Base(path))
+}
+
+// writeWhole is for a result that is not streamed: its file appears only once it is whole.
+func (f *outputFlags) writeWhole(write func(io.Writer) error) error {
+	if f.path == "" {
+		return write(os.Stdout)
+	}
+	return atomicfile.Write(f.path, func(file *os.File) error { return write(file) })
 }
 
 // openOutput opens the output, and returns the inputs that it lacks. T is the command's running totals.

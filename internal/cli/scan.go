@@ -1,15 +1,10 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
-	"iter"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -23,12 +18,12 @@ import (
 
 type scanFlags struct {
 	scannerFlags
-	output     outputFlags
-	fleet      fleetFlags
-	filesFrom  string
-	unknown    string
-	jsonl, csv bool
-	infected   bool
+	output    outputFlags
+	fleet     fleetFlags
+	filesFrom string
+	unknown   unknownFlag
+	formats   formatFlags
+	infected  bool
 }
 
 func (a *app) scanCommand() *cobra.Command {
@@ -37,8 +32,8 @@ func (a *app) scanCommand() *cobra.Command {
 		Use:   "scan -m MODEL PATH...",
 		Short: "Say whether files are malicious, benign or unknown",
 		Long: "Say whether files are malicious, benign or unknown. Folders are read recursively, - is standard input,\n" +
-			"and zip, 7z, tar and gzip archives are opened in memory.\n\n" +
-			"Exits 1 if anything was malicious, else 2 if anything could not be scanned, else 0.",
+			"and archives, installers and mail are opened in memory.\n\n" +
+			exitCodeHelp,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if f.filesFrom == "" {
 				if err := somePaths(cmd, paths); err != nil {
@@ -50,25 +45,15 @@ func (a *app) scanCommand() *cobra.Command {
 	}
 	f.add(cmd)
 	f.output.add(cmd, "write the results to `FILE`; .jsonl and .csv choose the format")
-	cmd.Flags().BoolVar(&f.jsonl, "jsonl", false, "write JSON Lines")
-	cmd.Flags().BoolVar(&f.csv, "csv", false, "write CSV")
-	cmd.MarkFlagsMutuallyExclusive("jsonl", "csv")
+	f.formats.add(cmd)
 	cmd.Flags().StringVar(&f.filesFrom, "files-from", "", "also scan the paths in `FILE`, one a line or ended by NULs; - is standard input")
 	cmd.Flags().BoolVar(&f.infected, "infected", false, "write only what was found, and what could not be scanned")
-	addUnknownFlag(cmd, &f.unknown)
+	f.unknown.add(cmd)
 	f.fleet.add(cmd)
 	return cmd
 }
 
-func (f *scanFlags) format() report.Format {
-	switch extension := f.output.extension(); {
-	case f.jsonl || !f.csv && slices.Contains([]string{".jsonl", ".ndjson", ".json"}, extension):
-		return report.JSONL
-	case f.csv || extension == ".csv":
-		return report.CSV
-	}
-	return report.Text
-}
+func (f *scanFlags) format() report.Format { return f.formats.format(f.output.extension()) }
 
 func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 	if err := f.output.check(paths, f.filesFrom, f.models...); err != nil {
@@ -124,7 +109,7 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 		lines = lines[:0]
 		for r := range result.All() {
 			sawImage = sawImage || r.Path == result.Path && slices.Contains(r.Warnings, describe.ImageWarning)
-			if tally.Count(r.Verdict); f.infected && f.passes(r.Verdict) {
+			if tally.Count(r.Verdict); f.infected && f.unknown.passes(r.Verdict) {
 				continue
 			}
 			if lines, err = format.Append(lines, r); err != nil {
@@ -147,63 +132,5 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 		a.noteWithAdvice(describe.ImageWarning)
 	}
 	a.say("scanned %v", tally)
-	if tally.Malicious > 0 || f.unknown == "flag" && tally.Unknown > 0 {
-		return exitFound
-	}
-	return failedIf(tally.Errors)
+	return f.unknown.exitCode(tally)
 }
-
-// passes reports a verdict that leaves the exit code 0.
-func (f *scanFlags) passes(v malgrain.Verdict) bool {
-	return v == malgrain.Benign || v == malgrain.Unknown && f.unknown != "flag"
-}
-
-// scannable drops what is no sample: special files, this run's own output, and the layout.json among plots.
-func (a *app) scannable(items iter.Seq[malgrain.Item], scanner *malgrain.Scanner, output outputFlags) iter.Seq[malgrain.Item] {
-	return func(yield func(malgrain.Item) bool) {
-		for item := range items {
-			switch {
-			case errors.Is(item.Err, malgrain.ErrPassedOver):
-				a.note(item.Path + ": " + item.Err.Error())
-			case output.isOwn(item.Path), scanner.Options().Input.Skips(item.Path):
-			case !yield(item):
-				return
-			}
-		}
-	}
-}
-
-func (f *scanFlags) settings(scanner *malgrain.Scanner, paths []string) resume.Settings {
-	o := scanner.Options()
-	settings := resume.Settings{
-		"command": "scan", "model": scanner.Hash(), "format": string(f.format()),
-		"--input": string(o.Input), "layout": layoutJSON(o.Layout), "--unknown": f.unknown,
-		"set of passwords": digest([]byte(strings.Join(o.Passwords, "\x00"))), "allow list": sumsDigest(o.Allow),
-		"list of paths": pathsDigest(append([]string{f.filesFrom}, paths...)),
-	}
-	// Format 1 has neither of these settings.
-	if f.infected {
-		settings["--infected"] = "on"
-	}
-	if len(o.Deny) > 0 {
-		settings["deny list"] = sumsDigest(o.Deny)
-	}
-	return settings
-}
-
-func sumsDigest(sums [][sha256.Size]byte) string {
-	sorted := make([][]byte, len(sums))
-	for i := range sums {
-		sorted[i] = sums[i][:]
-	}
-	slices.SortFunc(sorted, bytes.Compare)
-	return digest(slices.Concat(sorted...))
-}
-
-// digest is short on purpose: it shows that something changed, and is of little use for guessing a password.
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return fmt.Sprintf("%x", sum[:4])
-}
-
-func pathsDigest(paths []string) string { return digest([]byte(strings.Join(paths, "\x00"))) }

@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
+	"iter"
 
 	"github.com/spf13/cobra"
 
@@ -29,18 +28,25 @@ func (f *scannerFlags) add(cmd *cobra.Command) {
 	f.sampleFlags.add(cmd)
 }
 
+func (a *app) scanOptions(f scannerFlags) (o malgrain.ScanOptions, err error) {
+	o.Passwords, o.MaxMemberSize = f.passwords, f.maxMemberSize
+	if o.Options, err = a.options(f.sampleFlags); err != nil {
+		return o, err
+	}
+	if o.Allow, err = readSums(f.allow); err != nil {
+		return o, fmt.Errorf("--allow: %w", err)
+	}
+	if o.Deny, err = readSums(f.deny); err != nil {
+		return o, fmt.Errorf("--deny: %w", err)
+	}
+	return o, nil
+}
+
 // newScanner reads the models and the lists afresh.
 func (a *app) newScanner(f scannerFlags) (*malgrain.Scanner, error) {
-	base, err := a.options(f.sampleFlags)
+	options, err := a.scanOptions(f)
 	if err != nil {
 		return nil, err
-	}
-	options := malgrain.ScanOptions{Options: base, Passwords: f.passwords, MaxMemberSize: f.maxMemberSize}
-	if options.Allow, err = readSums(f.allow); err != nil {
-		return nil, fmt.Errorf("--allow: %w", err)
-	}
-	if options.Deny, err = readSums(f.deny); err != nil {
-		return nil, fmt.Errorf("--deny: %w", err)
 	}
 	paths, err := f.modelPaths()
 	if err != nil {
@@ -69,22 +75,20 @@ func (f scannerFlags) modelPaths() ([]string, error) {
 	return paths, err
 }
 
-func addUnknownFlag(cmd *cobra.Command, policy *string) {
-	*policy = "pass"
-	addChoice(cmd, policy, "unknown", "whether an unknown verdict passes, or counts as found", "pass", "flag")
+// scannable drops this run's own output, and the layout.json among plots.
+func (a *app) scannable(items iter.Seq[malgrain.Item], scanner *malgrain.Scanner, output outputFlags) iter.Seq[malgrain.Item] {
+	return a.samplesAmong(items, func(path string) bool { return output.isOwn(path) || scanner.Options().Input.Skips(path) })
 }
 
-func readSums(paths []string) (all [][sha256.Size]byte, _ error) {
-	for _, path := range paths {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
+// samplesAmong drops special files with a note, and those that skip picks out in silence.
+func (a *app) samplesAmong(items iter.Seq[malgrain.Item], skip func(path string) bool) iter.Seq[malgrain.Item] {
+	return func(yield func(malgrain.Item) bool) {
+		for item := range items {
+			if errors.Is(item.Err, malgrain.ErrPassedOver) {
+				a.note(item.Path + ": " + item.Err.Error())
+			} else if !skip(item.Path) && !yield(item) {
+				return
+			}
 		}
-		sums, err := parseAllowList(file)
-		if file.Close(); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		all = append(all, sums...)
 	}
-	return all, nil
 }

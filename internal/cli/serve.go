@@ -26,9 +26,10 @@ const tokenVariable = "MALGRAIN_TOKEN"
 
 type serveFlags struct {
 	scannerFlags
-	config                                      server.Config
-	tokenFile, socketMode, unknown, unscannable string
-	readTimeout                                 time.Duration
+	config                             server.Config
+	unknown                            unknownFlag
+	tokenFile, socketMode, unscannable string
+	readTimeout                        time.Duration
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -59,7 +60,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&c.Clamd, "clamd", "", "also speak ClamAV's daemon protocol on `SOCKET|HOST:PORT`")
 	flags.StringVar(&f.socketMode, "clamd-mode", "600", "the socket's permissions, in `OCTAL`; whoever can open it can have files read")
 	flags.BoolVar(&c.ClamdPublic, "clamd-public", false, "allow a --clamd address other than loopback, with no authentication")
-	addUnknownFlag(cmd, &f.unknown)
+	f.unknown.add(cmd)
 	f.unscannable = string(clamd.Fail)
 	addChoice(cmd, &f.unscannable, "unscannable", "whether clamd answers ERROR, FOUND or OK for an encrypted, damaged or over-limit archive",
 		string(clamd.Fail), string(clamd.Flag), string(clamd.Pass))
@@ -82,7 +83,7 @@ func (a *app) loadModels(f scannerFlags) (loaded engine.Models, err error) {
 // complete fills in the configuration from the flags that need more than parsing.
 func (f *serveFlags) complete(given func(flag string) bool) error {
 	c := &f.config
-	c.ClamdPolicy = clamd.Policy{FlagUnknown: f.unknown == "flag", Unscannable: clamd.Action(f.unscannable)}
+	c.ClamdPolicy = clamd.Policy{FlagUnknown: f.unknown.countsAsFound(), Unscannable: clamd.Action(f.unscannable)}
 	if given("unscannable") && c.Clamd == "" {
 		return errors.New("--unscannable needs --clamd")
 	}

@@ -2,25 +2,17 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/report"
 	"github.com/malgrain/malgrain/internal/slice"
 )
 
 const datasetHelp = `DATASET is a folder of class folders, a folder with train/ and val/ (or test/) of those,
 any folder with --labels, a CSV of paths and labels, or a Parquet table from "features".
 Its samples are plots or raw files.`
-
-func addLabelFlags(cmd *cobra.Command, labels *malgrain.LabelFile) {
-	cmd.Flags().StringVar(&labels.Path, "labels", "", "a CSV or JSON Lines `FILE` that labels the folder's samples by path, name or hash")
-	cmd.Flags().StringVar(&labels.Column, "label-column", "", "the `NAME` of the column of --labels that holds the labels, if it is unusual")
-}
 
 var oneDataset = takes(cobra.ExactArgs(1), "one data set")
 
@@ -76,28 +68,4 @@ func (a *app) makeModel(cmd *cobra.Command, inputs []string, output string, fit 
 	labels := slice.Map(info.Classes, func(c malgrain.Class) string { return c.Label })
 	a.say("wrote %s: recipe %s, %d samples in %d classes (%.200s)", output, info.Recipe, model.Index().Len(), len(labels), strings.Join(labels, ", "))
 	return nil
-}
-
-func (a *app) infoCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use:   "info MODEL",
-		Short: "Describe a model",
-		Args:  takes(cobra.ExactArgs(1), "one model"),
-		RunE: func(_ *cobra.Command, args []string) error {
-			model, err := malgrain.LoadModel(args[0])
-			if err != nil {
-				return err
-			}
-			if _, err := model.WriteTo(io.Discard); err != nil { // the hash that info shows must hold for every block
-				return fmt.Errorf("%s: %w", args[0], err)
-			}
-			if asJSON {
-				return printJSON(a.console, model.Info())
-			}
-			return a.print(report.Info(model.Info()))
-		},
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
 }

@@ -3,13 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/atomicfile"
 	"github.com/malgrain/malgrain/internal/page"
 	"github.com/malgrain/malgrain/internal/report"
 	"github.com/malgrain/malgrain/internal/triage"
@@ -18,7 +15,7 @@ import (
 type triageFlags struct {
 	scannerFlags
 	output      outputFlags
-	unknown     string
+	unknown     unknownFlag
 	maxDistance float64
 }
 
@@ -29,7 +26,7 @@ func (a *app) triageCommand() *cobra.Command {
 		Short: "Write a page for a batch: the gravest first, look-alikes grouped",
 		Long: "Write one self-contained HTML page for a batch: the gravest files first, with facts and thumbnails, look-alikes\n" +
 			"grouped, and for each group the update command that would name it. With no model, it has the groups and the facts.\n\n" +
-			"Exits 1 if anything was malicious, else 2 if anything could not be scanned, else 0.",
+			exitCodeHelp,
 		Args: somePaths,
 		RunE: func(cmd *cobra.Command, paths []string) error { return a.triage(cmd.Context(), paths, f) },
 	}
@@ -37,13 +34,13 @@ func (a *app) triageCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&f.output.path, "output", "o", "", "write the page to `REPORT.html`; - is standard output")
 	_ = cmd.MarkFlagRequired("output")
 	cmd.Flags().Float64Var(&f.maxDistance, "max-distance", 1, "tighten the groups, as for cluster: join none that lie more than `D` apart")
-	addUnknownFlag(cmd, &f.unknown)
+	f.unknown.add(cmd)
 	return cmd
 }
 
 func (a *app) triage(ctx context.Context, paths []string, f triageFlags) (err error) {
-	if !(f.maxDistance >= 0 && f.maxDistance <= 1) {
-		return fmt.Errorf("--max-distance runs from 0 to 1, so it cannot be %v", f.maxDistance)
+	if err := checkMaxDistance(f.maxDistance); err != nil {
+		return err
 	}
 	if f.models, err = f.modelPaths(); err != nil && !errors.Is(err, errNoModel) {
 		return err
@@ -66,21 +63,13 @@ func (a *app) triage(ctx context.Context, paths []string, f triageFlags) (err er
 			p.Tally.Count(r.Verdict)
 		}
 	}
-	if f.output.path == "" {
-		err = p.Write(os.Stdout)
-	} else {
-		err = atomicfile.Write(f.output.path, func(file *os.File) error { return p.Write(file) })
-	}
-	if err != nil {
+	if err := f.output.writeWhole(p.Write); err != nil {
 		return err
 	}
 	if a.say("scanned %v", p.Tally); f.output.path != "" {
 		a.say("wrote %s, with %s", f.output.path, report.Count(len(batch.Groups), "group"))
 	}
-	if p.Tally.Malicious > 0 || f.unknown == "flag" && p.Tally.Unknown > 0 {
-		return exitFound
-	}
-	return failedIf(p.Tally.Errors)
+	return f.unknown.exitCode(p.Tally)
 }
 
 // triageScanner is newScanner, but does without a model.
@@ -89,13 +78,11 @@ func (a *app) triageScanner(f scannerFlags) (*malgrain.Scanner, error) {
 		return a.newScanner(f)
 	}
 	a.note("there is no model, so the files are grouped but not judged")
-	base, err := a.options(f.sampleFlags)
-	allow, allowErr := readSums(f.allow)
-	deny, denyErr := readSums(f.deny)
-	if err := errors.Join(err, allowErr, denyErr); err != nil {
+	options, err := a.scanOptions(f)
+	if err != nil {
 		return nil, err
 	}
-	return malgrain.NewScannerWithoutModel(malgrain.ScanOptions{Options: base, Passwords: f.passwords, Allow: allow, Deny: deny})
+	return malgrain.NewScannerWithoutModel(options)
 }
 
 // updateFlags returns those that make update read the files as the scanner did.

@@ -50,20 +50,31 @@ type Section struct {
 	Kind    pe.Kind `json:"kind"`
 }
 
-// Of returns the facts of a file, in time linear in its size. If ctx ends first, they mean nothing.
-func Of(ctx context.Context, data []byte) Facts {
-	facts := Facts{
-		Type: Type(data), MD5: digest(ctx, md5.New(), data), SHA1: digest(ctx, sha1.New(), data),
-		TLSH: tlsh(ctx, data), SSDeep: ssdeep(ctx, data),
-	}
-	if facts.Certificate = SignerOf(data); facts.Certificate != nil {
+// Brief returns the facts that are cheap: all but the whole file's hashes, its entropy and its sections.
+func Brief(data []byte) Facts { return brief(data, pe.Parse(data)) }
+
+// brief takes data parsed as a program, or nil if it is none.
+func brief(data []byte, f *pe.File) Facts {
+	facts := Facts{Type: Type(data), Certificate: SignerOf(data)}
+	if facts.Certificate != nil {
 		facts.Signer = facts.Certificate.Name
 	}
-	var spans []entropy.Span
-	if f := pe.Parse(data); f != nil {
+	if f != nil {
 		view := f.View()
 		facts.Packer, _ = packer.Of(f, data)
 		facts.Imphash, facts.Toolchain = imphash(view), toolchain(f, view)
+	}
+	return facts
+}
+
+// Of returns the facts of a file, in time linear in its size. If ctx ends first, they mean nothing.
+func Of(ctx context.Context, data []byte) Facts {
+	f := pe.Parse(data)
+	facts := brief(data, f)
+	facts.MD5, facts.SHA1 = digest(ctx, md5.New(), data), digest(ctx, sha1.New(), data)
+	facts.TLSH, facts.SSDeep = tlsh(ctx, data), ssdeep(ctx, data)
+	var spans []entropy.Span
+	if f != nil {
 		for i := range f.Sections[:min(len(f.Sections), maxSections)] {
 			s := &f.Sections[i]
 			size := int64(len(f.Data(s)))

@@ -66,7 +66,7 @@ type judged struct {
 	figures *Figures
 }
 
-// Explain is malgrain.Scanner.ExplainBySum.
+// Explain judges and draws the item, or its member of that path. A sum, if given, chooses among members that share a path.
 func (s *Scanner) Explain(ctx context.Context, item source.Item, member, sum string) (*Explanation, error) {
 	wanted := asInJSON(cmp.Or(member, item.Path))
 	var failure, unopened error
