@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/malgrain/malgrain/learn"
 )
 
 func TestMain(m *testing.M) {
@@ -14,40 +12,47 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func TestEveryRowCanBeMeasured(t *testing.T) {
-	var table strings.Builder
-	if err := run(t.Context(), options{quick: true, filter: regexp.MustCompile("")}, &table); err != nil {
-		t.Fatalf("%v\n%s", err, &table)
+func TestTablesCanBeMeasuredAndHaveTheManualsColumns(t *testing.T) {
+	var printed strings.Builder
+	needsOneBuild := func(row string) bool { return !strings.Contains(row, "noasm") }
+	if err := run(t.Context(), options{quick: true, wanted: needsOneBuild}, &printed); err != nil {
+		t.Fatalf("%v\n%s", err, &printed)
 	}
-	wanted := []string{"stage", "descriptor", "render", "features", "train", "evaluate", "scan", "similar", "cluster", "tenfold:", "Go API:", "HTTP", "clamd"}
-	for _, name := range learn.Names() {
-		wanted = append(wanted, "classifier "+name)
+	manual, err := os.ReadFile("../docs/performance.md")
+	if err != nil {
+		t.Fatal(err)
 	}
-	for _, name := range wanted {
-		if !strings.Contains(table.String(), "\n"+name+" ") {
-			t.Errorf("no row for %s in\n%s", name, &table)
+	tables := regexp.MustCompile(`(?m)(^\|.*\n)+`).FindAllString(printed.String(), -1)
+	if len(tables) != 8 {
+		t.Errorf("got %d tables:\n%s", len(tables), &printed)
+	}
+	for _, table := range tables {
+		header, _, _ := strings.Cut(table, "\n")
+		if !strings.Contains(string(manual), header) {
+			t.Errorf("the manual has no table of %s", header)
+		}
+		for line := range strings.Lines(table) {
+			if strings.Count(line, "|") != strings.Count(header, "|") {
+				t.Errorf("%q does not fit under %q", line, header)
+			}
 		}
 	}
 }
 
-func TestGoalsAreJudgedTheRightWayRound(t *testing.T) {
-	for _, c := range []struct {
-		growth       bool
-		goal         part
-		ours, theirs float64
-		short        bool
-	}{
-		{false, part{ratio: 3}, 1, 4, false},
-		{false, part{ratio: 3}, 1, 2, true},
-		{true, part{ratio: 12}, 11, 1, false},
-		{true, part{ratio: 12}, 13, 1, true},
-		{false, part{seconds: 2}, 1, 1, false},
-		{false, part{seconds: 2}, 3, 1, true},
-	} {
-		var line strings.Builder
-		row{growth: c.growth}.print(&line, c.goal, timing{seconds: c.ours}, &timing{seconds: c.theirs})
-		if strings.Contains(line.String(), "SHORT") != c.short {
-			t.Errorf("%+v gave %q", c, &line)
-		}
+func TestBestKeepsTheLeastTimeAndTheMostMemory(t *testing.T) {
+	runs := []timing{{Seconds: 3, peak: 1}, {Seconds: 1, peak: 2}, {Seconds: 2, peak: 9}, {Seconds: 4, peak: 3}, {Seconds: 5, peak: 1}}
+	got, absent := new(bench).best(func() (next timing) {
+		next, runs = runs[0], runs[1:]
+		return next
+	}, nil)
+	if got != (timing{Seconds: 1, peak: 9}) || absent != (timing{}) {
+		t.Errorf("got %+v and %+v", got, absent)
+	}
+}
+
+func TestCells(t *testing.T) {
+	got := strings.Join(append(compared(0.0004567, 125.2), append(compared(1.5, 0), ratio(1, 2), commas(1_002_003))...), "|")
+	if want := "457 µs|125 s|274141|1.50 s|||0.50|1,002,003"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

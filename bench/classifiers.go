@@ -26,9 +26,9 @@ type problem struct {
 	data func() split
 }
 
-func (b *bench) classifierRows() (rows []row) {
-	small, tall := b.clouds(700, 33), b.clouds(5000, 33)
-	dense, trees := []problem{small, tall, b.clouds(5000, 500)}, []problem{tall, b.clouds(700, 500)}
+func (b *bench) classifierTable() table {
+	t := table{name: "Classifiers", header: "classifier | counterpart | data | training | speed-up | prediction | speed-up | top-1 | its top-1"}
+	dense, trees := []problem{b.clouds(5000, 500)}, []problem{b.clouds(5000, 33)}
 	for _, data := range b.realPlots() {
 		dense, trees = append(dense, b.described(data, "sfta+gabor")), append(trees, b.described(data, malgrain.DefaultRecipe))
 	}
@@ -38,39 +38,81 @@ func (b *bench) classifierRows() (rows []row) {
 			problems, library = trees, treeCounterparts[name]
 		}
 		for _, p := range problems {
-			rows = append(rows, row{
-				name: "classifier " + name + " " + p.name, parts: []part{{name: "train", ratio: 2}, {name: "predict", ratio: 2}}, beside: library,
-				ours: func() []timing { return b.classify(name, p.data()) },
-				theirs: given(b.python, func() []timing {
-					file := b.once(p.name+".json", func(path string) { check(os.WriteFile(path, must(json.Marshal(p.data())), 0o644)) })
-					return b.counterpart(request{Classifier: name, Problem: file})
-				}),
-			})
+			t.rows = append(t.rows, row{"`" + name + "` | " + library + " | " + p.name, func() []string {
+				ours, theirs := b.best(func() timing { return b.classify(name, p.data()) },
+					given(b.python, func() timing { return b.counterpart("classifier", name, b.saved(p)) }))
+				return []string{
+					duration(ours.Seconds), ratio(theirs.Seconds, ours.Seconds),
+					duration(ours.Prediction), ratio(theirs.Prediction, ours.Prediction), ours.top1(), theirs.top1(),
+				}
+			}})
 		}
 	}
-	return rows
+	return t
 }
 
-func (b *bench) classify(classifier string, data split) []timing {
+func (t timing) top1() string {
+	if t.Seconds == 0 {
+		return ""
+	}
+	return report.Percent(t.Accuracy)
+}
+
+// saved returns the path of p as JSON, for counterparts.py.
+func (b *bench) saved(p problem) string {
+	return b.once(p.name+".json", func(path string) { check(os.WriteFile(path, must(json.Marshal(p.data())), 0o644)) })
+}
+
+func (b *bench) classify(classifier string, data split) timing {
 	var model *learn.Model
-	training := b.clock(1, func() { model = must(learn.Config{Classifier: classifier, Seed: 1, Threads: 1}.Fit(b.ctx, data.Train)) })
+	t := b.clock(1, func() { model = must(learn.Config{Classifier: classifier, Seed: 1, Threads: 1}.Fit(b.ctx, data.Train)) })
 	queries, classes := data.Test.X, data.Test.Classes
 	probabilities := make([]float64, len(queries)*classes)
-	predicting := b.clock(len(queries), func() { model.PredictAllTo(probabilities, queries) })
-	right := 0
+	t.Prediction = b.clock(len(queries), func() { model.PredictAllTo(probabilities, queries) }).Seconds
 	for i, truth := range data.Test.Y {
 		if floats.MaxIdx(probabilities[i*classes:][:classes]) == truth {
-			right++
+			t.Accuracy += 1 / float64(len(queries))
 		}
 	}
-	predicting.note = report.Percent(float64(right) / float64(len(queries)))
-	return []timing{training, predicting}
+	return t
+}
+
+func (b *bench) networkTable() table {
+	p := b.described(b.rgbSpecimens(192, 8), "miniature")
+	both := sync.OnceValues(func() (timing, timing) {
+		return b.best(func() timing { return b.convolve(p.data().Train) },
+			given(b.python, given(b.network, func() timing { return b.counterpart("network", b.network, b.saved(p)) })))
+	})
+	line := func(name string, seconds func(timing) float64) row {
+		return row{name, func() []string {
+			ours, theirs := both()
+			return compared(seconds(ours), seconds(theirs))
+		}}
+	}
+	return table{"The network", "step | malgrain | PyTorch | speed-up", []row{
+		line("training, one sample in one epoch", func(t timing) float64 { return t.Seconds }),
+		line("predicting one sample", func(t timing) float64 { return t.Prediction }),
+	}}
+}
+
+func (b *bench) convolve(data learn.Data) timing {
+	epochs := b.sized(20, 1)
+	config := learn.Config{Classifier: fmt.Sprint("cnn:epochs=", epochs), Seed: 1, Threads: 1, Parts: []learn.Part{{Len: len(data.X[0]), Picture: true}}}
+	var model *learn.Model
+	t := b.clock(epochs*len(data.X), func() { model = must(config.Fit(b.ctx, data)) })
+	probabilities := make([]float64, data.Classes)
+	t.Prediction = b.clock(len(data.X), func() {
+		for _, x := range data.X {
+			model.PredictTo(probabilities, x)
+		}
+	}).Seconds
+	return t
 }
 
 // clouds is ten round Gaussian classes that overlap, with 2,000 rows to predict.
 func (b *bench) clouds(samples, features int) problem {
 	const classes = 10
-	return problem{fmt.Sprintf("%dx%d", samples, features), sync.OnceValue(func() split {
+	return problem{fmt.Sprint(commas(samples), " x ", features), sync.OnceValue(func() split {
 		random, features := rand.New(rand.NewPCG(1, 1)), b.sized(features, 4)
 		centres := make([]float64, classes*features)
 		for i := range centres {
@@ -93,7 +135,7 @@ func (b *bench) clouds(samples, features int) problem {
 
 // described is the features of labelled plots, with every third held out.
 func (b *bench) described(plots folder, features string) problem {
-	return problem{plots.name + "-" + features, sync.OnceValue(func() (s split) {
+	return problem{plots.name + ", `" + features + "`", sync.OnceValue(func() (s split) {
 		files := must(malgrain.Collect(b.ctx, []string{plots.path()}, malgrain.CollectOptions{}))
 		extractor := must(malgrain.NewExtractor(malgrain.ExtractOptions{Options: files.Options, Features: features}))
 		var labels []string

@@ -6,107 +6,123 @@ import (
 	"strings"
 )
 
-// command times a command line on a folder. In line, MODEL stands for the default model and OUT for a fresh path.
-func (b *bench) command(line string, input folder) timing {
-	out := filepath.Join(b.dir, "out")
-	defer os.RemoveAll(out)
-	check(os.Mkdir(out, 0o755))
-	args := strings.Fields(line)
-	for i, arg := range args {
-		if arg == "MODEL" {
-			args[i] = b.model()
-		} else if strings.HasPrefix(arg, "OUT") {
-			args[i] = filepath.Join(out, arg)
-		}
-	}
-	return b.malgrain(append(args, input.path())...)
+const (
+	scanLine     = "scan --jsonl -m MODEL"
+	featuresLine = "features --features sfta+gabor"
+)
+
+// A command is a line of malgrain, to which its input is added.
+// In line, MODEL stands for the model, and a word that starts with OUT for a fresh path.
+type command struct {
+	line  string
+	input folder
+	model func() string // nil for one trained on the labelled specimens
+	tags  string        // to build malgrain with
 }
 
-func (b *bench) commandRow(name, line string, input folder) row {
-	return row{name: name + " " + input.name, ours: func() []timing {
-		t, paths := b.command(line, input), filesIn(input.path(), 0)
-		if len(paths) > 1 {
-			return t.at(float64(len(paths)), "files")
+func (b *bench) command(c command) side {
+	if c.model == nil {
+		c.model = b.model(b.labelled())
+	}
+	return func() timing {
+		out := must(os.MkdirTemp(b.dir, "out"))
+		defer os.RemoveAll(out)
+		args := strings.Fields(c.line)
+		for i, arg := range args {
+			if arg == "MODEL" {
+				args[i] = c.model()
+			} else if strings.HasPrefix(arg, "OUT") {
+				args[i] = filepath.Join(out, arg)
+			}
 		}
-		return t.at(float64(must(os.Stat(paths[0])).Size())/mB, "MB")
-	}}
+		return b.process(b.binary(c.tags), append(args, c.input.path())...)
+	}
 }
 
-// within gives r the goal of taking less than so many seconds.
-func (r row) within(seconds float64) row {
-	r.parts = []part{{seconds: seconds}}
-	return r
+// on is a command with the usual model and build.
+func (b *bench) on(line string, input folder) side {
+	return b.command(command{line: line, input: input})
 }
 
-const scanLine = "scan --jsonl -m MODEL"
-
-// fileCommands are those whose time must be linear in the bytes and in the files.
-var fileCommands = []struct{ name, line string }{
-	{"scan", scanLine},
-	{"features", "features --features sfta+gabor"},
-	{"render", "render -o OUT"},
+// model returns the path of the default recipe trained on data.
+func (b *bench) model(data folder) func() string {
+	return func() string {
+		return b.once(data.name+".model", func(path string) {
+			b.trainings[data.name] = b.process(b.binary(""), "train", data.path(), "-o", path)
+		})
+	}
 }
 
-func (b *bench) commandRows() []row {
-	usual := b.specimens(1000, 200*kB)
-	rows := []row{b.commandRow("cold start: scan", scanLine, b.specimens(1, 200*kB)).within(0.05), b.scanRateRow(usual)}
-	for _, c := range fileCommands {
-		for _, input := range []folder{b.specimens(100, 4*kB), b.realFiles(), b.noise("random", 64*mB, 1), b.noise("sparse", 64*mB, 509)} {
-			rows = append(rows, b.commandRow(c.name, c.line, input))
-		}
+// training is the run that made data's model. A large one is too slow to make twice.
+func (b *bench) training(data folder) side {
+	return func() timing {
+		b.model(data)()
+		return b.trainings[data.name]
 	}
-	rows = append(rows,
-		b.commandRow("scan", scanLine, b.archive(b.realFiles(), ".zip")),
-		b.commandRow("scan", scanLine, b.archive(b.realFiles(), ".tar.gz")),
-		b.commandRow("features default to CSV", "features", usual),
-		b.commandRow("features default to Parquet", "features -o OUT.parquet", usual),
-		b.commandRow("render rgb224", "render --layout rgb224 -o OUT", usual),
-		b.commandRow("similar", "similar --jsonl -m MODEL", usual),
-		b.commandRow("cluster", "cluster --jsonl", usual),
-		b.commandRow("cluster", "cluster --jsonl", b.specimens(100_000, 4*kB)).within(120),
-	)
-	for _, data := range append(b.realPlots(), b.labelled()) {
-		rows = append(rows,
-			b.commandRow("train", "train -o OUT", data).within(10),
-			b.commandRow("evaluate --quick", "evaluate --quick --folds 5", data),
-			b.commandRow("evaluate sfta-gda", "evaluate --recipe sfta-gda --folds 5", data),
-		)
-	}
-	return append(rows, b.largeTrainingRow())
 }
 
-// scanRateRow sets scan beside the time that the peer would take for as many pixels of the first real data set.
-func (b *bench) scanRateRow(files folder) row {
-	r := b.commandRow("scan", scanLine, files)
-	if b.peer == "" || b.data == nil {
-		return r
+func (b *bench) commandTable() table {
+	t := table{name: "Commands", header: "command | input | time | peak memory"}
+	add := func(name string, c command) {
+		t.rows = append(t.rows, row{name + " | " + c.input.name, func() []string {
+			run, _ := b.best(b.command(c), nil)
+			return []string{duration(run.Seconds), run.memory()}
+		}})
 	}
-	r.parts, r.beside = []part{{ratio: 5}}, "peer, by byte"
-	r.theirs = func() []timing {
-		plots, pixels, bytes := b.realPlots()[0], 0, 0
-		for _, picture := range greyPictures(filesIn(plots.path(), 0)) {
-			pixels += picture.Len()
-		}
-		for _, file := range readAll(filesIn(files.path(), 0)) {
-			bytes += len(file)
-		}
-		return []timing{{seconds: b.peerFeatures(plots).seconds * float64(bytes) / float64(pixels)}}
+	one, programs := b.specimen(200*kB), b.programs(500)
+	for _, input := range []folder{one, b.specimens(1000, 200*kB), programs} {
+		add("`scan`", command{line: scanLine, input: input})
 	}
-	return r
+	if b.ember != "" {
+		for _, input := range []folder{one, programs} {
+			add("`scan` with EMBER2024", command{line: scanLine, input: input, model: func() string { return b.ember }})
+		}
+	}
+	add("`explain`", command{line: "explain -m MODEL -o OUT.html", input: one})
+	add("`inspect`", command{line: "inspect --jsonl", input: programs})
+	add("`similar`", command{line: "similar --jsonl -m MODEL", input: programs})
+	add("`render`", command{line: "render -o OUT", input: programs})
+	add("`features` to CSV", command{line: "features", input: programs})
+	add("`features` to Parquet", command{line: "features -o OUT.parquet", input: programs})
+	for _, data := range b.realPlots() {
+		add("`evaluate --quick --folds 5`", command{line: "evaluate --quick --folds 5", input: data})
+	}
+	for _, data := range append(b.realPlots(), b.rgbSpecimens(14_000, 26)) {
+		add("`train`", command{line: "train -o OUT", input: data})
+	}
+	return t
 }
 
-// growthRows sets each command beside itself on a tenth of the bytes, and of the files.
-func (b *bench) growthRows() (rows []row) {
-	for _, c := range fileCommands {
-		for _, inputs := range [][2]folder{
-			{b.specimens(1, 256*mB), b.specimens(1, 256*mB/10)},
-			{b.specimens(100_000, 4*kB), b.specimens(10_000, 4*kB)},
-		} {
-			r := b.commandRow("tenfold: "+c.name, c.line, inputs[0])
-			r.parts, r.growth, r.beside = []part{{ratio: 12}}, true, "a tenth"
-			r.theirs = func() []timing { return []timing{b.command(c.line, inputs[1])} }
-			rows = append(rows, r)
-		}
+// scalingTable sets malgrain beside itself.
+func (b *bench) scalingTable() table {
+	t := table{name: "Scaling", header: "task | baseline | time | peak memory | baseline's time | times as long"}
+	add := func(task, baseline string, ours, base side) {
+		t.rows = append(t.rows, row{task + " | " + baseline, func() []string {
+			o, s := b.best(ours, base)
+			return []string{duration(o.Seconds), o.memory(), duration(s.Seconds), ratio(o.Seconds, s.Seconds)}
+		}})
 	}
-	return rows
+	const size = 8 * kB
+	few, many, most := b.specimens(2000, size), b.specimens(10_000, size), b.specimens(100_000, size)
+	large, programs, ten := b.specimen(250*mB), b.programs(500), b.specimens(10, size)
+
+	add("`scan`, "+large.name, "a tenth of the bytes", b.on(scanLine, large), b.on(scanLine, b.specimen(25*mB)))
+	add("`scan`, "+most.name, "a tenth of the files", b.on(scanLine, most), b.on(scanLine, many))
+	add("`cluster`, "+most.name, "a tenth of the files", b.on("cluster --jsonl", most), b.on("cluster --jsonl", many))
+	add("`train`, "+most.name, "a tenth of the files", b.training(most), b.training(many))
+	for _, input := range []folder{many, programs} {
+		add("`scan` with a model of 100,000, "+input.name, "a model of 2,000",
+			b.command(command{line: scanLine, input: input, model: b.model(most)}),
+			b.command(command{line: scanLine, input: input, model: b.model(few)}))
+	}
+	add("`update` a model of 2,000 with "+ten.name, "`train` on the 2,000",
+		b.command(command{line: "update -m MODEL -o OUT", input: ten, model: b.model(few)}), b.on("train -o OUT", few))
+	add("`triage`, "+programs.name, "`scan`, then `cluster`", b.on("triage -m MODEL -o OUT.html", programs), func() timing {
+		return timing{Seconds: b.on(scanLine, programs)().Seconds + b.on("cluster --jsonl", programs)().Seconds}
+	})
+	for _, c := range [][2]string{{"scan", scanLine}, {featuresLine, featuresLine}} {
+		add("`"+c[0]+"` built with `noasm`, "+programs.name, "with assembly",
+			b.command(command{line: c[1], input: programs, tags: "noasm"}), b.on(c[1], programs))
+	}
+	return t
 }

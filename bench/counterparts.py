@@ -1,20 +1,25 @@
 """The usual counterpart of each descriptor and classifier, on one thread. counterparts.go runs this.
 
-It answers each line of JSON on standard input with a list of timings.
-Needs NumPy, OpenCV, scikit-image 0.25 or later, PyWavelets, scikit-learn and LightGBM.
+Each line of standard input is a JSON list of a task and its arguments, and is answered with a timing.
+Needs NumPy, OpenCV, scikit-image 0.25 or later, PyWavelets, scikit-learn, LightGBM and pefile; for the network, PyTorch.
 """
 import os
 
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")  # read when NumPy loads
+# These are read when NumPy loads. The last two keep OpenBLAS from choosing the best code for the processor.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+os.environ.pop("OPENBLAS_CORETYPE", None)
+os.environ.pop("OPENBLAS_L2_SIZE", None)
 
 import functools
 import json
+import runpy
 import sys
 import time
 import warnings
 
 import cv2
 import numpy as np
+import pefile
 import pywt
 from lightgbm import LGBMClassifier
 from skimage import feature
@@ -136,7 +141,16 @@ def clock(count, work):
 def time_descriptor(descriptor, paths):
     greys = [cv2.imread(path, cv2.IMREAD_GRAYSCALE) for path in paths]
     seconds, _ = clock(len(greys), lambda: [DESCRIPTORS[descriptor](grey) for grey in greys])
-    return [{"seconds": seconds}]
+    return {"seconds": seconds}
+
+
+def time_pefile(paths):
+    def parse_all():
+        for path in paths:
+            with open(path, "rb") as file:
+                pefile.PE(data=file.read())  # given a name, pefile would also collect garbage after each file
+
+    return {"seconds": clock(1, parse_all)[0]}
 
 
 @functools.cache
@@ -152,10 +166,22 @@ def time_classifier(classifier, problem):
     # SVC has probabilities only at five times the training, so it gives just its guesses.
     predict = getattr(model, "predict_proba", model.predict)
     predicting, _ = clock(len(queries), lambda: predict(queries))
-    return [{"seconds": training}, {"seconds": predicting, "accuracy": model.score(queries, truth)}]
+    return {"seconds": training, "prediction": predicting, "accuracy": model.score(queries, truth)}
+
+
+def time_network(script, problem):
+    import torch
+
+    (x, y), _ = load_problem(problem)
+    pictures = torch.tensor((x - x.mean()) / x.std()).reshape(-1, 1, 64, 64)
+    peer = runpy.run_path(script)
+    training, network = clock(peer["EPOCHS"] * len(x), lambda: peer["fit"](pictures, torch.tensor(y)))
+    with torch.inference_mode():
+        predicting, _ = clock(len(x), lambda: [network(picture) for picture in pictures.split(1)])
+    return {"seconds": training, "prediction": predicting}
 
 
 if __name__ == "__main__":
     for line in sys.stdin:
-        request = json.loads(line)
-        print(json.dumps(time_descriptor(**request) if "descriptor" in request else time_classifier(**request)), flush=True)
+        task, *arguments = json.loads(line)
+        print(json.dumps(globals()["time_" + task](*arguments)), flush=True)

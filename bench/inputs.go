@@ -1,18 +1,14 @@
 package main
 
 import (
-	"archive/tar"
-	"archive/zip"
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/malgrain/malgrain/internal/parallel"
@@ -31,61 +27,62 @@ type folder struct {
 	path func() string
 }
 
-// generated is a folder of count files in class folders, the first class being benign.
-func (b *bench) generated(name string, count, classes int, extension string, content func(class string, i int) ([]byte, error)) folder {
-	return folder{name, func() string {
-		return b.once(name, func(dir string) {
-			names := append([]string{specimen.Benign}, specimen.Families(classes-1)...)
-			problems := make([]error, parallel.Threads(0))
-			check(parallel.For(b.ctx, 0, count, func(worker, i int) {
-				class := names[i%classes]
-				data, err := content(class, i)
-				problems[worker] = cmp.Or(problems[worker], err, os.MkdirAll(filepath.Join(dir, class), 0o755),
-					os.WriteFile(filepath.Join(dir, class, fmt.Sprintf("%06d%s", i, extension)), data, 0o644))
-			}))
-			check(errors.Join(problems...))
-		})
-	}}
+func (b *bench) folder(name string, create func(path string)) folder {
+	return folder{name, func() string { return b.once(name, create) }}
 }
 
-// shape names count files of size bytes, and returns what stands for them in this run.
-func (b *bench) shape(count, size int) (name string, usedCount, usedSize int) {
-	name = fmt.Sprintf("%dx%dKB", count, size/kB)
+// generated is a folder of count files in class folders, the first class being benign.
+// Folders of different counts share no seed, so a model that is trained on one has not seen another.
+func (b *bench) generated(name string, count, classes int, extension string, content func(class string, seed uint64) ([]byte, error)) folder {
+	return b.folder(name, func(dir string) {
+		names := append([]string{specimen.Benign}, specimen.Families(b.sized(classes, 2)-1)...)
+		problems := make([]error, parallel.Threads(0))
+		check(parallel.For(b.ctx, 0, b.sized(count, min(count, 12)), func(worker, i int) {
+			class := names[i%len(names)]
+			data, err := content(class, uint64(count)<<32+uint64(i))
+			problems[worker] = cmp.Or(problems[worker], err, os.MkdirAll(filepath.Join(dir, class), 0o755),
+				os.WriteFile(filepath.Join(dir, class, fmt.Sprintf("%06d%s", i, extension)), data, 0o644))
+		}))
+		check(errors.Join(problems...))
+	})
+}
+
+func sizeName(size int) string {
 	if size >= mB {
-		name = fmt.Sprintf("%dx%dMB", count, size/mB)
+		return fmt.Sprint(size/mB, " MB")
 	}
-	return name, b.sized(count, min(count, 12)), b.sized(size, min(size, 20*kB))
+	return fmt.Sprint(size/kB, " KB")
+}
+
+func (b *bench) sizedSpecimen(class string, seed uint64, size int) []byte {
+	return specimen.Sized(class, seed, b.sized(size, min(size, 20*kB)))
+}
+
+// specimen is a single file, of a family.
+func (b *bench) specimen(size int) folder {
+	return b.folder("one file of "+sizeName(size), func(path string) {
+		check(os.WriteFile(path, b.sizedSpecimen(specimen.Families(1)[0], 1, size), 0o644))
+	})
 }
 
 func (b *bench) specimens(count, size int) folder {
-	name, count, size := b.shape(count, size)
-	return b.generated(name, count, 6, ".bin", func(class string, i int) ([]byte, error) { return specimen.Sized(class, uint64(i), size), nil })
-}
-
-// noise is one file in which every step'th byte is random, and the rest are zero.
-func (b *bench) noise(kind string, size, step int) folder {
-	name, _, size := b.shape(1, size)
-	return b.generated(name+"-"+kind, 1, 1, ".bin", func(string, int) ([]byte, error) {
-		data, random := make([]byte, size), rand.NewPCG(1, 1)
-		for i := 0; i < size; i += step {
-			data[i] = byte(random.Uint64())
-		}
-		return data, nil
+	return b.generated(commas(count)+" files of "+sizeName(size), count, 6, ".bin", func(class string, seed uint64) ([]byte, error) {
+		return b.sizedSpecimen(class, seed, size), nil
 	})
 }
 
 // labelled is a data set of specimens at their own sizes.
 func (b *bench) labelled() folder {
-	return b.generated("specimens", b.sized(700, 18), b.sized(9, 3), ".bin", func(class string, i int) ([]byte, error) {
-		return specimen.New(class, 1<<32+uint64(i)), nil
+	return b.generated("700 specimens", 700, 9, ".bin", func(class string, seed uint64) ([]byte, error) {
+		return specimen.New(class, seed), nil
 	})
 }
 
 // rgbSpecimens is a data set of plots in the form of MaleVis.
 func (b *bench) rgbSpecimens(count, classes int) folder {
 	layout := must(plot.LoadLayout("rgb224"))
-	return b.generated(fmt.Sprintf("%d-rgb224", count), b.sized(count, 12), b.sized(classes, 2), ".png", func(class string, i int) ([]byte, error) {
-		return drawPNG(layout, specimen.New(class, uint64(i)))
+	return b.generated(commas(count)+" RGB plots of 224x224", count, classes, ".png", func(class string, seed uint64) ([]byte, error) {
+		return drawPNG(layout, specimen.New(class, seed))
 	})
 }
 
@@ -99,73 +96,44 @@ func drawPNG(layout plot.Layout, data []byte) ([]byte, error) {
 	return file.Bytes(), err
 }
 
-// realFiles is up to 500 files that nobody tuned on, spread evenly over those of 20 KB or more, and cut at 1 MB.
-func (b *bench) realFiles() folder {
-	return folder{"real-files", func() string {
-		return b.once("real-files", func(dir string) {
-			root := b.files
-			if root == "" {
-				root = output(exec.CommandContext(b.ctx, "go", "env", "GOROOT"))
-			}
-			paths := filesIn(root, 20*kB)
-			count := min(len(paths), b.sized(500, 4))
-			check(os.Mkdir(dir, 0o755))
-			for i := range count {
-				data := must(os.ReadFile(paths[i*len(paths)/count]))
-				check(os.WriteFile(filepath.Join(dir, fmt.Sprintf("%03d.bin", i)), data[:min(len(data), mB)], 0o644))
-			}
+// programs is count of the files of 20 KB to 1 MB that -files gives, spread evenly over them, or else specimens.
+func (b *bench) programs(count int) folder {
+	name := fmt.Sprint(count, " programs")
+	if b.files == "" {
+		name = fmt.Sprint(count, " specimens")
+	}
+	return b.folder(name, func(dir string) {
+		root := b.files
+		if root == "" {
+			root = b.labelled().path()
+		}
+		paths := slices.DeleteFunc(filesIn(root), func(path string) bool {
+			size := must(os.Stat(path)).Size()
+			return size < 20*kB || size > mB
 		})
-	}}
-}
-
-// realGrey is the real files as 8-bit grey plots.
-func (b *bench) realGrey() folder {
-	return folder{"real-files-grey8", func() string {
-		return b.once("real-files-grey8", func(dir string) { b.malgrain("render", b.realFiles().path(), "-o", dir) })
-	}}
+		taken := b.sized(count, 8)
+		if len(paths) < taken {
+			check(fmt.Errorf("%s has only %d files of 20 KB to 1 MB", root, len(paths)))
+		}
+		check(os.Mkdir(dir, 0o755))
+		for i := range taken {
+			check(os.WriteFile(filepath.Join(dir, fmt.Sprintf("%03d.bin", i)), must(os.ReadFile(paths[i*len(paths)/taken])), 0o644))
+		}
+	})
 }
 
 // realPlots returns the folders given with -data.
 func (b *bench) realPlots() (folders []folder) {
 	for _, dir := range b.data {
-		folders = append(folders, folder{filepath.Base(dir), func() string { return dir }})
+		folders = append(folders, folder{"`" + filepath.Base(dir) + "`", func() string { return dir }})
 	}
 	return folders
 }
 
-// asRGB is plots as the peer redraws them, in the form of MaleVis.
-func (b *bench) asRGB(plots folder) folder {
-	name := plots.name + "-rgb224"
-	return folder{name, func() string { return b.once(name, func(dir string) { b.runPeer("plots", plots.path(), dir) }) }}
-}
-
-// archive packs a folder as a zip or a tar.gz file.
-func (b *bench) archive(files folder, extension string) folder {
-	name := files.name + extension
-	return folder{name, func() string {
-		return b.once(name, func(path string) {
-			file, content := must(os.Create(path)), os.DirFS(files.path())
-			if extension == ".zip" {
-				w := zip.NewWriter(file)
-				check(cmp.Or(w.AddFS(content), w.Close(), file.Close()))
-				return
-			}
-			compressor := gzip.NewWriter(file)
-			w := tar.NewWriter(compressor)
-			check(cmp.Or(w.AddFS(content), w.Close(), compressor.Close(), file.Close()))
-		})
-	}}
-}
-
-// model is the default recipe trained on the labelled specimens.
-func (b *bench) model() string {
-	return b.once("default.model", func(path string) { b.malgrain("train", b.labelled().path(), "-o", path) })
-}
-
-// filesIn lists the samples under dir that have at least so many bytes.
-func filesIn(dir string, least int64) (paths []string) {
+// filesIn lists the samples under dir.
+func filesIn(dir string) (paths []string) {
 	check(filepath.WalkDir(must(filepath.EvalSymlinks(dir)), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && !strings.HasSuffix(path, plot.LayoutFile) && must(entry.Info()).Size() >= least {
+		if err == nil && entry.Type().IsRegular() && !strings.HasSuffix(path, plot.LayoutFile) {
 			paths = append(paths, path)
 		}
 		return err

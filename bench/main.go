@@ -1,9 +1,11 @@
-// Command bench builds malgrain, times it through every interface, and prints a table.
+// Command bench builds malgrain, times it through every interface, and prints tables in Markdown.
 // docs/performance.md says how to run it and what each row measures.
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -12,17 +14,15 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
-	"strings"
 	"time"
 )
 
 type options struct {
-	filter       *regexp.Regexp
-	quick        bool
-	data         []string
-	files        string
-	peer, python string
+	wanted                func(row string) bool
+	quick                 bool
+	data                  []string
+	files, ember          string
+	peer, python, network string
 }
 
 // A bench is one run. Its inputs are made in dir, when a row first needs them.
@@ -30,18 +30,20 @@ type bench struct {
 	options
 	ctx     context.Context
 	dir     string
-	made    map[string]bool
-	making  time.Duration // spent on inputs so far
+	made    map[string]string // the inputs' paths, by name
+	making  time.Duration     // spent on inputs so far
 	cleanUp []func()
 
+	trainings    map[string]timing // by the name of the data
 	counterparts *python
 }
 
 func main() {
 	launchIfAsked()
-	o := options{filter: regexp.MustCompile("")}
-	flag.Func("run", "measure only the rows whose names match `REGEXP`", func(pattern string) (err error) {
-		o.filter, err = regexp.Compile(pattern)
+	o := options{wanted: func(string) bool { return true }}
+	flag.Func("run", "measure only the rows for which \"TABLE: ROW\" matches `REGEXP`", func(pattern string) error {
+		filter, err := regexp.Compile(pattern)
+		o.wanted = filter.MatchString
 		return err
 	})
 	flag.BoolVar(&o.quick, "quick", false, "use tiny inputs, only to see that every row works")
@@ -50,9 +52,11 @@ func main() {
 		_, err := os.ReadDir(dir)
 		return err
 	})
-	flag.StringVar(&o.files, "files", "", "a `DIR` of real files (default: the Go installation)")
+	flag.StringVar(&o.files, "files", "", "a `DIR` of real Windows programs (default: generated files)")
+	flag.StringVar(&o.ember, "ember", "", "the `FILE` of EMBER2024's model")
 	flag.StringVar(&o.peer, "peer", "", "the peer's `COMMAND`, split at spaces, with the verbs plots, features and stages")
 	flag.StringVar(&o.python, "python", "", "the `PATH` of a Python that can run counterparts.py")
+	flag.StringVar(&o.network, "network", "", "the peer's PyTorch network: a `FILE` that defines fit(x, y), for -python to run")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -64,38 +68,29 @@ func main() {
 	}
 }
 
-// run fails if a row could not be measured, but not if it misses its goal.
+// run fails if a row could not be measured.
 func run(ctx context.Context, o options, out io.Writer) error {
 	dir, err := os.MkdirTemp("", "malgrain-bench")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	b := &bench{options: o, ctx: ctx, dir: dir, made: map[string]bool{}}
+	b := &bench{options: o, ctx: ctx, dir: dir, made: map[string]string{}, trainings: map[string]timing{}}
 	defer func() {
 		for _, clean := range b.cleanUp {
 			clean()
 		}
 	}()
 
-	fmt.Fprintf(out, "%s, %d cores, %s/%s, %s\n\n", processor(), runtime.GOMAXPROCS(0), runtime.GOOS, runtime.GOARCH, runtime.Version())
-	printHeader(out)
-	var failed []string
-	for _, r := range slices.Concat(b.pictureRows(), b.classifierRows(), b.commandRows(), b.growthRows(), b.libraryRows(), b.serviceRows()) {
-		if !o.filter.MatchString(r.name) {
-			continue
-		}
-		if err := b.measure(r, out); ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			fmt.Fprintf(out, "%s FAILED: %v\n", r.name, err)
-			failed = append(failed, r.name)
-		}
+	fmt.Fprintf(out, "%s, %d cores, %s/%s, %s\n", processor(), runtime.GOMAXPROCS(0), runtime.GOOS, runtime.GOARCH, runtime.Version())
+	var failures []error
+	for _, t := range []table{
+		b.commandTable(), b.wrapperTable(), b.scalingTable(), b.serviceTable(),
+		b.peerTable(), b.descriptorTable(), b.classifierTable(), b.networkTable(),
+	} {
+		failures = append(failures, b.printTable(t, out)...)
 	}
-	if failed != nil {
-		return fmt.Errorf("could not measure %s", strings.Join(failed, ", "))
-	}
-	return nil
+	return cmp.Or(ctx.Err(), errors.Join(failures...))
 }
 
 func processor() string {
@@ -116,13 +111,13 @@ func (b *bench) sized(full, quick int) int {
 
 // once returns the path of the input called name, which create makes the first time.
 func (b *bench) once(name string, create func(path string)) string {
-	path := filepath.Join(b.dir, name)
-	if !b.made[name] {
+	if b.made[name] == "" {
 		start, before := time.Now(), b.making
+		path := filepath.Join(must(os.MkdirTemp(b.dir, "")), "input")
 		create(path)
-		b.made[name], b.making = true, before+time.Since(start)
+		b.made[name], b.making = path, before+time.Since(start)
 	}
-	return path
+	return b.made[name]
 }
 
 // A failure ends one row. Any step of a row can fail, and none can go on, so it travels as a panic.

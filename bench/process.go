@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -42,33 +43,28 @@ func output(cmd *exec.Cmd) string {
 	return strings.TrimSpace(string(printed))
 }
 
-func (b *bench) binary() string {
-	name := "malgrain"
-	if runtime.GOOS == "windows" {
-		name += ".exe"
-	}
-	return b.once(name, func(path string) {
-		output(exec.CommandContext(b.ctx, "go", "build", "-o", path, "github.com/malgrain/malgrain/cmd/malgrain"))
+// binary returns the path of malgrain, built with tags.
+func (b *bench) binary(tags string) string {
+	dir := b.once("malgrain "+tags, func(dir string) {
+		output(exec.CommandContext(b.ctx, "go", "build", "-tags", tags, "-o", dir+"/", "github.com/malgrain/malgrain/cmd/malgrain"))
 	})
+	return filepath.Join(dir, "malgrain")
 }
 
-// malgrain times the command line as a whole process. Its standard output is thrown away.
-func (b *bench) malgrain(args ...string) (t timing) {
-	cmd := exec.CommandContext(b.ctx, must(os.Executable()), append([]string{b.binary()}, args...)...)
+// process times a program as a whole. Its standard output is thrown away.
+func (b *bench) process(program string, args ...string) (t timing) {
+	cmd := exec.CommandContext(b.ctx, must(os.Executable()), append([]string{program}, args...)...)
 	cmd.Env = append(os.Environ(), launchVariable+"=1")
-	must(fmt.Sscan(output(cmd), &t.seconds, &t.peak))
+	must(fmt.Sscan(output(cmd), &t.Seconds, &t.peak))
 	return t
 }
 
+// runPeer leaves out the variables that slow NumPy, as counterparts.py does.
 func (b *bench) runPeer(args ...string) string {
 	words := append(strings.Fields(b.peer), args...)
-	return output(exec.CommandContext(b.ctx, words[0], words[1:]...))
-}
-
-// given returns s if the option that it needs was given.
-func given(option string, s side) side {
-	if option == "" {
-		return nil
-	}
-	return s
+	cmd := exec.CommandContext(b.ctx, words[0], words[1:]...)
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "OPENBLAS_CORETYPE=") || strings.HasPrefix(variable, "OPENBLAS_L2_SIZE=")
+	})
+	return output(cmd)
 }

@@ -31,36 +31,60 @@ type service struct {
 	client          *http.Client
 }
 
-// serviceRows gives the time of a batch of requests divided by their number. The clients share the server's cores.
-func (b *bench) serviceRows() (rows []row) {
+// serviceTable gives the time of a batch of requests divided by their number. The clients share the server's cores.
+func (b *bench) serviceTable() table {
+	t := table{name: "Library and service", header: fmt.Sprintf("interface | file | time with one client | files a second with %d", manyClients)}
 	server := sync.OnceValue(b.startService)
-	for _, protocol := range []struct {
-		name string
-		scan func(*service, []byte) error
-	}{{"HTTP", (*service).post}, {"clamd", (*service).instream}} {
-		for _, files := range []folder{b.specimens(100, 4*kB), b.specimens(100, 200*kB)} {
-			for _, clients := range []int{1, manyClients} {
-				rows = append(rows, row{name: fmt.Sprintf("%s %s, %d at once", protocol.name, files.name, clients), ours: func() []timing {
-					s, samples, problems := server(), readAll(filesIn(files.path(), 0)), make([]error, clients)
-					requests := b.sized(5, 1) * len(samples)
-					t := b.clock(requests, func() {
-						check(parallel.For(b.ctx, clients, requests, func(client, i int) {
-							if problems[client] == nil {
-								problems[client] = protocol.scan(s, samples[i%len(samples)])
-							}
-						}))
-					})
-					check(errors.Join(problems...))
-					return t.at(1, "files")
-				}})
-			}
+	scanner := sync.OnceValue(func() *malgrain.Scanner {
+		return must(malgrain.NewScanner(must(malgrain.LoadModel(b.model(b.labelled())())), malgrain.ScanOptions{}))
+	})
+	for _, way := range []struct {
+		name  string
+		start func() scanFunc
+	}{
+		{"`Scanner.Scan`", func() scanFunc {
+			s := scanner()
+			return func(sample []byte) error { return scanError(s.Scan(b.ctx, "sample", sample)) }
+		}},
+		{"HTTP", func() scanFunc { return server().post }},
+		{"clamd", func() scanFunc { return server().instream }},
+	} {
+		for _, size := range []int{8 * kB, 200 * kB} {
+			t.rows = append(t.rows, row{way.name + " | " + sizeName(size), func() []string {
+				scan, samples := way.start(), readAll(filesIn(b.specimens(100, size).path()))
+				one, many := b.best(b.requests(scan, samples, 1), b.requests(scan, samples, manyClients))
+				return []string{duration(one.Seconds), commas(int(1 / many.Seconds))}
+			}})
 		}
 	}
-	return rows
+	return t
+}
+
+type scanFunc func(sample []byte) error
+
+func (b *bench) requests(scan scanFunc, samples [][]byte, clients int) side {
+	return func() timing {
+		count, problems := b.sized(5, 1)*len(samples), make([]error, clients)
+		return b.clock(count, func() {
+			check(parallel.For(b.ctx, clients, count, func(client, i int) {
+				if problems[client] == nil {
+					problems[client] = scan(samples[i%len(samples)])
+				}
+			}))
+			check(errors.Join(problems...))
+		})
+	}
+}
+
+func scanError(r malgrain.Result) error {
+	if r.Verdict == malgrain.Error || r.Verdict == "" {
+		return fmt.Errorf("not scanned: %s", r.Reason)
+	}
+	return nil
 }
 
 func (b *bench) startService() *service {
-	program, model := b.binary(), b.model()
+	program, model := b.binary(""), b.model(b.labelled())()
 	free := must(net.Listen("tcp", "127.0.0.1:0"))
 	check(free.Close())
 	s := &service{

@@ -4,41 +4,42 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 )
 
-// The sides of a row run in turn, in rounds. A round is left out if the row has already used more than its limit.
-var roundLimits = []time.Duration{0, 25 * time.Second, 12 * time.Second, 4 * time.Second, 4 * time.Second}
-
-// A side runs once, and returns a timing for each of its row's parts.
-type side func() []timing
-
-type timing struct {
-	seconds float64
-	peak    int64  // bytes of memory, for a whole process
-	note    string // such as a rate or an accuracy
+// A table is printed as Markdown, in the form that docs/performance.md has.
+type table struct {
+	name   string
+	header string // the columns' titles, with " | " between them
+	rows   []row
 }
 
-// A row is a measurement of malgrain, perhaps beside another.
+// A row's name is its first cells, and figures measures the others.
 type row struct {
-	name         string
-	parts        []part // nil for one part with no goal
-	ours, theirs side
-	beside       string // what theirs is
-	// growth says that theirs is malgrain on a tenth of the input, so the ratio is ours to theirs and its goal is a ceiling.
-	growth bool
-}
-
-// A part is one line of the table.
-type part struct {
 	name    string
-	ratio   float64 // the goal for the ratio, or 0
-	seconds float64 // the most that ours should take, or 0
+	figures func() []string
 }
 
-// measure prints the best timings of each side.
-func (b *bench) measure(r row, out io.Writer) (err error) {
+// printTable measures the rows that were asked for, and returns the errors of those that failed.
+func (b *bench) printTable(t table, out io.Writer) (failures []error) {
+	heading := fmt.Sprintf("\n## %s\n\n| %s |\n%s|\n", t.name, t.header, strings.Repeat("| --- ", strings.Count(t.header, "|")+1))
+	for _, r := range t.rows {
+		if !b.wanted(t.name+": "+r.name) || b.ctx.Err() != nil {
+			continue
+		}
+		figures, err := r.measure()
+		if err != nil {
+			figures, failures = []string{"FAILED"}, append(failures, fmt.Errorf("%s: %s: %w", t.name, r.name, err))
+		}
+		fmt.Fprintf(out, "%s| %s | %s |\n", heading, r.name, strings.Join(figures, " | "))
+		heading = ""
+	}
+	return failures
+}
+
+func (r row) measure() (figures []string, err error) {
 	defer func() {
 		problem := recover()
 		if f, ok := problem.(failure); ok {
@@ -47,83 +48,63 @@ func (b *bench) measure(r row, out io.Writer) (err error) {
 			panic(problem)
 		}
 	}()
-	var ours, theirs []timing
-	var used time.Duration
-	for _, limit := range roundLimits[:b.sized(len(roundLimits), 1)] {
-		if check(b.ctx.Err()); used > limit {
+	return r.figures(), nil
+}
+
+// A timing is one run of some work. It is zero for a counterpart that was not given, whose cells stay empty.
+type timing struct {
+	Seconds    float64
+	Prediction float64 // seconds, where Seconds is a classifier's training
+	Accuracy   float64
+	peak       int64 // bytes of memory, for a whole process
+}
+
+// A side does one side's work once.
+type side func() timing
+
+// A round of best is left out if the earlier ones took longer than its limit.
+var roundLimits = []time.Duration{0, 15 * time.Second, 8 * time.Second, 3 * time.Second, 3 * time.Second}
+
+// best runs two sides in turn, and keeps the least times and the greatest memory of each. The second may be nil.
+func (b *bench) best(first, second side) (timing, timing) {
+	var kept [2]timing
+	start, making := time.Now(), b.making
+	for round, limit := range roundLimits[:b.sized(len(roundLimits), 1)] {
+		if round > 0 && time.Since(start)-(b.making-making) > limit {
 			break
 		}
-		start, making := time.Now(), b.making
-		ours = best(ours, r.ours())
-		if r.theirs != nil {
-			theirs = best(theirs, r.theirs())
+		for i, s := range []side{first, second} {
+			if s == nil {
+				continue
+			}
+			t, old := s(), kept[i]
+			if round > 0 {
+				t.Seconds, t.Prediction, t.peak = min(t.Seconds, old.Seconds), min(t.Prediction, old.Prediction), max(t.peak, old.peak)
+			}
+			kept[i] = t
 		}
-		used += time.Since(start) - (b.making - making)
 	}
-	if r.parts == nil {
-		r.parts = []part{{}}
-	}
-	for i, p := range r.parts {
-		var other *timing
-		if theirs != nil {
-			other = &theirs[i]
-		}
-		r.print(out, p, ours[i], other)
-	}
-	return nil
+	return kept[0], kept[1]
 }
 
-// best keeps each part's least time, and its greatest memory.
-func best(kept, latest []timing) []timing {
-	for i, old := range kept {
-		peak := max(old.peak, latest[i].peak)
-		if old.seconds < latest[i].seconds {
-			latest[i] = old
-		}
-		latest[i].peak = peak
-	}
-	return latest
+// versus is a row of malgrain's time, a counterpart's, and the speed-up.
+func (b *bench) versus(name string, ours, theirs side) row {
+	return row{name, func() []string {
+		o, t := b.best(ours, theirs)
+		return compared(o.Seconds, t.Seconds)
+	}}
 }
 
-const lineFormat = "%-50s %9s %8s %-16s %-14s %9s %-8s %7s  %s"
-
-func printHeader(out io.Writer) {
-	fmt.Fprintf(out, lineFormat+"\n", "row", "time", "peak", "", "beside", "its time", "", "ratio", "goal")
+func compared(ours, theirs float64) []string {
+	return []string{duration(ours), duration(theirs), ratio(theirs, ours)}
 }
 
-func (r row) print(out io.Writer, p part, ours timing, theirs *timing) {
-	var peak, beside, theirTime, theirNote, ratio, goal string
-	if ours.peak > 0 {
-		peak = fmt.Sprintf("%d MiB", ours.peak>>20)
+// given returns s if the option that it needs was given.
+func given(option string, s side) side {
+	if option == "" {
+		return nil
 	}
-	if p.seconds > 0 {
-		goal = verdict("under "+duration(p.seconds), ours.seconds < p.seconds)
-	}
-	if theirs != nil {
-		times := theirs.seconds / ours.seconds
-		if r.growth {
-			times = 1 / times
-			goal = verdict(fmt.Sprint("at most ", p.ratio), times <= p.ratio)
-		} else if p.ratio > 0 {
-			goal = verdict(fmt.Sprint("at least ", p.ratio), times >= p.ratio)
-		}
-		beside, theirTime, theirNote, ratio = r.beside, duration(theirs.seconds), theirs.note, fmt.Sprintf("%.2f", times)
-	}
-	line := fmt.Sprintf(lineFormat, r.name+" "+p.name, duration(ours.seconds), peak, ours.note, beside, theirTime, theirNote, ratio, goal)
-	fmt.Fprintln(out, strings.TrimRight(line, " "))
-}
-
-func verdict(goal string, met bool) string {
-	if met {
-		return goal
-	}
-	return goal + ": SHORT"
-}
-
-// duration keeps three digits.
-func duration(seconds float64) string {
-	nanoseconds := seconds * 1e9
-	return time.Duration(nanoseconds).Round(time.Duration(math.Pow(10, math.Floor(math.Log10(nanoseconds))-2))).String()
+	return s
 }
 
 // clock times work, which does count things, and returns the time of one. Short work is repeated, as in counterparts.py.
@@ -132,11 +113,41 @@ func (b *bench) clock(count int, work func()) timing {
 	for ; calls == 0 || time.Since(start) < least; calls++ {
 		work()
 	}
-	return timing{seconds: time.Since(start).Seconds() / float64(calls*count)}
+	return timing{Seconds: time.Since(start).Seconds() / float64(calls*count)}
 }
 
-// at notes the rate at which count units were done, and returns t as a side does.
-func (t timing) at(count float64, unit string) []timing {
-	t.note = fmt.Sprintf("%.0f %s/s", count/t.seconds, unit)
-	return []timing{t}
+func (t timing) memory() string {
+	if t.peak == 0 {
+		return ""
+	}
+	return commas(int(t.peak>>20)) + " MiB"
+}
+
+func duration(seconds float64) string {
+	if seconds == 0 {
+		return ""
+	}
+	units := []string{"s", "ms", "µs", "ns"}
+	for ; seconds < 1 && len(units) > 1; units = units[1:] {
+		seconds *= 1000
+	}
+	return threeDigits(seconds) + " " + units[0]
+}
+
+func ratio(a, b float64) string {
+	if a == 0 {
+		return ""
+	}
+	return threeDigits(a / b)
+}
+
+func threeDigits(x float64) string {
+	return strconv.FormatFloat(x, 'f', min(max(2-int(math.Floor(math.Log10(x))), 0), 2), 64)
+}
+
+func commas(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", commas(n/1000), n%1000)
 }
