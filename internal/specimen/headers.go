@@ -67,6 +67,7 @@ func writeHeaders(file []byte, d design, spans []span) {
 		Magic:                       0x10b, // PE32
 		MajorLinkerVersion:          d.linker,
 		SizeOfInitializedData:       dataSize,
+		BaseOfCode:                  table[len(table)-1].VirtualAddress, // there is none, but UPX refuses a 0
 		BaseOfData:                  sectionAlignment,
 		ImageBase:                   0x1000_0000,
 		SectionAlignment:            sectionAlignment,
