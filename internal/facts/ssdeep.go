@@ -6,6 +6,8 @@ import (
 	"math/bits"
 )
 
+// glaslos/ssdeep (1.0.0) gives the same hashes in four times the time, which doubles that of all of a program's facts.
+
 const (
 	ssdeepMinBlock = 3  // the block size of level 0; each level doubles it
 	ssdeepLevels   = 32 // enough for 192 GiB

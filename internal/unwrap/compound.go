@@ -7,6 +7,9 @@ import (
 	"slices"
 )
 
+// Compound files are parsed here because richardlehane/mscfb (1.0.10) leaves out a stream that is in no storage, follows
+// a loop of sectors for as long as the stream claims (256 MiB from a file of 100 KB), and does not tell which are unused.
+
 // From [MS-CFB].
 const (
 	compoundMagic      = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"

@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// Images are parsed here because kdomanski/iso9660 (0.4.0) does not read Joliet, the tree that Windows shows, and so
+// misses a file that is listed only there.
+
 // From ECMA-119.
 const (
 	isoSector          = 2048

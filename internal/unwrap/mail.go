@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// Mail is parsed here because emersion/go-message (0.18.2) loses the attachment in seven cases of TestMalformedMail,
+// such as a stray line in the header, an unquoted boundary, or base64 with no padding or with junk in it.
+
 const (
 	maxMultipartDepth = 32 // each level reads its parts once more; real mail has under ten
 	// maxMailHeader is more than the longest trail of relays and signatures takes.

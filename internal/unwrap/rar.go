@@ -8,8 +8,9 @@ import (
 	"io"
 )
 
-// A RAR's headers are read and its data decrypted here, and package rardecode only decompresses. Left to itself, it
-// would stretch any number of keys, pass over NTFS streams, and unpack a solid file past its stated size.
+// Package rardecode (2.4.6) only decompresses here, because its archive reader passes over NTFS streams in silence,
+// tells no offsets by which to find the bytes that it skips, gives up at one wrong header CRC where RAR goes on, and
+// spends seconds on the key of each encrypted header of under 100 bytes, with no limit on their number.
 
 const (
 	rar4Magic = "Rar!\x1a\x07\x00"
