@@ -51,6 +51,9 @@ type search struct {
 
 // carve visits the programs and archives in the bytes that no format has accounted for.
 func (h *host) carve() error {
+	if err := h.searchPDF(); err != nil {
+		return err
+	}
 	for len(h.todo) > 0 {
 		s := h.todo[0]
 		h.todo = h.todo[1:]
@@ -231,13 +234,17 @@ func (h *host) drainStream(r io.Reader, inImage bool) error {
 			return err
 		}
 		h.wasted += int64(head.Len())
-		b := head.Bytes()
-		if !hasPrefix(b, peMagic) && !hasPrefix(b, elfMagic) && !slices.ContainsFunc(formats, func(f format) bool { return f.startsFile(b) }) {
+		if !isProgramOrArchive(head.Bytes()) {
 			return errNotArchive
 		}
 	}
 	_, err := io.Copy(io.Discard, io.LimitReader(r, MaxFileSize+1))
 	return err
+}
+
+func isProgramOrArchive(head []byte) bool {
+	return hasPrefix(head, peMagic) || hasPrefix(head, elfMagic) ||
+		slices.ContainsFunc(formats, func(f format) bool { return f.startsFile(head) })
 }
 
 func (h *host) emitCarved(s span) error {

@@ -50,8 +50,10 @@ var formats = []format{
 	{name: "mbox", is: isMbox, read: (*archive).readMbox},
 	{name: "mail", is: isMail, read: (*archive).readMail},
 	{name: "hex dump", is: isHexDump, read: hexDumpCodec.read},
-	{name: "zlib", is: isZlib, read: zlibCodec.read},
+	zlibFormat,
 }
+
+var zlibFormat = format{name: "zlib", is: isZlib, read: zlibCodec.read}
 
 func (f *format) starts(head []byte) bool {
 	if f.is != nil {

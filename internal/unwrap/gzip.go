@@ -22,10 +22,15 @@ var (
 // isGzip checks the magic number, the method and the reserved flags of RFC 1952.
 func isGzip(head []byte) bool { return len(head) > 3 && hasPrefix(head, gzipMagic) && head[3] < 1<<5 }
 
+func isZlibHeader(b []byte) bool {
+	const deflate, presetDictionary = 8, 1 << 5
+	return len(b) >= 2 && b[0]&0x8f == deflate && b[1]&presetDictionary == 0 && (int(b[0])<<8|int(b[1]))%31 == 0
+}
+
 // isZlib tries to inflate head, as the two bytes that start RFC 1950 also start one other file in a thousand.
 func isZlib(head []byte) bool {
-	const deflate, presetDictionary, enough = 8, 1 << 5, 1 << 20
-	if len(head) < 2 || head[0]&0x8f != deflate || head[1]&presetDictionary != 0 || (int(head[0])<<8|int(head[1]))%31 != 0 {
+	const enough = 1 << 20
+	if !isZlibHeader(head) {
 		return false
 	}
 	r, err := zlib.NewReader(bytes.NewReader(head))
