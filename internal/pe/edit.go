@@ -10,7 +10,7 @@ import (
 
 // WithSection returns the file with a new last section of data, or nil if its headers have no room for one.
 func (f *File) WithSection(name string, content []byte) []byte {
-	entry := f.TableAt + SectionEntrySize*int64(len(f.Sections))
+	entry := f.tableEnd()
 	if len(f.Sections) == 0 || entry+SectionEntrySize > f.Parts(int64(len(f.data)))[0].End || f.ImageEnd() > int64(len(f.data)) {
 		return nil
 	}
@@ -34,7 +34,7 @@ func (f *File) WithLongerSection(content []byte) []byte {
 	if last < 0 || f.Sections[last].End != f.ImageEnd() || f.ImageEnd() > int64(len(f.data)) {
 		return nil
 	}
-	s, entry := f.Sections[last], f.TableAt+SectionEntrySize*int64(last)
+	s, entry := f.Sections[last], f.entryAt(last)
 	out, start := f.grown(content)
 	size := start + alignUp(int64(len(content)), sectorSize) - int64(s.PointerToRawData)
 	inMemory := max(size, int64(s.VirtualSize))
@@ -59,6 +59,7 @@ func (f *File) grown(content []byte) (out []byte, start int64) {
 	return out, start
 }
 
+// pages rounds a size in memory up to the sections' alignment.
 func (f *File) pages(size int64) uint32 {
 	return uint32(alignUp(size, max(int64(f.Optional.SectionAlignment), 1)))
 }
@@ -75,7 +76,7 @@ func (f *File) WithLabelsOf(other *File) []byte {
 	le.PutUint32(out[f.HeaderAt+timestampField:], other.TimeDateStamp)
 	copy(from(out, f.HeaderAt+checksumField), le.AppendUint32(nil, other.Optional.CheckSum))
 	for i := 0; i < len(f.Sections) && len(other.Sections) > 0; i++ {
-		copy(out[f.TableAt+int64(i)*SectionEntrySize:], other.Sections[i%len(other.Sections)].Name[:])
+		copy(out[f.entryAt(i):], other.Sections[i%len(other.Sections)].Name[:])
 	}
 	return out
 }

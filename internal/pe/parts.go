@@ -36,7 +36,7 @@ type Part struct {
 
 // ImageEnd returns where the headers and sections claim to end. A file that is shorter is truncated.
 func (f *File) ImageEnd() int64 {
-	end := f.TableAt + SectionEntrySize*int64(f.NumberOfSections)
+	end := f.entryAt(int(f.NumberOfSections))
 	for i := range f.Sections {
 		end = max(end, f.Sections[i].End)
 	}
@@ -51,9 +51,8 @@ func (f *File) Trailers() (trailers []Part) {
 		names := cursor(f.longNames())
 		trailers = append(trailers, Part{"symbols", ReadOnly, start, f.longNamesAt() + int64(names.u32())})
 	}
-	// This directory alone holds a file offset, not an address.
-	if d := f.Optional.DataDirectory[pe.IMAGE_DIRECTORY_ENTRY_SECURITY]; d.Size > 0 && int64(d.VirtualAddress) >= image {
-		trailers = append(trailers, Part{"certificate", ReadOnly, int64(d.VirtualAddress), int64(d.VirtualAddress) + int64(d.Size)})
+	if c := f.certificate(); c.End > c.Start && c.Start >= image {
+		trailers = append(trailers, Part{"certificate", ReadOnly, c.Start, c.End})
 	}
 	return byStart(trailers)
 }
@@ -130,10 +129,4 @@ func (s *Section) Kind() Kind {
 		return Writable
 	}
 	return ReadOnly
-}
-
-// IsCutInCertificate reports whether a file of size bytes ends inside its certificate. One that was removed whole is no cut.
-func (f *File) IsCutInCertificate(size int64) bool {
-	d := f.Optional.DataDirectory[pe.IMAGE_DIRECTORY_ENTRY_SECURITY]
-	return int64(d.VirtualAddress) >= f.ImageEnd() && int64(d.VirtualAddress) < size && size < int64(d.VirtualAddress)+int64(d.Size)
 }

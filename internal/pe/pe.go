@@ -24,6 +24,16 @@ const (
 	sectorSize = 0x200
 )
 
+// Offsets of fields from the signature, or from the start of an entry of the section table.
+const (
+	sectionCountField, timestampField, symbolsField = 6, 8, 12
+	imageSizeField, checksumField                   = OptionalOffset + 56, OptionalOffset + 64
+	virtualSizeField, rawSizeField, rawPointerField = 8, 16, 20
+)
+
+// A Span is bytes Start to End-1 of a file.
+type Span struct{ Start, End int64 }
+
 var le = binary.LittleEndian
 
 // A File is a PE file's headers. Fields that lie past the end of its bytes read as zero.
@@ -84,6 +94,28 @@ func Parse(data []byte) *File {
 
 // Is64 reports whether the file is PE32+.
 func (f *File) Is64() bool { return f.Optional.Magic == magic64 }
+
+// WordSize returns the length of a pointer.
+func (f *File) WordSize() int {
+	if f.Is64() {
+		return 8
+	}
+	return 4
+}
+
+// tableEnd returns where the part of the section table that is there ends.
+func (f *File) tableEnd() int64 { return f.entryAt(len(f.Sections)) }
+
+// entryAt returns the offset of an entry of the section table.
+func (f *File) entryAt(index int) int64 { return f.TableAt + SectionEntrySize*int64(index) }
+
+// directoriesAt returns how far the data directories lie from the start of the optional header.
+func (f *File) directoriesAt() int {
+	if f.Is64() {
+		return 112
+	}
+	return 96
+}
 
 func (f *File) readOptional(c cursor) {
 	o := &f.Optional
@@ -147,6 +179,8 @@ func (f *File) Data(s *Section) []byte { return from(f.data[:min(s.End, int64(le
 func alignUp(n, step int64) int64 { return (n + step - 1) / step * step }
 
 func from(data []byte, at int64) []byte { return data[min(at, int64(len(data))):] }
+
+func allZero(data []byte) bool { return bytes.Count(data, []byte{0}) == len(data) }
 
 // A cursor reads little-endian numbers, and zeros past its end.
 type cursor []byte

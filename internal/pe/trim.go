@@ -2,10 +2,7 @@ package pe
 
 import (
 	"bytes"
-	"cmp"
 	"debug/pe"
-	"slices"
-	"sort"
 )
 
 const (
@@ -19,16 +16,6 @@ const (
 	// certificateAlignment is how far a trailer may start from what it follows.
 	certificateAlignment = 8
 )
-
-// Offsets of fields from the signature, or from the start of an entry of the section table.
-const (
-	sectionCountField, timestampField, symbolsField = 6, 8, 12
-	imageSizeField, checksumField                   = OptionalOffset + 56, OptionalOffset + 64
-	virtualSizeField, rawSizeField, rawPointerField = 8, 16, 20
-)
-
-// A Span is bytes Start to End-1 of a file.
-type Span struct{ Start, End int64 }
 
 // End returns where the program claims to end: after its sections, and the trailers that follow them directly. The rest is its overlay.
 func (f *File) End() int64 {
@@ -44,7 +31,7 @@ func (f *File) End() int64 {
 // Filler returns what lies in a file but is no part of its program, in order: padding, long gaps between sections, and the overlay.
 func (f *File) Filler() []Span {
 	size := int64(len(f.data))
-	end, covered := min(f.End(), size), f.TableAt+SectionEntrySize*int64(len(f.Sections))
+	end, covered := min(f.End(), size), f.tableEnd()
 	least := min(max(end/3, minPaddingOfSmall), minPadding)
 	var filler []Span
 	for _, part := range f.Parts(end) {
@@ -94,7 +81,7 @@ func (f *File) Addition() int64 {
 		start = f.Sections[last].Start
 	}
 	end := min(f.End(), int64(len(f.data)))
-	if start <= f.TableAt+SectionEntrySize*int64(len(f.Sections)) || float64(end-start) < minAdditionShare*float64(end) {
+	if start <= f.tableEnd() || float64(end-start) < minAdditionShare*float64(end) {
 		return 0
 	}
 	return start
@@ -125,92 +112,4 @@ func (f *File) lastUsed() (section int, tableEnd int64) {
 		}
 	}
 	return -1, 0
-}
-
-// Without returns the file less some spans, which lie past the section table, with headers that say so.
-// Where only an overlay goes, the result shares the file's memory.
-func (f *File) Without(spans []Span) []byte {
-	spans = merged(spans)
-	claimed := f.End()
-	for i := range f.Sections {
-		claimed = max(claimed, int64(f.Sections[i].PointerToRawData)+int64(f.Sections[i].SizeOfRawData)-minPadding)
-	}
-	if len(spans) == 0 {
-		return f.data
-	} else if spans[0].Start >= claimed {
-		return f.data[:spans[0].Start]
-	}
-	gone := make([]int64, len(spans)+1) // before each span
-	for i, s := range spans {
-		gone[i+1] = gone[i] + s.End - s.Start
-	}
-	out, kept := make([]byte, 0, int64(len(f.data))-gone[len(spans)]), int64(0)
-	for _, s := range spans {
-		out, kept = append(out, f.data[kept:s.Start]...), s.End
-	}
-	out = append(out, f.data[kept:]...)
-	f.moveHeaders(out, func(offset int64) uint32 {
-		next := sort.Search(len(spans), func(i int) bool { return spans[i].End > offset })
-		if next < len(spans) {
-			offset = min(offset, spans[next].Start)
-		}
-		return uint32(offset - gone[next])
-	})
-	return out
-}
-
-func merged(spans []Span) (union []Span) {
-	for _, s := range slices.SortedFunc(slices.Values(spans), func(a, b Span) int { return cmp.Compare(a.Start, b.Start) }) {
-		if last := len(union) - 1; last >= 0 && s.Start <= union[last].End {
-			union[last].End = max(union[last].End, s.End)
-		} else {
-			union = append(union, s)
-		}
-	}
-	return union
-}
-
-// moveHeaders rewrites the headers in out, in which the file's offsets have moved.
-func (f *File) moveHeaders(out []byte, moved func(offset int64) uint32) {
-	put := func(at int64, value uint32) {
-		if at+4 <= int64(len(out)) {
-			le.PutUint32(out[at:], value)
-		}
-	}
-	count := len(f.Sections)
-	for i, s := range slices.Backward(f.Sections) {
-		entry, start := f.TableAt+int64(i)*SectionEntrySize, int64(s.PointerToRawData)
-		size := moved(start+int64(s.SizeOfRawData)) - moved(start)
-		put(entry+rawPointerField, moved(start))
-		put(entry+rawSizeField, size)
-		if i < count-1 || size == s.SizeOfRawData {
-			continue
-		}
-		// Only the last section can have grown in memory too.
-		inMemory := min(s.VirtualSize, max(size, s.VirtualSize-min(s.VirtualSize, s.SizeOfRawData-size)))
-		put(entry+virtualSizeField, inMemory)
-		if size == 0 && i > 0 {
-			clear(out[entry:][:SectionEntrySize])
-			count, inMemory = i, 0
-			le.PutUint16(out[f.HeaderAt+sectionCountField:], uint16(count))
-		}
-		put(f.HeaderAt+imageSizeField, s.VirtualAddress+uint32(alignUp(int64(inMemory), max(int64(f.Optional.SectionAlignment), 1))))
-	}
-	put(f.HeaderAt+symbolsField, moved(int64(f.PointerToSymbolTable)))
-	if d := f.Optional.DataDirectory[pe.IMAGE_DIRECTORY_ENTRY_SECURITY]; d.Size > 0 {
-		start, end := moved(int64(d.VirtualAddress)), moved(int64(d.VirtualAddress)+int64(d.Size))
-		if start == end {
-			start, end = 0, 0
-		}
-		put(f.certificateField(), start)
-		put(f.certificateField()+4, end-start)
-	}
-}
-
-func (f *File) certificateField() int64 {
-	directories := int64(96)
-	if f.Is64() {
-		directories += 16
-	}
-	return f.HeaderAt + OptionalOffset + directories + 8*pe.IMAGE_DIRECTORY_ENTRY_SECURITY
 }

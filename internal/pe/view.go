@@ -61,9 +61,9 @@ func (f *File) View() *View {
 		return nil
 	}
 	v, o := &View{File: f, data: f.data}, &f.Optional
-	least, fixed := viewMinOptional, 96
+	least, fixed := viewMinOptional, f.directoriesAt()
 	if f.Is64() {
-		least, fixed = viewMinOptional+4, 112
+		least += 4
 	}
 	there := len(from(f.data, f.HeaderAt+OptionalOffset))
 	if there < least || !v.readSections() {
@@ -101,7 +101,7 @@ func (v *View) readSections() bool {
 			break
 		}
 		if i == len(f.Sections) {
-			if v.noteIf(f.TableAt+int64(i)*SectionEntrySize >= size, MissingSectionEntry) {
+			if v.noteIf(f.entryAt(i) >= size, MissingSectionEntry) {
 				break
 			}
 			return false
@@ -126,7 +126,7 @@ func (v *View) readSections() bool {
 		}
 		reach = max(reach, s.to)
 		s.reach = reach
-		tableEnd = f.TableAt + SectionEntrySize*int64(f.NumberOfSections)
+		tableEnd = f.entryAt(int(f.NumberOfSections))
 		if at := int64(s.PointerToRawData &^ (sectorSize - 1)); s.PointerToRawData > 0 && (firstData < 0 || at < firstData) {
 			firstData = at
 		}

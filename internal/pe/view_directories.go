@@ -56,8 +56,7 @@ func (v *View) checkDebug(address, size int64) {
 }
 
 func (v *View) checkTLS(address int64) {
-	pointerSize, _ := v.thunkFormat()
-	v.structure(address, 4*pointerSize+8, UnmappedTLS)
+	v.structure(address, 4*int64(v.File.WordSize())+8, UnmappedTLS)
 }
 
 // checkBoundImports looks at the first entry only. This directory holds an offset, not an address.
@@ -122,7 +121,7 @@ func (v *View) hasDynamicRelocations(address int64) bool {
 	if header == nil || dword(header, 0) != 1 {
 		return false
 	}
-	kindSize, _ := v.thunkFormat()
+	kindSize := int64(v.File.WordSize())
 	address += headerSize
 	for end, n := address+dword(header, 1), 0; address < end && n < viewMaxEntries; n++ {
 		entry := v.structure(address, kindSize+4, UnmappedRelocations)

@@ -27,8 +27,7 @@ func (b *bitSet16) add(n uint16)      { b[n/64] |= 1 << (n % 64) }
 func (b *bitSet16) has(n uint16) bool { return b[n/64]&(1<<(n%64)) != 0 }
 
 func (v *View) exports(address, size int64) []Symbol {
-	const directorySize = 40
-	header := v.structure(address, directorySize, UnmappedExports)
+	header := v.structure(address, exportHeaderSize, UnmappedExports)
 	if header == nil {
 		return nil
 	}

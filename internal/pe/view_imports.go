@@ -3,12 +3,8 @@ package pe
 import (
 	"bytes"
 	"debug/pe"
-	_ "embed"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
 )
 
 // pefile's limits on imports.
@@ -62,7 +58,7 @@ type importLayout struct {
 }
 
 func (v *View) readImports(address int64) {
-	v.Imports = v.importedDLLs(address, importLayout{20, 0, 4, 3, UnmappedImports, UnmappedImportName, ImportsAbandoned, false})
+	v.Imports = v.importedDLLs(address, importLayout{importDescriptorSize, 0, 4, 3, UnmappedImports, UnmappedImportName, ImportsAbandoned, false})
 	all, loaders := 0, 0
 	for _, dll := range v.Imports {
 		all += len(dll.Functions)
@@ -122,8 +118,6 @@ func (v *View) importedDLLs(address int64, layout importLayout) (dlls []Imported
 	}
 }
 
-func allZero(data []byte) bool { return bytes.Count(data, []byte{0}) == len(data) }
-
 func (v *View) relative(address uint64, absolute bool) uint64 {
 	if o := &v.File.Optional; absolute && address >= o.ImageBase && address-o.ImageBase < uint64(o.SizeOfImage) {
 		return address - o.ImageBase
@@ -133,10 +127,8 @@ func (v *View) relative(address uint64, absolute bool) uint64 {
 
 // thunkFormat returns the size of an entry of an import table, and the bit that marks an ordinal.
 func (v *View) thunkFormat() (size int64, byOrdinal uint64) {
-	if v.File.Is64() {
-		return 8, 1 << 63
-	}
-	return 4, 1 << 31
+	size = int64(v.File.WordSize())
+	return size, 1 << (8*size - 1)
 }
 
 // appendThunks appends the entries of the import table at start, or none if they are implausible.
@@ -181,7 +173,6 @@ func (v *View) appendThunks(dst []uint64, start, room int64, absolute bool) []ui
 
 // functions fails if a name's address is bad.
 func (v *View) functions(thunks []uint64) (functions []Symbol, ok bool) {
-	const hintSize = 2
 	_, byOrdinal := v.thunkFormat()
 	functions = make([]Symbol, 0, len(thunks))
 	bad := 0
@@ -207,39 +198,4 @@ func (v *View) functions(thunks []uint64) (functions []Symbol, ok bool) {
 		}
 	}
 	return functions, true
-}
-
-//go:embed ordinals.txt
-var ordinalList string
-
-// ordinalNames maps a DLL and an ordinal to a function.
-var ordinalNames = sync.OnceValue(func() map[string]map[int64]string {
-	dlls := map[string]map[int64]string{}
-	for line := range strings.Lines(ordinalList) {
-		if fields := strings.Fields(line); fields[0] != "#" {
-			if dlls[fields[0]] == nil {
-				dlls[fields[0]] = map[int64]string{}
-			}
-			first, _ := strconv.Atoi(fields[1])
-			for i, name := range fields[2:] {
-				dlls[fields[0]][int64(first+i)] = name
-			}
-		}
-	}
-	return dlls
-})
-
-// nameOrdinals names the functions of the few DLLs that programs often import by ordinal.
-func nameOrdinals(dll []byte, functions []Symbol) {
-	if !slices.ContainsFunc(functions, func(f Symbol) bool { return f.Name == nil }) {
-		return
-	}
-	names := ordinalNames()[string(bytes.ToLower(dll))]
-	for i := range functions {
-		if f := &functions[i]; names != nil && f.Name == nil {
-			if f.Name = []byte(names[f.Ordinal]); len(f.Name) == 0 {
-				f.Name = strconv.AppendInt([]byte("ord"), f.Ordinal, 10)
-			}
-		}
-	}
 }

@@ -26,13 +26,12 @@ func (v *View) checkResources(root int64) {
 
 // directory reports whether the directory at an address can be read.
 func (c *resourceCheck) directory(address int64) bool {
-	const headerSize, entrySize, indirect = 16, 8, 1 << 31
 	depth := len(c.path)
 	if depth > viewMaxResourceDepth || slices.ContainsFunc(c.path, func(s resourceStep) bool { return s.directory == address }) {
 		return false
 	}
-	header, ok := c.read(address, headerSize)
-	if c.noteIf(!ok, UnmappedResourceDirectory) || c.noteIf(len(header) < headerSize, CutStructure|CutResourceDirectory) {
+	header, ok := c.read(address, resourceTableSize)
+	if c.noteIf(!ok, UnmappedResourceDirectory) || c.noteIf(len(header) < resourceTableSize, CutStructure|CutResourceDirectory) {
 		return false
 	}
 	count := int64(le.Uint16(header[12:])) + int64(le.Uint16(header[14:]))
@@ -45,13 +44,13 @@ func (c *resourceCheck) directory(address int64) bool {
 	var nameAt, nameEnd int64
 	for i := int64(0); i < count && ok; i++ {
 		c.noteIf(c.bytes > int64(len(c.data)), OverlappingResources)
-		entry := c.structure(address+headerSize+i*entrySize, entrySize, 0)
+		entry := c.structure(address+resourceTableSize+i*resourceEntrySize, resourceEntrySize, 0)
 		if entry == nil {
 			break
 		}
 		id, target := dword(entry, 0), dword(entry, 1)
-		if id&indirect != 0 {
-			at := c.root + id&^indirect
+		if id&resourceIndirect != 0 {
+			at := c.root + id&^resourceIndirect
 			prefix, _ := c.read(at, 2)
 			length := int64((*cursor)(&prefix).u16())
 			if c.bytes += length; c.noteIf(nameAt < at && at <= nameEnd, OverlappingResourceNames) {
@@ -60,8 +59,8 @@ func (c *resourceCheck) directory(address int64) bool {
 			nameAt, nameEnd = at, at+length
 		}
 		c.path = append(c.path[:depth], resourceStep{address, i, id})
-		if target&indirect != 0 {
-			ok = c.directory(c.root + target&^indirect)
+		if target&resourceIndirect != 0 {
+			ok = c.directory(c.root + target&^resourceIndirect)
 		} else {
 			ok = c.resource(c.root + target)
 		}
@@ -71,15 +70,15 @@ func (c *resourceCheck) directory(address int64) bool {
 
 // resource reports whether the leaf at an address can be read.
 func (c *resourceCheck) resource(address int64) bool {
-	const leafSize, levels, stringsType, versionType = 16, 3, 6, 16
-	leaf := c.structure(address, leafSize, UnmappedResource)
+	const stringsType, versionType = 6, 16
+	leaf := c.structure(address, resourceLeafSize, UnmappedResource)
 	if leaf == nil {
 		return false
 	}
 	at, size := dword(leaf, 0), dword(leaf, 1)
 	c.bytes += size
 	switch {
-	case len(c.path) != levels:
+	case len(c.path) != resourceLevels:
 	case c.path[0].id == stringsType:
 		_, ok := c.offset(at)
 		c.noteIf(!ok, UnmappedStringResource)

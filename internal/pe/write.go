@@ -40,14 +40,6 @@ func (m *Image) Base() uint32 {
 	return m.Sections[0].VirtualAddress
 }
 
-// WordSize returns the length of a pointer.
-func (f *File) WordSize() int {
-	if f.Is64() {
-		return 8
-	}
-	return 4
-}
-
 // peek returns size bytes at a relative address, or nil if they are not all there.
 func (m *Image) peek(address uint32, size int64) []byte {
 	at := int64(address) - int64(m.Base())
@@ -128,7 +120,7 @@ func (m *Image) PutImports(imports []Import) {
 	directory := m.directory(pe.IMAGE_DIRECTORY_ENTRY_IMPORT)
 	lookup := uint32(alignUp(int64(directory)+int64(len(imports)+1)*importDescriptorSize, int64(word)))
 	table, room := m.peek(first, int64(end-first)), m.peek(lookup, int64(end-first))
-	hasLookup := lookup != first && table != nil && room != nil && (bytes.Equal(room, table) || len(bytes.TrimLeft(room, "\x00")) == 0)
+	hasLookup := lookup != first && table != nil && room != nil && (bytes.Equal(room, table) || allZero(room))
 	if hasLookup {
 		copy(room, table)
 	}
@@ -170,7 +162,7 @@ func (m *Image) PutRelocations(addresses []uint32) {
 // wiped reports whether the headers name a table whose first bytes are all zero.
 func (m *Image) wiped(index int, size int64) bool {
 	start := m.peek(m.directory(index), size)
-	return start != nil && len(bytes.TrimLeft(start, "\x00")) == 0
+	return start != nil && allZero(start)
 }
 
 // TakeExports copies the export table of another file, where it lies in one piece, if the image's own was wiped.
@@ -242,11 +234,8 @@ func (m *Image) Bytes(overlay []byte, limit int64) ([]byte, error) {
 
 // claimCertificate points the headers to the overlay if that is one certificate, which a packer has disowned.
 func (m *Image) claimCertificate(file []byte, overlayAt int64) {
-	const signedData, directories32, directories64 = 0x0002_0200, 96, 112
-	field := m.HeaderAt + OptionalOffset + directories32 + 8*pe.IMAGE_DIRECTORY_ENTRY_SECURITY
-	if m.Is64() {
-		field += directories64 - directories32
-	}
+	const signedData = 0x0002_0200
+	field := m.certificateField()
 	c, size := cursor(file[overlayAt:]), int64(len(file))-overlayAt
 	if alignUp(int64(c.u32()), 8) == size && c.u32() == signedData && field+8 <= min(m.TableAt, overlayAt) {
 		le.PutUint64(file[field:], uint64(size)<<32|uint64(overlayAt))

@@ -1,0 +1,45 @@
+package pe
+
+import (
+	"bytes"
+	_ "embed"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+//go:embed ordinals.txt
+var ordinalList string
+
+// ordinalNames maps a DLL and an ordinal to a function.
+var ordinalNames = sync.OnceValue(func() map[string]map[int64]string {
+	dlls := map[string]map[int64]string{}
+	for line := range strings.Lines(ordinalList) {
+		if fields := strings.Fields(line); fields[0] != "#" {
+			if dlls[fields[0]] == nil {
+				dlls[fields[0]] = map[int64]string{}
+			}
+			first, _ := strconv.Atoi(fields[1])
+			for i, name := range fields[2:] {
+				dlls[fields[0]][int64(first+i)] = name
+			}
+		}
+	}
+	return dlls
+})
+
+// nameOrdinals names the functions of the few DLLs that programs often import by ordinal.
+func nameOrdinals(dll []byte, functions []Symbol) {
+	if !slices.ContainsFunc(functions, func(f Symbol) bool { return f.Name == nil }) {
+		return
+	}
+	names := ordinalNames()[string(bytes.ToLower(dll))]
+	for i := range functions {
+		if f := &functions[i]; names != nil && f.Name == nil {
+			if f.Name = []byte(names[f.Ordinal]); len(f.Name) == 0 {
+				f.Name = strconv.AppendInt([]byte("ord"), f.Ordinal, 10)
+			}
+		}
+	}
+}
