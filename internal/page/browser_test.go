@@ -2,7 +2,6 @@ package page
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -10,7 +9,6 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -18,6 +16,7 @@ import (
 	"github.com/malgrain/malgrain/eval"
 	"github.com/malgrain/malgrain/internal/evaluation"
 	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/testenv/testbrowser"
 )
 
 // wideEvaluation has more recipes and classes than fit across a page. The count 7000+n marks the heat map of recipe n.
@@ -43,14 +42,7 @@ func TestEvaluationInABrowser(t *testing.T) {
 	const recipes = 10
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _ = Evaluation(w, wideEvaluation(recipes, 20)) }))
 	defer server.Close()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Program(t, "chromium", "chromium-browser", "google-chrome")),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer stop()
-	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
-	defer quit()
-	ctx, closeTab := chromedp.NewContext(ctx)
-	defer closeTab()
+	ctx := testbrowser.NewTab(t)
 	must(0, chromedp.Do(ctx, chromedp.EmulateViewport(360, 740), chromedp.Navigate(server.URL)))
 	list := func(script string) []string { return must(chromedp.Run(ctx, chromedp.Evaluate[[]string](script))) }
 

@@ -82,13 +82,12 @@ func (t *table) add(label string, cells ...cell) {
 	t.Rows = append(t.Rows, row{Label: label, Cells: cells})
 }
 
-// addSummary adds a row with one rate for each recipe.
-func (t *table) addSummary(label string, results []malgrain.RecipeResult, of func(malgrain.RecipeResult) float64) {
-	summary := row{Label: label, Summary: true}
-	for _, r := range results {
-		summary.Cells = append(summary.Cells, rate(of(r)))
+// addMeasures adds a row for each, with one rate for each recipe.
+func (t *table) addMeasures(results []malgrain.RecipeResult, measures []report.Measure) {
+	for _, m := range measures {
+		cells := slice.Map(results, func(r malgrain.RecipeResult) cell { return rate(m.Of(r)) })
+		t.Rows = append(t.Rows, row{Label: m.Name, Cells: cells, Summary: true})
 	}
-	t.Rows = append(t.Rows, summary)
 }
 
 // wordTable takes the rows of a table for a terminal, headings first. It is nil if there are none.
@@ -155,12 +154,9 @@ func comparisonTable(e *malgrain.Evaluation) *table {
 		}
 		t.add(r.Recipe, cells...)
 	}
-	t.addSummary("always the largest class", e.Results[:1], majority)
+	t.Rows = append(t.Rows, row{Label: "always the largest class", Cells: []cell{rate(first.Majority)}, Summary: true})
 	return t
 }
-
-func top1(r malgrain.RecipeResult) float64     { return r.Top1 }
-func majority(r malgrain.RecipeResult) float64 { return r.Majority }
 
 func recallTable(results []malgrain.RecipeResult) *table {
 	t := byRecipe(results, "Class", "Tested")
@@ -234,10 +230,7 @@ func detectionTable(results []malgrain.RecipeResult) *table {
 		return nil
 	}
 	t := byRecipe(results, "Measure")
-	t.addSummary("accuracy (top-1)", results, top1)
-	t.addSummary("true positive rate", results, func(r malgrain.RecipeResult) float64 { return r.Detection.TPR })
-	t.addSummary("false positive rate", results, func(r malgrain.RecipeResult) float64 { return r.Detection.FPR })
-	t.addSummary("always the larger class", results, majority)
+	t.addMeasures(results, report.DetectionMeasures)
 	return t
 }
 
@@ -248,8 +241,7 @@ func familyTable(results []malgrain.RecipeResult) *table {
 	}
 	t := byRecipe(results, "Family")
 	classes, note := shownClasses(results...)
-	t.Note = fmt.Sprintf("A model that names no family at all scores %s by Equation 3. Judge by top-1. %s",
-		report.Percent(1-1/float64(len(results[0].PerClass))), note)
+	t.Note = report.Equation3Caveat(results) + " " + note
 	for _, class := range classes {
 		var cells []cell
 		for _, r := range results {
@@ -259,9 +251,6 @@ func familyTable(results []malgrain.RecipeResult) *table {
 		}
 		t.add(results[0].PerClass[class].Label, cells...)
 	}
-	t.addSummary("mean of Equation 3", results, report.MeanEquation3)
-	t.addSummary("top-1", results, top1)
-	t.addSummary("macro-F1", results, func(r malgrain.RecipeResult) float64 { return r.MacroF1 })
-	t.addSummary("always the largest family", results, majority)
+	t.addMeasures(results, report.FamilyMeasures)
 	return t
 }

@@ -2,18 +2,15 @@ package page
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -23,6 +20,7 @@ import (
 	"github.com/malgrain/malgrain/internal/scan"
 	"github.com/malgrain/malgrain/internal/specimen"
 	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/testenv/testbrowser"
 	"github.com/malgrain/malgrain/internal/triage"
 )
 
@@ -60,7 +58,7 @@ func TestTriageInABrowser(t *testing.T) {
 	batch := hostileBatch(groups, files)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _ = batch.Write(w) }))
 	defer server.Close()
-	ctx := newTab(t)
+	ctx := testbrowser.NewTab(t)
 	must(0, chromedp.Do(ctx, chromedp.EmulateViewport(360, 740), chromedp.Navigate(server.URL)))
 	list := func(script string) []string { return must(chromedp.Run(ctx, chromedp.Evaluate[[]string](script))) }
 
@@ -99,18 +97,4 @@ func TestTriageInABrowser(t *testing.T) {
 			t.Error(wide)
 		}
 	})
-}
-
-// newTab starts a browser that lasts as long as the test.
-func newTab(t *testing.T) context.Context {
-	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Program(t, "chromium", "chromium-browser", "google-chrome")),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
-	t.Cleanup(stop)
-	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(quit)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(closeTab)
-	return ctx
 }

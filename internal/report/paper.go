@@ -7,6 +7,33 @@ import (
 	"github.com/malgrain/malgrain"
 )
 
+// A Measure is a row of a table that has a rate for each recipe.
+type Measure struct {
+	Name string
+	Of   func(malgrain.RecipeResult) float64
+}
+
+// The rows of the paper's Table 3, and those below the families in its Table 4.
+var (
+	DetectionMeasures = []Measure{
+		{"accuracy (top-1)", func(r malgrain.RecipeResult) float64 { return r.Top1 }},
+		{"true positive rate", func(r malgrain.RecipeResult) float64 { return r.Detection.TPR }},
+		{"false positive rate", func(r malgrain.RecipeResult) float64 { return r.Detection.FPR }},
+		{"always the larger class", func(r malgrain.RecipeResult) float64 { return r.Majority }},
+	}
+	FamilyMeasures = []Measure{
+		{"mean of Equation 3", meanEquation3},
+		{"top-1", func(r malgrain.RecipeResult) float64 { return r.Top1 }},
+		{"macro-F1", func(r malgrain.RecipeResult) float64 { return r.MacroF1 }},
+		{"always the largest family", func(r malgrain.RecipeResult) float64 { return r.Majority }},
+	}
+)
+
+// Equation3Caveat goes under Table 4.
+func Equation3Caveat(families []malgrain.RecipeResult) string {
+	return fmt.Sprintf("A model that names no family at all scores %s by Equation 3. Judge by top-1.", Percent(1-1/float64(len(families[0].PerClass))))
+}
+
 func (s *sheet) paper(e *malgrain.Evaluation) {
 	tables := e.Paper
 	s.heading("The paper's tables. Split: %s.", Split(e))
@@ -14,13 +41,7 @@ func (s *sheet) paper(e *malgrain.Evaluation) {
 	if len(tables.Detection) == 0 {
 		s.line("  It takes test samples of malware and of a benign class, which --benign names.")
 	} else {
-		s.table([][]string{
-			across("", tables.Detection, func(r malgrain.RecipeResult) string { return r.Recipe }),
-			percents("accuracy (top-1)", tables.Detection, func(r malgrain.RecipeResult) float64 { return r.Top1 }),
-			percents("true positive rate", tables.Detection, func(r malgrain.RecipeResult) float64 { return r.Detection.TPR }),
-			percents("false positive rate", tables.Detection, func(r malgrain.RecipeResult) float64 { return r.Detection.FPR }),
-			percents("always the larger class", tables.Detection, func(r malgrain.RecipeResult) float64 { return r.Majority }),
-		})
+		s.table(withMeasures([][]string{across("", tables.Detection, recipeName)}, tables.Detection, DetectionMeasures))
 	}
 
 	s.heading("Table 4. Families, without the benign class: Equation 3, (TP + TN) / all, with recall in brackets")
@@ -29,19 +50,14 @@ func (s *sheet) paper(e *malgrain.Evaluation) {
 		s.line("  It takes two families or more.")
 		return
 	}
-	rows := [][]string{across("family", families, func(r malgrain.RecipeResult) string { return r.Recipe })}
+	rows := [][]string{across("family", families, recipeName)}
 	for class, score := range families[0].PerClass {
 		rows = append(rows, across(score.Label, families, func(r malgrain.RecipeResult) string {
 			return fmt.Sprintf("%s %8s", Percent(r.PerClass[class].Equation3), "("+Percent(r.PerClass[class].Recall)+")")
 		}))
 	}
-	s.table(append(rows,
-		percents("mean of Equation 3", families, MeanEquation3),
-		percents("top-1", families, func(r malgrain.RecipeResult) float64 { return r.Top1 }),
-		percents("macro-F1", families, func(r malgrain.RecipeResult) float64 { return r.MacroF1 }),
-		percents("always the largest family", families, func(r malgrain.RecipeResult) float64 { return r.Majority }),
-	))
-	s.line("  A model that names no family at all scores %s by Equation 3. Judge by top-1.", Percent(1-1/float64(len(families[0].PerClass))))
+	s.table(withMeasures(rows, families, FamilyMeasures))
+	s.line("  %s", Equation3Caveat(families))
 }
 
 // PublishedCaveat goes under the table from Published.
@@ -60,8 +76,8 @@ func Published(e *malgrain.Evaluation) [][]string {
 	return rows
 }
 
-// MeanEquation3 returns the paper's "average accuracy": the mean of Equation 3 over the classes.
-func MeanEquation3(r malgrain.RecipeResult) float64 {
+// meanEquation3 returns the paper's "average accuracy": the mean of Equation 3 over the classes.
+func meanEquation3(r malgrain.RecipeResult) float64 {
 	sum := 0.0
 	for _, class := range r.PerClass {
 		sum += class.Equation3
@@ -78,6 +94,11 @@ func across(title string, results []malgrain.RecipeResult, cell func(malgrain.Re
 	return row
 }
 
-func percents(title string, results []malgrain.RecipeResult, fraction func(malgrain.RecipeResult) float64) []string {
-	return across(title, results, func(r malgrain.RecipeResult) string { return Percent(fraction(r)) })
+func recipeName(r malgrain.RecipeResult) string { return r.Recipe }
+
+func withMeasures(rows [][]string, results []malgrain.RecipeResult, measures []Measure) [][]string {
+	for _, m := range measures {
+		rows = append(rows, across(m.Name, results, func(r malgrain.RecipeResult) string { return Percent(m.Of(r)) }))
+	}
+	return rows
 }

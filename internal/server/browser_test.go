@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/testenv/testbrowser"
 	"github.com/malgrain/malgrain/internal/testproc"
 )
 
@@ -28,14 +28,7 @@ func openBrowser(t *testing.T) browser {
 		t.Skip("starts a browser")
 	}
 	t.Parallel()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Program(t, "chromium", "chromium-browser", "google-chrome")),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1100, 900))
-	ctx, stop := context.WithTimeout(context.Background(), 4*patience)
-	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(func() { closeTab(); quit(); stop() })
-	return browser{t, ctx}
+	return browser{t, testbrowser.NewTab(t, chromedp.WindowSize(1100, 900))}
 }
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {

@@ -33,12 +33,43 @@ func Shared(t testing.TB, name string) string {
 	return path
 }
 
+// Installed requires a file that a Debian package installs.
+func Installed(t testing.TB, debianPackage, path string) {
+	t.Helper()
+	if _, err := os.Stat(path); err != nil {
+		absent(t, "the package "+debianPackage)
+	}
+}
+
+// Python returns a Python that has a module. Debian's packages serve only its own, which need not be the first on PATH.
+func Python(t testing.TB, module string) string {
+	t.Helper()
+	for _, python := range []string{"/usr/bin/python3", "python3"} {
+		if exec.Command(python, "-c", "import "+module).Run() == nil {
+			return python
+		}
+	}
+	absent(t, "Python with the module "+module)
+	return ""
+}
+
 // Programs returns the folder of benign PE files, such as Debian's libwine has, that MALGRAIN_PROGRAMS names.
 func Programs(t testing.TB) string {
 	t.Helper()
-	dir := os.Getenv("MALGRAIN_PROGRAMS")
+	return folderIn(t, "MALGRAIN_PROGRAMS", "a folder of PE files")
+}
+
+// Benign returns the folder that MALGRAIN_BENIGN names, which ../shared/tools/get-benign filled with a folder for each package.
+func Benign(t testing.TB) string {
+	t.Helper()
+	return folderIn(t, "MALGRAIN_BENIGN", "the programs of ../shared/tools/get-benign")
+}
+
+func folderIn(t testing.TB, variable, what string) string {
+	t.Helper()
+	dir := os.Getenv(variable)
 	if dir == "" {
-		absent(t, "a folder of PE files in MALGRAIN_PROGRAMS")
+		absent(t, what+" in "+variable)
 	}
 	return dir
 }
