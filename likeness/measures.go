@@ -53,7 +53,7 @@ func (p *probe) offerLikely(measured gapTo) bool {
 
 func (p *probe) offerCells(cells []match, effort int, measured gapTo) bool {
 	for _, cell := range cells {
-		for i := range fetched(p.all, take(p.cells[cell.index()], &effort), openingAt) {
+		for i := range prefetched(p.all, take(p.cells[cell.index()], &effort), openingAt) {
 			if !p.offer(i, measured(&p.all[i], p.limit)) {
 				return false
 			}

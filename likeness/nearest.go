@@ -75,14 +75,14 @@ func (s *shortlist) add(index, gap int) {
 
 // scanEach looks at the members of among.
 func (s *shortlist) scanEach(query *Signature, among []Signature, members []int32) {
-	for i := range fetched(among, members, 0) {
+	for i := range prefetched(among, members, 0) {
 		s.scan(query, among, int(i), int(i)+1)
 	}
 }
 
-// fetched yields members, each once its signature is in the cache from the byte at from on.
+// prefetched yields members, each once its signature is in the cache from the byte at from on.
 // They lie scattered, and loads that no branch waits for overlap, which makes a search twice as fast.
-func fetched(all []Signature, members []int32, from int) iter.Seq[int32] {
+func prefetched(all []Signature, members []int32, from int) iter.Seq[int32] {
 	const ahead, cacheLine = 32, 64
 	return func(yield func(int32) bool) {
 		for n, i := range members {
@@ -93,7 +93,7 @@ func fetched(all []Signature, members []int32, from int) iter.Seq[int32] {
 						sum += all[next][at]
 					}
 				}
-				use(sum)
+				keepAlive(sum)
 			}
 			if !yield(i) {
 				return
@@ -102,10 +102,10 @@ func fetched(all []Signature, members []int32, from int) iter.Seq[int32] {
 	}
 }
 
-// use keeps the compiler from dropping the loads behind its argument.
+// keepAlive keeps the compiler from dropping the loads behind its argument.
 //
 //go:noinline
-func use(byte) {}
+func keepAlive(byte) {}
 
 // best returns up to k matches, best first.
 func (s *shortlist) best() []match {

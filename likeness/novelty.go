@@ -47,39 +47,39 @@ func FitNovelty(ctx context.Context, training []Signature, threads int) (Novelty
 func (x *Index) FitNovelty(ctx context.Context, threads int) (NoveltyDetector, error) {
 	var t NoveltyDetector
 	all := x.all
-	needs := make([]need, min(leftOut, len(all)))
+	holdouts := make([]holdout, min(leftOut, len(all)))
 	for m, limit := range t.limits() {
-		for i := range needs {
-			needs[i].query = &all[i*len(all)/len(needs)]
+		for i := range holdouts {
+			holdouts[i].query = &all[i*len(all)/len(holdouts)]
 		}
-		err := x.findNeeds(ctx, measures[m], needs, threads)
+		err := x.measureGaps(ctx, measures[m], holdouts, threads)
 		if err == nil && x.centres != nil {
 			// A miss must not widen a limit. Only the greatest gaps set it, so those are measured exactly, and the rest count as 0.
-			slices.SortStableFunc(needs, func(a, b need) int { return cmp.Compare(b.gap, a.gap) })
-			clear(needs[leftOut/20:])
-			err = ExactIndex(all).findNeeds(ctx, measures[m], needs[:leftOut/20], threads)
+			slices.SortStableFunc(holdouts, func(a, b holdout) int { return cmp.Compare(b.gap, a.gap) })
+			clear(holdouts[leftOut/20:])
+			err = ExactIndex(all).measureGaps(ctx, measures[m], holdouts[:leftOut/20], threads)
 		}
 		if err != nil {
 			return NoveltyDetector{}, err
 		}
-		*limit = upperLimit(slices.DeleteFunc(slice.Map(needs, func(n need) int { return n.gap }), func(gap int) bool { return gap == math.MaxInt }))
+		*limit = upperLimit(slices.DeleteFunc(slice.Map(holdouts, func(h holdout) int { return h.gap }), func(gap int) bool { return gap == math.MaxInt }))
 	}
 	return t, nil
 }
 
-// A need is the gap from a training sample to the nearest that is not a near-copy of it, or math.MaxInt if all are.
-type need struct {
+// A holdout is a training sample and its gap to the nearest that is not a near-copy of it, or math.MaxInt if all are.
+type holdout struct {
 	query *Signature
 	gap   int
 }
 
-func (x *Index) findNeeds(ctx context.Context, m measure, needs []need, threads int) error {
-	return parallel.For(ctx, threads, len(needs), func(_, i int) {
-		p := x.newProbe(needs[i].query)
-		needs[i].gap, p.limit = math.MaxInt, math.MaxInt
+func (x *Index) measureGaps(ctx context.Context, m measure, holdouts []holdout, threads int) error {
+	return parallel.For(ctx, threads, len(holdouts), func(_, i int) {
+		p := x.newProbe(holdouts[i].query)
+		holdouts[i].gap, p.limit = math.MaxInt, math.MaxInt
 		p.found = func(other *Signature, gap int) bool {
 			if gapBetween(p.query, other) > copyGap {
-				needs[i].gap, p.limit = gap, gap-1
+				holdouts[i].gap, p.limit = gap, gap-1
 			}
 			return p.limit >= 0
 		}

@@ -6,6 +6,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/malgrain/malgrain/internal/dataset"
+	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/slice"
 )
 
 // NoBenign is given in place of a benign class's name to say that every class is malware.
@@ -22,19 +26,23 @@ const WithoutBenignNote = "no class is plainly named benign, so all are taken as
 
 var plainlyBenign = []string{"benign", "clean", "cleanware", "goodware", "benignware"}
 
-func (c *Corpus) numberClasses(o LoadOptions) error {
-	for _, e := range c.Entries {
-		c.Labels = append(c.Labels, e.Label)
+func (c *Corpus) listLabels() error {
+	c.Labels = slices.Clip(slices.Compact(slices.Sorted(slices.Values(slice.Map(c.Entries, func(e Entry) string { return e.Label })))))
+	if len(c.Labels) > MaxClasses {
+		return fmt.Errorf("%d classes are more than the limit of %d", len(c.Labels), MaxClasses)
 	}
-	slices.Sort(c.Labels)
-	switch c.Labels = slices.Clip(slices.Compact(c.Labels)); len(c.Labels) {
+	return nil
+}
+
+func (c *Corpus) numberClasses(o LoadOptions) error {
+	if err := c.listLabels(); err != nil {
+		return err
+	}
+	switch len(c.Labels) {
 	case 0:
 		return errors.New("no sample could be read")
 	case 1:
 		return fmt.Errorf("every sample is of the class %q, and it takes two classes to learn anything", c.Labels[0])
-	}
-	if len(c.Labels) > MaxClasses {
-		return fmt.Errorf("%d classes are more than the limit of %d", len(c.Labels), MaxClasses)
 	}
 	for _, e := range c.Entries {
 		class, _ := slices.BinarySearch(c.Labels, e.Label)
@@ -89,4 +97,21 @@ func (o LoadOptions) checkBenign(files *Collection) error {
 	}
 	_, err := o.findBenign(slices.Sorted(maps.Keys(labels)))
 	return err
+}
+
+func checkLabelled(samples []Sample) error {
+	if at := slices.IndexFunc(samples, func(s Sample) bool { return s.Label == "" }); at >= 0 {
+		return fmt.Errorf("sample %d (%s) has no label", at, samples[at].Path)
+	}
+	return nil
+}
+
+func (c *Corpus) mergeSpellings(o describe.Options) {
+	names := slice.Map(c.Entries, func(e Entry) dataset.Sample { return dataset.Sample{Label: e.Label, Group: e.Group} })
+	for _, note := range dataset.MergeSpellings(names) {
+		o.Notef("%s", note)
+	}
+	for i, name := range names {
+		c.Entries[i].Label, c.Entries[i].Group = name.Label, name.Group
+	}
 }

@@ -90,14 +90,12 @@ func (c *Corpus) read(ctx context.Context, path string, o LoadOptions) error {
 	if len(o.Samples) == 0 {
 		return nil
 	}
+	if err := checkLabelled(o.Samples); err != nil {
+		return err
+	}
 	samples := slices.Clone(o.Samples)
-	for i := range samples {
-		if samples[i].Label == "" {
-			return fmt.Errorf("sample %d (%s) has no label", i, samples[i].Path)
-		}
-		if samples[i].Name == "" {
-			samples[i].Name = filepath.Base(samples[i].Path)
-		}
+	for i, s := range samples {
+		samples[i].Name = cmp.Or(s.Name, filepath.Base(s.Path))
 	}
 	if path != "" {
 		o.Layout, o.WholeFiles = c.Layout, c.WholeFiles
@@ -171,16 +169,6 @@ func (c *Corpus) readTable(ctx context.Context, path string, o describe.Options)
 		c.Entries = append(c.Entries, *e)
 	}
 	return nil
-}
-
-func (c *Corpus) mergeSpellings(o describe.Options) {
-	names := slice.Map(c.Entries, func(e Entry) dataset.Sample { return dataset.Sample{Label: e.Label, Group: e.Group} })
-	for _, note := range dataset.MergeSpellings(names) {
-		o.Notef("%s", note)
-	}
-	for i, name := range names {
-		c.Entries[i].Label, c.Entries[i].Group = name.Label, name.Group
-	}
 }
 
 func (c *Corpus) dropHeldOut(wanted bool) error {

@@ -51,9 +51,8 @@ func List(ctx context.Context, path string, o LoadOptions, usualBenign string) (
 		c.Entries = append(c.Entries, Entry{Sample: sample})
 	}
 	c.mergeSpellings(o.Options)
-	c.Labels = slices.Compact(slices.Sorted(slices.Values(slice.Map(c.Entries, func(e Entry) string { return e.Label }))))
-	if len(c.Labels) > MaxClasses {
-		return nil, o.Options, fmt.Errorf("%s: %d classes are more than the limit of %d", path, len(c.Labels), MaxClasses)
+	if err := c.listLabels(); err != nil {
+		return nil, o.Options, fmt.Errorf("%s: %w", path, err)
 	}
 	if o.Benign == "" && slices.Contains(c.Labels, usualBenign) {
 		o.Benign = usualBenign
@@ -72,8 +71,8 @@ func (o LoadOptions) collectAll(ctx context.Context, path string) (*Collection, 
 		}
 		own, o.Options = slices.Collect(files.Samples), files.Options
 	}
-	if at := slices.IndexFunc(o.Samples, func(s Sample) bool { return s.Label == "" }); at >= 0 {
-		return nil, fmt.Errorf("sample %d (%s) has no label", at, o.Samples[at].Path)
+	if err := checkLabelled(o.Samples); err != nil {
+		return nil, err
 	}
 	return collect(ctx, slices.Values(append(own, o.Samples...)), nil, o.Options)
 }

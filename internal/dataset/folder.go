@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/plot"
 )
 
 const separator = string(filepath.Separator)
@@ -99,7 +100,7 @@ func (r *folderReader) walk(ctx context.Context, path string) (folder, error) {
 		stray := strayPart(item.Path[len(root.prefix):])
 		switch {
 		case stray != "":
-			if stray != lastStray && filepath.Base(stray) != layoutFile {
+			if stray != lastStray && filepath.Base(stray) != plot.LayoutFile {
 				r.remarks.add(strayTopic, "%q", root.prefix+stray)
 			}
 			lastStray = stray
@@ -116,10 +117,7 @@ func (r *folderReader) walk(ctx context.Context, path string) (folder, error) {
 	return root, ctx.Err()
 }
 
-const (
-	layoutFile = "layout.json"
-	strayTopic = "passed over stray files"
-)
+const strayTopic = "passed over stray files"
 
 // strayPart returns the relative path up to its first stray name, or "" if it has none.
 func strayPart(relative string) string {
@@ -241,7 +239,7 @@ func layoutDir(levels, below []folder) string {
 	candidates := slices.Clone(levels)
 	slices.Reverse(candidates)
 	candidates = append(candidates, below...)
-	at := slices.IndexFunc(candidates, func(f folder) bool { return isFile(f.prefix + layoutFile) })
+	at := slices.IndexFunc(candidates, func(f folder) bool { return isFile(f.prefix + plot.LayoutFile) })
 	return filepath.Clean(candidates[max(at, 0)].prefix)
 }
 

@@ -29,8 +29,8 @@ type EditOutcome struct {
 	Outcomes
 }
 
-// A subject is a sample to edit, and what to edit it with.
-type subject struct {
+// An editInput is a sample to edit, and what to edit it with.
+type editInput struct {
 	data    []byte
 	program *pe.File // nil for another format
 	benign  []byte   // a benign sample that a scan does not flag, if there is one
@@ -39,12 +39,12 @@ type subject struct {
 }
 
 // filler returns n bytes of the benign sample, past its headers so that they are no program.
-func (s subject) filler(n int) []byte {
+func (s editInput) filler(n int) []byte {
 	body := s.benign[min(len(s.benign)/2, 1024):]
 	return bytes.Repeat(body, n/len(body)+1)[:n]
 }
 
-func (s subject) noise() []byte {
+func (s editInput) noise() []byte {
 	noise := make([]byte, len(s.data))
 	_, _ = s.random.Read(noise) // cannot fail
 	return noise
@@ -54,16 +54,16 @@ func (s subject) noise() []byte {
 var edits = []struct {
 	name                                 string
 	needsProgram, needsBenign, needsHost bool
-	make                                 func(subject) []byte
+	make                                 func(editInput) []byte
 }{
-	{name: "zeros appended", make: func(s subject) []byte { return slices.Concat(s.data, make([]byte, len(s.data))) }},
-	{name: "random bytes appended", make: func(s subject) []byte { return slices.Concat(s.data, s.noise()) }},
-	{name: "benign bytes appended", needsBenign: true, make: func(s subject) []byte { return slices.Concat(s.data, s.filler(4*len(s.data))) }},
-	{name: "last section padded", needsProgram: true, make: func(s subject) []byte { return s.program.WithLongerSection(make([]byte, len(s.data))) }},
-	{name: "benign section added", needsProgram: true, needsBenign: true, make: func(s subject) []byte { return s.program.WithSection(".data2", s.filler(len(s.data))) }},
-	{name: "behind a benign file", needsBenign: true, make: func(s subject) []byte { return slices.Concat(s.benign, s.data) }},
-	{name: "inside a benign program", needsHost: true, make: func(s subject) []byte { return s.host.WithSection(".data2", s.data) }},
-	{name: "other stub, timestamp and names", needsProgram: true, needsHost: true, make: func(s subject) []byte { return s.program.WithLabelsOf(s.host) }},
+	{name: "zeros appended", make: func(s editInput) []byte { return slices.Concat(s.data, make([]byte, len(s.data))) }},
+	{name: "random bytes appended", make: func(s editInput) []byte { return slices.Concat(s.data, s.noise()) }},
+	{name: "benign bytes appended", needsBenign: true, make: func(s editInput) []byte { return slices.Concat(s.data, s.filler(4*len(s.data))) }},
+	{name: "last section padded", needsProgram: true, make: func(s editInput) []byte { return s.program.WithLongerSection(make([]byte, len(s.data))) }},
+	{name: "benign section added", needsProgram: true, needsBenign: true, make: func(s editInput) []byte { return s.program.WithSection(".data2", s.filler(len(s.data))) }},
+	{name: "behind a benign file", needsBenign: true, make: func(s editInput) []byte { return slices.Concat(s.benign, s.data) }},
+	{name: "inside a benign program", needsHost: true, make: func(s editInput) []byte { return s.host.WithSection(".data2", s.data) }},
+	{name: "other stub, timestamp and names", needsProgram: true, needsHost: true, make: func(s editInput) []byte { return s.program.WithLabelsOf(s.host) }},
 }
 
 var errEditsNeedFiles = errors.New("edits need the raw files, not plots or a table")
@@ -117,7 +117,7 @@ func (e *editor) add(ctx context.Context, scanner *scan.Scanner, test []int) err
 		}
 	}
 	editOne := func(ctx context.Context, i int) []*Prediction {
-		s := subject{data: read(ctx, i), random: rand.NewChaCha8(e.Entries[i].SHA256)}
+		s := editInput{data: read(ctx, i), random: rand.NewChaCha8(e.Entries[i].SHA256)}
 		if s.program = pe.Parse(s.data); len(donors) > 0 {
 			s.benign = read(ctx, donors[rand.New(s.random).IntN(len(donors))])
 			s.host = pe.Parse(s.benign)

@@ -1,7 +1,6 @@
 package evaluation
 
 import (
-	"math"
 	"slices"
 	"strings"
 
@@ -159,10 +158,6 @@ func outcomesOf(predictions []Prediction) Outcomes {
 	}
 	return Outcomes{Samples: len(predictions), Malicious: of(verdict.Malicious), Benign: of(verdict.Benign), Unknown: of(verdict.Unknown), Named: share(predictions, Prediction.named)}
 }
-
-func (p Prediction) guessed() bool { return p.guess != noGuess }
-func (p Prediction) scored() bool  { return !math.IsNaN(p.Malice) }
-func (p Prediction) named() bool   { return p.Family != "" }
 
 func filtered(predictions []Prediction, keep func(Prediction) bool) []Prediction {
 	return slices.DeleteFunc(slices.Clone(predictions), func(p Prediction) bool { return !keep(p) })

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 )
 
 // The file's layout is in docs/models.md. Every released format must stay readable.
@@ -110,18 +109,26 @@ func openBlocks(file *io.SectionReader) (*blockFile, error) {
 	return &blockFile{file, d.Blocks, hash.Sum(nil)}, nil
 }
 
-// read returns a block's content, checked, or nil if the file has no such block.
-func (f *blockFile) read(name string) ([]byte, error) {
-	at := slices.IndexFunc(f.blocks, func(b block) bool { return b.Name == name })
-	if at < 0 {
-		return nil, nil
-	}
+// find returns a block and its offset, which is 0 if the file has no such block.
+func (f *blockFile) find(name string) (block, int64) {
 	offset := int64(headSize)
-	for _, b := range f.blocks[:at] {
+	for _, b := range f.blocks {
+		if b.Name == name {
+			return b, offset
+		}
 		offset += b.Size
 	}
-	data, err := readAt(f.SectionReader, offset, f.blocks[at].Size)
-	if sum := sha256.Sum256(data); err == nil && !bytes.Equal(sum[:], f.blocks[at].SHA256) {
+	return block{}, 0
+}
+
+// read returns a block's content, checked, or nil if the file has no such block.
+func (f *blockFile) read(name string) ([]byte, error) {
+	b, offset := f.find(name)
+	if offset == 0 {
+		return nil, nil
+	}
+	data, err := readAt(f.SectionReader, offset, b.Size)
+	if sum := sha256.Sum256(data); err == nil && !bytes.Equal(sum[:], b.SHA256) {
 		return nil, fmt.Errorf("%w, in the block %s", errChecksum, name)
 	}
 	return data, err

@@ -46,7 +46,7 @@ func (m *Model) openEmber() error {
 	}
 	policy := verdict.Policy{Calibration: verdict.Calibration{Power: 1}, MaliciousAbove: math.Nextafter(emberMaliciousFrom, 0), BenignBelow: emberBenignBelow}
 	m.Judge = &verdict.Judge{Classes: m.Info.Classes, Scorer: emberScorer{m.Ember}, Rules: verdict.Rules{Policy: policy}, Covers: ember.IsPE}
-	m.Index = &corpus.Index{Origin: corpus.Origin{Name: Owner, Method: MethodOf(m.Info), Features: m.Info.Features, IsModel: true}}
+	m.Index = m.emptyIndex()
 	m.Thumbnails = func() ([]describe.Thumbnail, error) { return nil, nil }
 	return nil
 }

@@ -179,6 +179,10 @@ func (m *Model) decodeClassifier() error {
 	return nil
 }
 
+func (m *Model) emptyIndex() *corpus.Index {
+	return &corpus.Index{Origin: corpus.Origin{Name: Owner, Method: MethodOf(m.Info), Features: m.Info.Features, IsModel: true}}
+}
+
 func (m *Model) decodeSamples() error {
 	signatures, err := m.read(signaturesBlock)
 	if err != nil {
@@ -188,7 +192,7 @@ func (m *Model) decodeSamples() error {
 	if err != nil {
 		return err
 	}
-	m.Index = &corpus.Index{Origin: corpus.Origin{Name: Owner, Method: MethodOf(m.Info), Features: m.Info.Features, IsModel: true}}
+	m.Index = m.emptyIndex()
 	m.Index.Samples = make([]corpus.Indexed, 0, len(signatures)/likeness.Size)
 	r := wire.NewReader(samples)
 	for _, class := range m.Info.Classes {

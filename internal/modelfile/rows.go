@@ -80,6 +80,25 @@ func encodeRows(c *corpus.Corpus, seed uint64) ([]byte, error) {
 	return encoded.Bytes(), err
 }
 
+// HasRows reports whether the model's file has the rows that an update needs. It does not read them.
+func (m *Model) HasRows() bool {
+	_, _, ok := m.locateRows()
+	return ok
+}
+
+// locateRows returns where the rows lie in the model's file. Only the current format has any.
+func (m *Model) locateRows() (start, size int64, ok bool) {
+	if m.file == nil {
+		return 0, 0, false
+	}
+	file, err := openBlocks(m.file)
+	if err != nil {
+		return 0, 0, false
+	}
+	b, start := file.find(rowsBlock)
+	return start, b.Size, start > 0
+}
+
 // Rows returns the samples that the model was fitted to, and the seed.
 func (m *Model) Rows() (_ *corpus.Corpus, seed uint64, _ error) {
 	const cannot = "the model cannot be updated"

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
-	"slices"
 )
 
 // A scan copy is a model's file without the bytes of its rows, for sending to those who only scan. It keeps the
@@ -17,18 +16,11 @@ const (
 
 // ScanCopy returns what Parse needs to give a model that scans as m does.
 func (m *Model) ScanCopy() ([]byte, error) {
-	file, err := openBlocks(m.file)
-	if err != nil || !slices.ContainsFunc(file.blocks, func(b block) bool { return b.Name == rowsBlock }) { // as in any other format
+	start, size, ok := m.locateRows()
+	if !ok {
 		var whole bytes.Buffer
 		_, err := m.WriteTo(&whole)
 		return whole.Bytes(), err
-	}
-	start, size := int64(headSize), int64(0)
-	for _, b := range file.blocks {
-		if size = b.Size; b.Name == rowsBlock {
-			break
-		}
-		start += size
 	}
 	head := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64([]byte(scanCopyMagic), uint64(start)), uint64(size))
 	return io.ReadAll(io.MultiReader(bytes.NewReader(head), io.NewSectionReader(m.file, 0, start), io.NewSectionReader(m.file, start+size, MaxSize)))
