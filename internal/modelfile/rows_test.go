@@ -37,7 +37,7 @@ func TestRowsKeepEachRecord(t *testing.T) {
 	want := slices.Clone(c.Entries)
 	for i, e := range want {
 		want[i].Sample = corpus.Sample{Item: source.Item{Path: e.Name}, Name: e.Name, Label: e.Label, Group: e.Group, Date: e.Date}
-		want[i].Warnings = nil
+		want[i].Warnings, want[i].ShowsProgram = nil, false // fitting uses neither
 	}
 	if err != nil || seed != 1<<60 || !reflect.DeepEqual(got.Entries, want) {
 		t.Errorf("got %+v, %d, %v", got, seed, err)
