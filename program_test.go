@@ -114,6 +114,11 @@ func TestSeveralModels(t *testing.T) {
 	if r = scanner.Scan(t.Context(), "denied", denied); r.Verdict != malgrain.Malicious || !r.Denied {
 		t.Errorf("got %+v", r)
 	}
+	archive, options := zipped(member{"a", denied}), scanner.Options()
+	options.Allow = append(options.Allow, sha256.Sum256(archive))
+	if r = must(malgrain.NewMultiScanner(models, options)).Scan(t.Context(), "zip", archive); r.Verdict != malgrain.Malicious || r.Allowed {
+		t.Errorf("an allowed archive hides a denied member: %+v", r)
+	}
 }
 
 func TestEMBER2024IsAModel(t *testing.T) {

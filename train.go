@@ -99,6 +99,9 @@ func fitModel(ctx context.Context, c *corpus.Corpus, recipe verdict.Recipe, fit 
 	if err != nil {
 		return nil, err
 	}
+	if judge.Suspect != "" {
+		fit.Notef("the benign sample %s looks like malware, which raised the threshold for malicious to %.1f%%: %s", judge.Suspect, 100*judge.Rules.Policy.MaliciousAbove, verdict.SuspectNote)
+	}
 	if compact {
 		modelfile.Anonymize(c)
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -64,4 +65,5 @@ func needs(ts *testscript.TestScript, _ bool, programs []string) {
 func restore(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.RemoveAll(ts.MkAbs("samples")))
 	ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(filepath.Join("testdata", "stored", args[0]))))
+	ts.Check(os.Chtimes(ts.MkAbs("results.txt"), time.Now(), time.Now())) // as it was, newer than its samples
 }

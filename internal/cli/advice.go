@@ -9,6 +9,7 @@ import (
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/render"
+	"github.com/malgrain/malgrain/internal/verdict"
 )
 
 // advice names the flags that mend the library's errors, which know of none.
@@ -32,7 +33,7 @@ var advice = []struct {
 }
 
 // noteAdvice does the same for the library's notes, by how they end.
-var noteAdvice = map[string]string{corpus.WithoutBenignNote: benignAdvice, describe.ImageWarning: plotsAdvice}
+var noteAdvice = map[string]string{verdict.SuspectNote: "scan takes --allow FILE", corpus.WithoutBenignNote: benignAdvice, describe.ImageWarning: plotsAdvice}
 
 const (
 	layoutAdvice = "use --layout PRESET|FILE"

@@ -21,8 +21,8 @@ import (
 func descriptorHelp() string { return "Descriptors: " + strings.Join(describe.Names(), " ") }
 
 func recipeHelp() string {
-	return "A recipe is \"default\", or FEATURES-CLASSIFIER such as sfta+gabor-nb.\n" +
-		descriptorHelp() + "\nClassifiers: " + strings.Join(learn.Names(), " ")
+	return "A recipe is \"default\", or FEATURES-CLASSIFIER such as sfta+gabor-nb, miniature-cnn or default-knn:k=3.\n" +
+		descriptorHelp() + "\nClassifiers: " + strings.Join(append(learn.Names(), learn.PictureNames()...), " ")
 }
 
 type evaluateFlags struct {

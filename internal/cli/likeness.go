@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/modeldir"
 	"github.com/malgrain/malgrain/internal/report"
 )
 
@@ -37,7 +39,7 @@ func (a *app) similarCommand() *cobra.Command {
 	var model, table string
 	var top int
 	cmd := &cobra.Command{
-		Use:   "similar PATH... (-m MODEL | --in TABLE)",
+		Use:   "similar PATH... [-m MODEL | --in TABLE]",
 		Short: "List each sample's nearest look-alikes",
 		Long: "List each sample's nearest look-alikes among a model's training samples or in a feature table.\n" +
 			"Distances run from 0, the same picture, to 1. PATH may be a file, a folder, an archive or a table.",
@@ -74,19 +76,26 @@ func (a *app) similarCommand() *cobra.Command {
 	addModelFlag(cmd, &model)
 	cmd.Flags().StringVar(&table, "in", "", "the Parquet `TABLE` to search, from \"features\"")
 	cmd.Flags().IntVarP(&top, "top", "k", 5, "list `N` neighbours")
-	cmd.MarkFlagsOneRequired("model", "in")
 	cmd.MarkFlagsMutuallyExclusive("model", "in")
 	flags.add(cmd)
 	return cmd
 }
 
 func openIndex(ctx context.Context, modelPath, table string, options malgrain.IndexOptions) (*malgrain.Index, error) {
-	if modelPath != "" {
-		model, err := malgrain.LoadModel(modelPath)
-		if err != nil {
-			return nil, err
+	if table == "" {
+		paths, err := []string{modelPath}, error(nil)
+		if modelPath == "" {
+			paths, err = modeldir.List()
 		}
-		return model.Index(), nil
+		for _, path := range paths {
+			model, err := malgrain.LoadModel(path)
+			if err != nil {
+				return nil, err
+			} else if !model.Info().Pretrained {
+				return model.Index(), nil
+			}
+		}
+		return nil, cmp.Or(err, errors.New("there are no samples to search, and EMBER2024 lists none: give a model that you trained with -m, or a table with --in"))
 	}
 	if !corpus.IsTable(table) {
 		return nil, fmt.Errorf("%s is not a Parquet table; make one with: malgrain features PATH... -o table.parquet", table)

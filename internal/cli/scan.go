@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/malgrain/malgrain/internal/fleet"
 	"github.com/malgrain/malgrain/internal/report"
 	"github.com/malgrain/malgrain/internal/resume"
+	"github.com/malgrain/malgrain/plot"
 )
 
 type scanFlags struct {
@@ -29,10 +31,10 @@ type scanFlags struct {
 func (a *app) scanCommand() *cobra.Command {
 	var f scanFlags
 	cmd := &cobra.Command{
-		Use:   "scan -m MODEL PATH...",
+		Use:   "scan [-m MODEL].. PATH...",
 		Short: "Say whether files are malicious, benign or unknown",
 		Long: "Say whether files are malicious, benign or unknown. Folders are read recursively, - is standard input,\n" +
-			"and archives, installers and mail are opened in memory.\n\n" +
+			"and archives, mail, disk images, installers and UPX are opened in memory.\n\n" +
 			exitCodeHelp,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if f.filesFrom == "" {
@@ -101,14 +103,14 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 		results = client.ScanAll(ctx, scanner, items, fleet.Send(f.fleet.send))
 	}
 	var lines []byte
-	sawImage := false
+	allImages := true
 	for result, failure := range results {
 		if err = failure; err != nil {
 			break
 		}
+		allImages = allImages && (slices.Contains(result.Warnings, describe.ImageWarning) || filepath.Base(result.Path) == plot.LayoutFile)
 		lines = lines[:0]
 		for r := range result.All() {
-			sawImage = sawImage || r.Path == result.Path && slices.Contains(r.Warnings, describe.ImageWarning)
 			if tally.Count(r.Verdict); f.infected && f.unknown.passes(r.Verdict) {
 				continue
 			}
@@ -128,7 +130,7 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 	if scanner.Model().Info().Layout == nil && f.layout == "" && tally.Errors > 0 {
 		a.note("the model takes plots only; for raw files, " + layoutAdvice)
 	}
-	if sawImage {
+	if allImages && lines != nil && len(scanner.Models()) == 1 && !scanner.Model().Info().Pretrained {
 		a.noteWithAdvice(describe.ImageWarning)
 	}
 	a.say("scanned %v", tally)

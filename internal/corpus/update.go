@@ -13,6 +13,7 @@ import (
 
 	"github.com/malgrain/malgrain/internal/dataset"
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/source"
 )
 
 // Extend returns a corpus of a model's samples, base, and further ones: the files under paths if they have a label,
@@ -47,7 +48,7 @@ func (c *Corpus) readMore(ctx context.Context, paths []string, label string, o L
 		if err = c.read(ctx, cmp.Or(paths...), o); errors.Is(err, dataset.ErrNoClasses) {
 			return fmt.Errorf("%s has no class folders, so %w", paths[0], ErrNoLabel)
 		}
-	case o.Labels != dataset.LabelFile{} || len(o.Samples) > 0 || slices.ContainsFunc(paths, IsTable):
+	case o.Labels != dataset.LabelFile{} || len(o.Samples) > 0 || slices.ContainsFunc(paths, isRealTable):
 		return errors.New("one label for all goes with files and folders, not with a label file or a table")
 	default:
 		err = c.readAs(ctx, paths, label, o)
@@ -67,6 +68,9 @@ func (c *Corpus) readMore(ctx context.Context, paths []string, label string, o L
 
 // ErrNoLabel is the error for files that are not one data set, and have no label.
 var ErrNoLabel = errors.New("the samples have no label")
+
+// isRealTable is not fooled by a sample that is named like one.
+func isRealTable(path string) bool { return IsTable(path) && string(source.Head(path, 4)) == "PAR1" }
 
 func isLoneSample(path string) bool {
 	info, err := os.Stat(path)
@@ -89,6 +93,9 @@ func (c *Corpus) readAs(ctx context.Context, paths []string, label string, o Loa
 	return err
 }
 
+// soundsHarmless lists labels that are not plain enough to be taken for the benign class, nor to be taken for a family beside it.
+var soundsHarmless = []string{"allow", "allowed", "false positive", "fp", "good", "harmless", "legit", "legitimate", "normal", "ok", "safe", "trusted", "whitelist"}
+
 // benignWith returns what LoadOptions.Benign must be once added joins base. A new class that is plainly benign never becomes malware unasked.
 func benignWith(base, added *Corpus, given string) (string, error) {
 	if given != "" {
@@ -96,7 +103,8 @@ func benignWith(base, added *Corpus, given string) (string, error) {
 	}
 	benign := base.BenignLabel()
 	for _, e := range added.Entries {
-		if !IsPlainlyBenign(e.Label) || slices.ContainsFunc(base.Labels, func(label string) bool { return strings.EqualFold(label, e.Label) }) {
+		if !IsPlainlyBenign(e.Label) && (benign == "" || !slices.Contains(soundsHarmless, strings.ToLower(e.Label))) ||
+			slices.ContainsFunc(base.Labels, func(label string) bool { return strings.EqualFold(label, e.Label) }) {
 			continue
 		}
 		if benign = cmp.Or(benign, e.Label); !strings.EqualFold(benign, e.Label) {

@@ -239,10 +239,8 @@ func (j *joiner) rowOf(c *candidate) (found row, err error) {
 		if found.line == 0 {
 			found = s.row
 		}
-		for _, other := range []row{s.row, s.rival} {
-			if other.line > 0 && labelKey(j.class(other)) != labelKey(j.class(found)) {
-				return row{}, fmt.Errorf("ambiguous: %q has the label %q on line %d, but %q on line %d", c.path, j.class(found), found.line, j.class(other), other.line)
-			}
+		if err := cmp.Or(j.conflict(c, found, s.row), j.conflict(c, found, s.rival)); err != nil {
+			return row{}, err
 		}
 		isCopy := k.kind == hashOfFile || k.kind == hashInName && s.taker != nil && strings.EqualFold(path.Base(s.taker.name), path.Base(c.name))
 		if s.taker != nil && s.taker != c && !isCopy {
@@ -251,6 +249,33 @@ func (j *joiner) rowOf(c *candidate) (found row, err error) {
 		s.taker = c
 	}
 	return found, nil
+}
+
+// checkSpareRows reports a row that labels no file only because another names that file better, and disagrees.
+func (j *joiner) checkSpareRows() error {
+	for i := range j.files {
+		c := &j.files[i]
+		best := j.matches(c)
+		for _, k := range c.keys {
+			s := j.slots[k]
+			if s.row.line == 0 || s.taker != nil {
+				continue
+			}
+			if name, _ := j.identity(s.row); !strings.ContainsAny(name, `/\`) { // with a folder, it may mean another file
+				if err := j.conflict(c, j.slots[best[0]].row, s.row); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (j *joiner) conflict(c *candidate, r, other row) error {
+	if other.line == 0 || labelKey(j.class(other)) == labelKey(j.class(r)) {
+		return nil
+	}
+	return fmt.Errorf("ambiguous: %q has the label %q on line %d, but %q on line %d", c.path, j.class(r), r.line, j.class(other), other.line)
 }
 
 // gather makes a set of the files that have a label.
@@ -277,6 +302,9 @@ func (j *joiner) gather(remarks *notes) (*Set, error) {
 			set.Samples = append(set.Samples, Sample{Path: c.path, Label: class, Group: nameIn(r.cell(j.group)), HeldOut: heldOut})
 			dates = append(dates, dateCell{r.line, nameIn(r.cell(j.date))})
 		}
+	}
+	if err := j.checkSpareRows(); err != nil {
+		return nil, err
 	}
 	if len(set.Samples) == 0 {
 		return nil, j.whyEmpty(alone)

@@ -150,6 +150,7 @@ func TestJoinNamesTheCause(t *testing.T) {
 	for want, c := range map[string]struct{ files, text, column string }{
 		`has the label "A" on line 2, but "B" on line 3`: {"a.exe", "name,label\na,A\nA,B\n", ""},
 		`has the label "B" on line 2, but "A" on line 1`: {"a.exe", "{a64},A\n{a32},B\n", ""},
+		`has the label "B" on line 3, but "A" on line 2`: {"a.exe", "name,label\na,A\nA.EXE,B\n", ""},
 		"ambiguous: line 2 fits both":                    {"x/a.exe y/a.exe", "name,label\na.exe,A\n", ""},
 		"ambiguous: line 1 fits both":                    {"{a32}.exe {a32}.json", "{a32},A\n", ""},
 		`none of the 2 rows matches any of the 1 samples by path, name or hash: a row has "0Ab" on line 2, and a sample is "a.exe"`: {"a.exe", big2015, ""},

@@ -12,6 +12,7 @@ import (
 
 	"github.com/malgrain/malgrain/internal/atomicfile"
 	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/source"
 	"github.com/malgrain/malgrain/plot"
 )
 
@@ -79,7 +80,11 @@ func claimWithoutLayout(dir string) error {
 	return os.MkdirAll(dir, 0o777)
 }
 
+// writePicture replaces nothing but a picture: a sample may be named like one.
 func writePicture(path string, encode func(io.Writer) error) error {
+	if head := source.Head(path, 4); len(head) > 0 && string(head) != "\x89PNG" {
+		return fmt.Errorf("its picture would replace %s, which is no PNG: choose another folder", path)
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func sentence(r malgrain.Result) string {
 		text += " (on the allow list)"
 	case r.Family != "" && len(r.Candidates) > 0:
 		text += fmt.Sprintf(", %s (%s)", r.Family, likelihood(r.Candidates[0].Probability))
-	case r.Verdict == malgrain.Malicious && r.Reason == "":
+	case r.Verdict == malgrain.Malicious && len(r.Candidates) > 0:
 		text += ", family unsure"
 	case r.Reason != "":
 		text += " (" + r.Reason + ")"

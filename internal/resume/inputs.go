@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 // A Run says what an output is made from.
@@ -47,7 +48,8 @@ type cursor[In any] struct {
 	stop     func()
 	identify func(In) (string, []string)
 	at       position
-	changed  bool // a file has been written to since it was done
+	written  time.Time // when the output last was, which is all that format 1 has to compare files with
+	changed  bool      // a file has been written to since it was done
 }
 
 func (r Run[In]) cursor() *cursor[In] {
@@ -65,12 +67,16 @@ func (c *cursor[In]) advance(then position, taken func(In)) (moved bool, err err
 			return false, ErrOtherInputs
 		}
 		taken(input)
-		now = now.next(c.identify(input))
+		path, facts := c.identify(input)
+		if now = now.next(path, facts); then.Times == 0 {
+			info, err := os.Stat(path)
+			c.changed = c.changed || err == nil && info.ModTime().After(c.written)
+		}
 	}
 	if now.Names != then.Names {
 		return false, ErrOtherInputs
 	}
-	if c.changed = then.Times != 0 && now.Times != then.Times; !c.changed {
+	if c.changed = c.changed || then.Times != 0 && now.Times != then.Times; !c.changed {
 		c.at = now
 	}
 	return !c.changed, nil

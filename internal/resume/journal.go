@@ -64,6 +64,9 @@ func Open[T, In any](path string, run Run[In], resume bool) (*Output[T], iter.Se
 	if !tryLock(data) {
 		err = fmt.Errorf("another run is writing %s", path)
 	} else if resume {
+		if info, err := data.Stat(); err == nil {
+			c.written = info.ModTime()
+		}
 		sameColumns := startsWith(data, run.Header) // another release may have written others
 		o.start, sound, err = recoverFrom[T](data, &j.header, func(then position) (bool, error) {
 			if !sameColumns {

@@ -106,11 +106,17 @@ func (s *Scanner) Scan(ctx context.Context, item source.Item) Result {
 // resultOf joins the result on a file's own bytes, which own picks out, with its members'.
 func resultOf[T any](t *source.Tree[T], own func(T) Result) Result {
 	r := own(t.Value)
-	if t.Archive && !r.Allowed {
-		r.adopt(slice.Map(t.Members, func(member *source.Tree[T]) Result { return resultOf(member, own) }))
+	if !t.Archive {
+		return r
+	}
+	members := slice.Map(t.Members, func(member *source.Tree[T]) Result { return resultOf(member, own) })
+	if r.Allowed = r.Allowed && !slices.ContainsFunc(members, holdsDenied); !r.Allowed {
+		r.adopt(members)
 	}
 	return r
 }
+
+func holdsDenied(r Result) bool { return r.Denied || slices.ContainsFunc(r.Members, holdsDenied) }
 
 // judge judges a sample's own bytes, and returns the vote that decided, if one did. It gives a mere container no verdict.
 func (s *Scanner) judge(ctx context.Context, sample *source.Sample) (r Result, decider *vote) {

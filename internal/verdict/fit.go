@@ -76,6 +76,11 @@ func (f *Fitter) FitJudge(ctx context.Context, members []int) (*Judge, error) {
 		return nil, err
 	}
 	j.Rules.Policy = FitPolicy(predictions, f.Benign, f.MaxFPR, f.WholeFiles)
+	for _, sample := range predictions {
+		if j.Rules.Policy.Calibration.Apply(sample.Scores); sample.Class == f.Benign && Malice(sample.Scores, f.Benign) == j.Rules.Policy.MaliciousAbove {
+			j.Suspect = sample.Name
+		}
+	}
 	if j.Scorer, err = f.FitClassifier(ctx, members); err != nil {
 		return nil, err
 	}
@@ -134,7 +139,7 @@ func (f *Fitter) predictOutOfFold(ctx context.Context, members []int) ([]Predict
 		}
 		for at, i := range test {
 			class := f.Classes[i]
-			predictions = append(predictions, Prediction{Scores: scores[at], Class: class, Unseen: known.Classes[class].Samples == 0, Margin: margins[at]})
+			predictions = append(predictions, Prediction{Scores: scores[at], Name: f.Entries[i].Name, Class: class, Unseen: known.Classes[class].Samples == 0, Margin: margins[at]})
 			if class == f.Benign {
 				benignWanted--
 			}

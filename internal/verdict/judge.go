@@ -34,6 +34,9 @@ const MinClassSize = 5
 // NoFamily is the class of malware whose family is not known. It trains detection, and is never given out as a name.
 const NoFamily = dataset.NoFamily
 
+// SuspectNote ends the note on a Judge's Suspect.
+const SuspectNote = "check its label, or leave it out and clear it by its hash"
+
 // Unlike is the reason why a Judge abstains.
 const Unlike = "unlike anything in training"
 
@@ -49,6 +52,8 @@ type Judge struct {
 	Scorer  Scorer
 	Rules   Rules
 	Index   *likeness.Index // of the training samples, class by class; nil for a pretrained Scorer
+	// Suspect names the benign training sample that looks like malware and so set the upper threshold, if one did. It is not stored.
+	Suspect string
 	// Covers, unless nil, reports whether the Scorer can judge a sample with these features at all.
 	Covers func(x []float32) bool
 }
@@ -98,7 +103,7 @@ func (j *Judge) Decide(x []float32, r *describe.Record) Decision {
 			d.Family, _ = j.name(d.Probabilities, &r.Signature)
 		}
 	case d.Malice >= p.BenignBelow:
-		d.Reason = fmt.Sprintf("the evidence is mixed: %.0f%% malware", 100*d.Malice)
+		d.Reason = fmt.Sprintf("the evidence is mixed: %s%% malware", percent(d.Malice))
 	case r.Caveat != "" && (r.Caveat != describe.Tiny || !j.Rules.TinyIsUsual):
 		d.Reason = describe.Doubt(r.Caveat)
 	case j.Classes[j.Benign].Samples < MinClassSize && j.Covers == nil:
@@ -110,6 +115,14 @@ func (j *Judge) Decide(x []float32, r *describe.Record) Decision {
 		d.Family = ""
 	}
 	return d
+}
+
+// percent never rounds up past a threshold near 1.
+func percent(p float64) string {
+	if p >= 0.985 && p < 1 {
+		return fmt.Sprintf("%.1f", math.Floor(1000*p)/10)
+	}
+	return fmt.Sprintf("%.0f", 100*p)
 }
 
 // isNovel reports a sample unlike those in training. A program that looks malicious gets some slack, since malware is

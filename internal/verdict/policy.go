@@ -23,8 +23,9 @@ const (
 // A Prediction is out of fold: for a sample that the classifier was not fitted to.
 type Prediction struct {
 	Scores []float64 // one a class, summing to 1
-	Class  int       // the truth
-	Unseen bool      // the classifier had no sample of Class
+	Name   string
+	Class  int  // the truth
+	Unseen bool // the classifier had no sample of Class
 	// Margin is how much nearer the sample lies to a training sample of its best class than to one of any other.
 	Margin float64
 }
