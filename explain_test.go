@@ -102,7 +102,7 @@ func TestExplanationsAreInertAndBoundedUnderEveryLayout(t *testing.T) {
 		{Channels: 1}, {Channels: 3, Width: 7}, {Channels: 1, Width: 5000, MaxBytes: 30_000}, must(plot.LoadLayout("rgb224")),
 	} {
 		bare := func(data []byte) *malgrain.Explanation {
-			return must(malgrain.Explain(t.Context(), malgrain.Item{Path: "x", Data: data}, "", malgrain.ScanOptions{Options: malgrain.Options{Layout: &layout}}))
+			return explain(must(malgrain.NewScannerWithoutModel(malgrain.ScanOptions{Options: malgrain.Options{Layout: &layout}})), data, "")
 		}
 		for _, size := range []int{1, 100, 5000, 600_000} {
 			data := randomBytes(size)
@@ -244,7 +244,7 @@ func TestNoEvidenceContradictsTheVerdict(t *testing.T) {
 }
 
 func TestExplainWithNoModel(t *testing.T) {
-	e := must(malgrain.Explain(t.Context(), malgrain.Item{Path: "x", Data: zipped(member{"a", newFile("Alpha")})}, "x!/a", malgrain.ScanOptions{}))
+	e := must(must(malgrain.NewScannerWithoutModel(malgrain.ScanOptions{})).Explain(t.Context(), malgrain.Item{Path: "x", Data: zipped(member{"a", newFile("Alpha")})}, "x!/a"))
 	if r := e.Result; r.Verdict != malgrain.Unknown || r.Reason != "there is no model" || r.Opinions != nil || e.Models != nil || e.Facts.TLSH == "" || e.Regions != nil {
 		t.Errorf("got %+v", e)
 	}

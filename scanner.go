@@ -108,12 +108,3 @@ func (s *Scanner) Explain(ctx context.Context, item Item, member string) (*Expla
 func (s *Scanner) ExplainBySum(ctx context.Context, item Item, member, sum string) (*Explanation, error) {
 	return s.engine.Explain(ctx, item, member, sum)
 }
-
-// Explain is Scanner.Explain with no model: it gives a sample's facts and pictures, and the verdict Unknown.
-func Explain(ctx context.Context, item Item, member string, options ScanOptions) (*Explanation, error) {
-	s, err := NewScannerWithoutModel(options)
-	if err != nil {
-		return nil, err
-	}
-	return s.Explain(ctx, item, member)
-}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -87,17 +86,11 @@ func (a *app) explain(ctx context.Context, path, output string, asJSON bool, f s
 
 // explanation asks the models, if there are any.
 func (a *app) explanation(ctx context.Context, item malgrain.Item, member string, f scannerFlags) (*malgrain.Explanation, error) {
-	scanner, err := a.newScanner(f)
-	if err == nil {
-		return scanner.Explain(ctx, item, member)
-	} else if !errors.Is(err, errNoModel) {
-		return nil, err
-	}
-	options, err := a.options(f.sampleFlags)
+	scanner, err := a.newScannerOrNone(f)
 	if err != nil {
 		return nil, err
 	}
-	return malgrain.Explain(ctx, item, member, malgrain.ScanOptions{Options: options, Passwords: f.passwords})
+	return scanner.Explain(ctx, item, member)
 }
 
 // outermost returns the file on disk that a path such as outer.zip!/inner.exe starts in. A folder's name may end in ! too.

@@ -61,6 +61,19 @@ func (a *app) newScanner(f scannerFlags) (*malgrain.Scanner, error) {
 	return malgrain.NewMultiScanner(models, options)
 }
 
+// newScannerOrNone does without a model if there is none.
+func (a *app) newScannerOrNone(f scannerFlags) (*malgrain.Scanner, error) {
+	if _, err := f.modelPaths(); !errors.Is(err, errNoModel) {
+		return a.newScanner(f)
+	}
+	a.note("there is no model, so nothing is judged")
+	options, err := a.scanOptions(f)
+	if err != nil {
+		return nil, err
+	}
+	return malgrain.NewScannerWithoutModel(options)
+}
+
 var errNoModel = errors.New("there is no model: fetch one with \"malgrain pull ember2024\", or train your own and give it with -m")
 
 // modelPaths returns the models that were named, or else those in the user's model folder.

@@ -48,7 +48,7 @@ func (a *app) triage(ctx context.Context, paths []string, f triageFlags) (err er
 	if err := f.output.check(paths, "", f.models...); err != nil {
 		return err
 	}
-	scanner, err := a.triageScanner(f.scannerFlags)
+	scanner, err := a.newScannerOrNone(f.scannerFlags)
 	if err != nil {
 		return err
 	}
@@ -70,19 +70,6 @@ func (a *app) triage(ctx context.Context, paths []string, f triageFlags) (err er
 		a.say("wrote %s, with %s", f.output.path, report.Count(len(batch.Groups), "group"))
 	}
 	return f.unknown.exitCode(p.Tally)
-}
-
-// triageScanner is newScanner, but does without a model.
-func (a *app) triageScanner(f scannerFlags) (*malgrain.Scanner, error) {
-	if len(f.models) > 0 {
-		return a.newScanner(f)
-	}
-	a.note("there is no model, so the files are grouped but not judged")
-	options, err := a.scanOptions(f)
-	if err != nil {
-		return nil, err
-	}
-	return malgrain.NewScannerWithoutModel(options)
 }
 
 // updateFlags returns those that make update read the files as the scanner did.

@@ -83,9 +83,6 @@ func (s *Scanner) Explain(ctx context.Context, item source.Item, member, sum str
 		if j.own, decider = s.judge(ctx, sample); decider != nil {
 			j.decider, j.scored = decider.voter, decider.hasScores() && j.own.Verdict == decider.Verdict
 		}
-		if decider != nil && s.hasNoModel() {
-			j.own.dropOpinion()
-		}
 		j.wanted = path == wanted && (sum == "" || strings.EqualFold(sum, hex.EncodeToString(sample.SHA256[:])))
 		graver := j.wanted && verdict.Gravity(j.own.Verdict) > verdict.Gravity(gravest)
 		if graver {

@@ -20,10 +20,3 @@ type noScores struct{}
 func (noScores) PredictTo([]float64, []float32) {}
 
 func (s *Scanner) hasNoModel() bool { return s.voters[0].Judge.Scorer == noScores{} }
-
-// dropOpinion takes NoModel's out of a result.
-func (r *Result) dropOpinion() {
-	if r.Opinions = nil; r.Verdict == verdict.Unknown {
-		r.Reason = "there is no model"
-	}
-}

@@ -161,5 +161,9 @@ func (s *Scanner) judgeBytes(ctx context.Context, r *Result, sample *source.Samp
 		}
 		return nil
 	}
-	return r.tally(votes)
+	decider := r.tally(votes)
+	if s.hasNoModel() {
+		r.Opinions, r.Reason = nil, "there is no model"
+	}
+	return decider
 }

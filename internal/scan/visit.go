@@ -19,10 +19,7 @@ func Visit[T any](ctx context.Context, s *Scanner, item source.Item, use func(*s
 	reader := *s.reader
 	reader.Keep = 0
 	tree := source.ReadTree(ctx, &reader, item, &s.cores, func(sample *source.Sample) Visited[T] {
-		own, decider := s.judge(ctx, sample)
-		if decider != nil && s.hasNoModel() {
-			own.dropOpinion()
-		}
+		own, _ := s.judge(ctx, sample)
 		return Visited[T]{own, own.Verdict != "", use(sample)}
 	})
 	spread(tree, resultOf(tree, func(v Visited[T]) Result { return v.Result }))
