@@ -111,6 +111,9 @@ func TestSeveralModels(t *testing.T) {
 	if r = scanner.Scan(t.Context(), "pdf", slices.Concat([]byte("%PDF-1.7\n"), randomBytes(9000))); r.Reason != "no model covers PDF files" || r.MalwareProbability != nil {
 		t.Errorf("got %+v", r)
 	}
+	if r = must(malgrain.NewScanner(models[0], malgrain.ScanOptions{})).Scan(t.Context(), "pdf", []byte("%PDF-"+strings.Repeat("all is well, B", 520))); r.Verdict != malgrain.Unknown {
+		t.Errorf("a type that training lacked: %+v", r)
+	}
 	if r = scanner.Scan(t.Context(), "denied", denied); r.Verdict != malgrain.Malicious || !r.Denied {
 		t.Errorf("got %+v", r)
 	}

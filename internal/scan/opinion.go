@@ -69,6 +69,9 @@ func (v *voter) vote(ctx context.Context, sample *source.Sample, fileType facts.
 		if err != nil {
 			d.Verdict, d.Family, d.Reason, d.Moot = verdict.Unknown, "", err.Error(), true
 		}
+		if types := v.Info.Types; d.Verdict == verdict.Benign && types != nil && fileType != "" && !slices.Contains(types, fileType) {
+			d.Verdict, d.Reason, d.Abstains, d.Moot = verdict.Unknown, verdict.Unlike, true, true // as a document that is mostly a program would pass
+		}
 		if i == 0 && v.Judge.Benign >= 0 {
 			gravest.score = new(d.Malice)
 		}

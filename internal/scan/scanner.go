@@ -164,6 +164,8 @@ func (s *Scanner) judgeBytes(ctx context.Context, r *Result, sample *source.Samp
 	decider := r.tally(votes)
 	if s.hasNoModel() {
 		r.Opinions, r.Reason = nil, "there is no model"
+	} else if decider.Abstains && sample.Format != "" && !sample.Package && sample.Archive {
+		r.Reason = "the archive holds bytes beside its listed members, and no model covers them"
 	}
 	return decider
 }
