@@ -22,8 +22,9 @@ type Form struct {
 	// CopiesOnly marks a form whose looks are no evidence, but which may be a near-copy of a training sample.
 	CopiesOnly bool
 
-	program *pe.File // of the whole file
-	packer  string   // one whose looks count, unlike a Wrapper's
+	program  *pe.File // of the whole file
+	isPacked bool     // the Wrapper holds the program in its sections, not in its overlay
+	packer   string   // one whose looks count, unlike a Wrapper's
 }
 
 func (f Form) with(data []byte) Form {
@@ -41,7 +42,7 @@ func (d *Describer) whole(s *source.Sample) Form {
 		if name, kind := packer.Of(f.program, s.Data); kind == packer.Telling {
 			f.packer = name
 		} else {
-			f.Wrapper = name
+			f.Wrapper, f.isPacked = name, kind == packer.Packer
 		}
 	}
 	if s.Packer || f.program == nil && s.Unopened != "" && s.Unopened == s.Format && !s.Package {
@@ -74,7 +75,7 @@ func (d *Describer) Forms(ctx context.Context, s *source.Sample) (_ []Form, err 
 	defer catch(&err)
 	first, err := d.Form(ctx, s)
 	forms := []Form{first}
-	if err != nil || first.program == nil || first.Wrapper != "" {
+	if err != nil || first.program == nil || first.Wrapper != "" && (!first.isPacked || s.Archive) {
 		return forms, err
 	}
 	add := func(spans []pe.Span) error {
@@ -86,6 +87,12 @@ func (d *Describer) Forms(ctx context.Context, s *source.Sample) (_ []Form, err 
 	filler, amount := first.program.Filler(), int64(0)
 	for _, span := range filler {
 		amount += span.End - span.Start
+	}
+	if first.Wrapper != "" {
+		if amount >= sizeable { // without it, this may be a near-copy
+			err = add(filler)
+		}
+		return forms, err
 	}
 	if raw := d.Features.raw() != ""; amount >= sizeable && (d.WholeFiles || raw) { // the first form saw the filler
 		forms[0].CopiesOnly = !raw

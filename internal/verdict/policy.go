@@ -17,7 +17,7 @@ const (
 	maxBenignPerFPR = 10
 	// maxBenignPerFPROfPrograms applies instead to a model of programs, which no overlay or section name can sway.
 	// A higher one finds more malware, and flags more harmless programs of kinds that training lacked.
-	maxBenignPerFPROfPrograms = 15
+	maxBenignPerFPROfPrograms = 17
 )
 
 // A Prediction is out of fold: for a sample that the classifier was not fitted to.

@@ -99,7 +99,7 @@ func TestEachThreshold(t *testing.T) {
 		return count
 	}
 
-	if p := FitPolicy(slices.Concat(sureMalware, sureBenign), benign, 0.01, false); math.Abs(p.MaliciousAbove-0.85) > 1e-9 {
+	if p := FitPolicy(slices.Concat(sureMalware, sureBenign), benign, 0.01, false); math.Abs(p.MaliciousAbove-0.83) > 1e-9 {
 		t.Errorf("a model of programs has %+v", p)
 	}
 	for maxFPR, want := range map[float64]float64{0.01: 0.9, 0.001: 0.99, 0.2: 0.5} {
