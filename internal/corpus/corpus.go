@@ -10,6 +10,7 @@ import (
 	"github.com/malgrain/malgrain/eval"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/slice"
+	"github.com/malgrain/malgrain/internal/spill"
 	"github.com/malgrain/malgrain/likeness"
 )
 
@@ -30,12 +31,17 @@ type Corpus struct {
 	Classes []int    // each entry's
 	Copies  []int    // entries that share a number are duplicates or near-duplicates
 	Groups  []int    // the data set's own grouping
+
+	values *spill.Buffer // of the entries that were added
 }
 
 // An Entry is a sample and its record.
 type Entry struct {
 	Sample
-	describe.Record
+	describe.Record // mostly without Values: use Corpus.Rows
+
+	stored *spill.Buffer // holds the values, from offset on
+	offset int64
 }
 
 // Reference names the entry.
@@ -109,24 +115,4 @@ func (c *Corpus) BenignLabel() string {
 		return ""
 	}
 	return c.Labels[c.Benign]
-}
-
-// Rows returns every entry's values of features, which must be among the corpus's.
-func (c *Corpus) Rows(features describe.Features) [][]float32 {
-	var spans describe.Features
-	for _, wanted := range features {
-		part := c.Features.Named(wanted.Name)
-		if last := len(spans) - 1; last >= 0 && spans[last].End == part.Start {
-			spans[last].End = part.End
-		} else {
-			spans = append(spans, part)
-		}
-	}
-	return slice.Map(c.Entries, func(e Entry) []float32 {
-		row := slices.Clip(e.Values[spans[0].Start:spans[0].End]) // a single span needs no copy
-		for _, span := range spans[1:] {
-			row = append(row, e.Values[span.Start:span.End]...)
-		}
-		return row
-	})
 }

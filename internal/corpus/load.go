@@ -125,18 +125,19 @@ func (c *Corpus) readFiles(ctx context.Context, files *Collection, thumbnails bo
 	work := func(ctx context.Context, sample Sample) Entry {
 		exact := scratch.Get().(*[]float64)
 		defer scratch.Put(exact)
-		e := Entry{sample, describe.Record{Exact: *exact}}
+		e := Entry{Sample: sample, Record: describe.Record{Exact: *exact}}
 		e.Err = d.DescribeItem(ctx, &e.Record, sample.Item)
 		*exact, e.Exact = e.Exact, nil
 		return e
 	}
 	step := o.Counter("reading", files.Len)
+	c.Entries = slices.Grow(c.Entries, files.Len)
 	for e := range parallel.Ordered(ctx, o.Threads, files.Samples, work) {
 		if step(); e.Err != nil {
 			c.Skipped++
 			o.Notef("%s: left out: %v", e.Path, e.Err)
-		} else {
-			c.Entries = append(c.Entries, e)
+		} else if err := c.add(e); err != nil {
+			return err
 		}
 		if e.Unwrapped && e.Err == nil {
 			c.Unwrapped++
@@ -166,7 +167,9 @@ func (c *Corpus) readTable(ctx context.Context, path string, o describe.Options)
 		if e.Label == "" {
 			return fmt.Errorf("%s: %s has no label", path, e.Path)
 		}
-		c.Entries = append(c.Entries, *e)
+		if err := c.add(*e); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -110,8 +110,15 @@ func (r *run) crossPredict(ctx context.Context, stage string, folds []fold) ([]P
 func fitDecider(ctx context.Context, f *verdict.Fitter, train []int, withVerdicts bool) (func(test []int) ([]verdict.Decision, error), *verdict.Judge, error) {
 	if withVerdicts {
 		j, err := f.FitJudge(ctx, train)
-		return func(test []int) ([]verdict.Decision, error) {
-			return slice.Map(test, func(i int) verdict.Decision { return j.Decide(f.X[i], &f.Entries[i].Record) }), nil
+		return func(test []int) (decisions []verdict.Decision, err error) {
+			var row []float32
+			for _, i := range test {
+				if row, err = f.Row(row, i); err != nil {
+					return nil, err
+				}
+				decisions = append(decisions, j.Decide(row, &f.Entries[i].Record))
+			}
+			return decisions, nil
 		}, j, err
 	}
 	classifier, err := f.FitClassifier(ctx, train)

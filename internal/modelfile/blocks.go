@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/malgrain/malgrain/internal/spill"
 )
 
 // The file's layout is in docs/models.md. Every released format must stay readable.
@@ -26,6 +28,7 @@ const (
 // Errors in reading a model.
 var (
 	ErrNotAModel = errors.New("not a malgrain model")
+	errTooLarge  = errors.New("the model is larger than the limit of 4 GiB")
 	errChecksum  = errors.New("the model is damaged or cut short: its checksum does not match")
 )
 
@@ -35,7 +38,9 @@ type block struct {
 	Size   int64  `json:"size"`
 	SHA256 []byte `json:"sha256"`
 
-	data []byte // for writing
+	// For writing: the data, or a function that makes it piece by piece.
+	data  []byte
+	write func(io.Writer) error
 }
 
 // A directory follows the blocks, and lists them in order.
@@ -47,26 +52,33 @@ type directory struct {
 }
 
 // writeBlocks returns a whole file.
-func writeBlocks(blocks []block) ([]byte, error) {
-	size := 0
-	for i, b := range blocks {
-		sum := sha256.Sum256(b.data)
-		blocks[i].Size, blocks[i].SHA256, size = int64(len(b.data)), sum[:], size+len(b.data)
+func writeBlocks(blocks []block) (*spill.Buffer, error) {
+	file, hash := new(spill.Buffer), sha256.New()
+	whole := io.MultiWriter(file, hash)
+	_, err := whole.Write(binary.LittleEndian.AppendUint32([]byte(magic), format))
+	for i := 0; i < len(blocks) && err == nil; i++ {
+		b, own, start := &blocks[i], sha256.New(), file.Size()
+		if out := io.MultiWriter(whole, own); b.write != nil {
+			err = b.write(out)
+		} else {
+			_, err = out.Write(b.data)
+		}
+		b.Size, b.SHA256 = file.Size()-start, own.Sum(nil)
 	}
-	if size > MaxSize-maxDirectory {
-		return nil, errors.New("the model is larger than the limit of 4 GiB")
+	if err != nil {
+		return nil, err
+	} else if file.Size() > MaxSize-maxDirectory {
+		return nil, errTooLarge
 	}
-	file := binary.LittleEndian.AppendUint32(append(make([]byte, 0, size+maxDirectory), magic...), format)
-	for _, b := range blocks {
-		file = append(file, b.data...)
-	}
-	hash := sha256.New()
-	hash.Write(file)
 	state, _ := hash.(encoding.BinaryMarshaler).MarshalBinary() // cannot fail
 	listing, err := json.Marshal(directory{blocks, state})
+	if err != nil {
+		return nil, err
+	}
 	listing = binary.LittleEndian.AppendUint32(listing, uint32(len(listing)))
 	hash.Write(listing)
-	return hash.Sum(append(file, listing...)), err
+	_, err = file.Write(hash.Sum(listing))
+	return file, err
 }
 
 // blockFile reads a file's blocks as they are needed.

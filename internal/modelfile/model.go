@@ -2,6 +2,7 @@
 package modelfile
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding"
@@ -71,23 +72,31 @@ func New(c *corpus.Corpus, r verdict.Recipe, o verdict.FitOptions, j *verdict.Ju
 	if err != nil {
 		return nil, err
 	}
-	var signatures []byte
-	var samples, thumbnails wire.Writer
-	for _, i := range c.ByClass(c.All()) {
+	order, signatures := c.ByClass(c.All()), make([]byte, 0, len(c.Entries)*likeness.Size)
+	var samples wire.Writer
+	for _, i := range order {
 		e := &c.Entries[i]
 		signatures = append(signatures, e.Signature[:]...)
 		samples.Text(e.Name) // not Path, which would tell whoever gets the model where its maker keeps malware
 		samples.Blob(e.SHA256[:])
-		thumbnails.Blob(e.Thumbnail)
+	}
+	thumbnails := func(w io.Writer) error {
+		out := bufio.NewWriter(w)
+		for _, i := range order {
+			var blob wire.Writer
+			blob.Blob(c.Entries[i].Thumbnail)
+			_, _ = out.Write(blob.Bytes()) // Flush reports any error
+		}
+		return out.Flush()
 	}
 	file, err := writeBlocks([]block{
 		{Name: headerBlock, data: head}, {Name: classifierBlock, data: classifier}, {Name: signaturesBlock, data: signatures},
-		{Name: cellsBlock, data: j.Index.Cells()}, {Name: samplesBlock, data: samples.Bytes()}, {Name: thumbnailsBlock, data: thumbnails.Bytes()},
+		{Name: cellsBlock, data: j.Index.Cells()}, {Name: samplesBlock, data: samples.Bytes()}, {Name: thumbnailsBlock, write: thumbnails},
 	})
 	if err != nil {
 		return nil, err
 	}
-	return Open(bytes.NewReader(file), int64(len(file)))
+	return Open(file, file.Size())
 }
 
 // Open reads what a scan needs of a model's file, which it keeps for the rest.

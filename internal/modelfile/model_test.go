@@ -57,7 +57,8 @@ func edited(name string, edit func([]byte) []byte) []byte {
 			blocks[i].data = edit(blocks[i].data)
 		}
 	}
-	return must(writeBlocks(blocks))
+	written := must(writeBlocks(blocks))
+	return must(io.ReadAll(io.NewSectionReader(written, 0, written.Size())))
 }
 
 func TestAModelsHashIsThatOfItsFile(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/facts"
+	"github.com/malgrain/malgrain/internal/slice"
 	"github.com/malgrain/malgrain/internal/source"
 	"github.com/malgrain/malgrain/internal/wire"
 )
@@ -38,32 +39,41 @@ func (m *Model) WithRows(c *corpus.Corpus, seed uint64) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, b := range file.blocks {
-		if file.blocks[i].data, err = file.read(b.Name); err != nil {
-			return nil, err
-		}
-	}
-	rows, err := encodeRows(c, seed)
-	if err != nil {
+	blocks := slice.Map(file.blocks, func(b block) block {
+		return block{Name: b.Name, write: func(w io.Writer) error {
+			data, err := file.read(b.Name)
+			if err == nil {
+				_, err = w.Write(data)
+			}
+			return err
+		}}
+	})
+	whole, err := writeBlocks(append(blocks, block{Name: rowsBlock, write: func(w io.Writer) error { return encodeRows(w, c, seed) }}))
+	if errors.Is(err, errTooLarge) {
+		return nil, fmt.Errorf("%w: %w", ErrRowsTooLarge, err)
+	} else if err != nil {
 		return nil, err
 	}
-	whole, err := writeBlocks(append(file.blocks, block{Name: rowsBlock, data: rows}))
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrRowsTooLarge, err)
-	}
-	return Open(bytes.NewReader(whole), int64(len(whole)))
+	return Open(whole, whole.Size())
 }
 
 // ErrRowsTooLarge is the error for a model that would fit in a file only without its rows.
 var ErrRowsTooLarge = errors.New("the feature rows do not fit")
 
-func encodeRows(c *corpus.Corpus, seed uint64) ([]byte, error) {
-	encoded := bytes.NewBuffer(binary.LittleEndian.AppendUint64(nil, seed))
-	out, err := zstd.NewWriter(encoded, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false))
-	if err != nil {
-		return nil, err
+func encodeRows(w io.Writer, c *corpus.Corpus, seed uint64) error {
+	if err := binary.Write(w, binary.LittleEndian, seed); err != nil {
+		return err
 	}
+	out, err := zstd.NewWriter(w, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false))
+	if err != nil {
+		return err
+	}
+	var values []float32
+	read := c.Rows(c.Features)
 	for _, i := range c.ByClass(c.All()) {
+		if values, err = read(values, i); err != nil {
+			return err
+		}
 		e := &c.Entries[i]
 		date, _ := e.Date.UTC().MarshalBinary() // fails only for an odd time zone
 		var row wire.Writer
@@ -72,12 +82,11 @@ func encodeRows(c *corpus.Corpus, seed uint64) ([]byte, error) {
 		}
 		row.Blob(date)
 		wire.Put(&row, []uint64{uint64(e.Size)})
-		wire.Put(&row, e.Values)
+		wire.Put(&row, values)
 		_, _ = out.Write(binary.LittleEndian.AppendUint32(nil, uint32(len(row.Bytes())))) // Close reports any error
 		_, _ = out.Write(row.Bytes())
 	}
-	err = out.Close()
-	return encoded.Bytes(), err
+	return out.Close()
 }
 
 // HasRows reports whether the model's file has the rows that an update needs. It does not read them.

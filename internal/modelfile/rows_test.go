@@ -36,8 +36,9 @@ func TestRowsKeepEachRecord(t *testing.T) {
 	got, seed, err := m.Rows()
 	want := slices.Clone(c.Entries)
 	for i, e := range want {
-		want[i].Sample = corpus.Sample{Item: source.Item{Path: e.Name}, Name: e.Name, Label: e.Label, Group: e.Group, Date: e.Date}
-		want[i].Warnings, want[i].ShowsProgram = nil, false // fitting uses neither
+		sample := corpus.Sample{Item: source.Item{Path: e.Name}, Name: e.Name, Label: e.Label, Group: e.Group, Date: e.Date}
+		e.Warnings, e.ShowsProgram, e.Values = nil, false, must(c.Rows(c.Features)(nil, i)) // fitting uses neither of the first two
+		want[i] = corpus.Entry{Sample: sample, Record: e.Record}
 	}
 	if err != nil || seed != 1<<60 || !reflect.DeepEqual(got.Entries, want) {
 		t.Errorf("got %+v, %d, %v", got, seed, err)

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -35,7 +36,7 @@ type Classifier interface {
 // A Fitter fits classifiers and judges to parts of a corpus. It reads only the members that it is given.
 type Fitter struct {
 	*corpus.Corpus
-	X       [][]float32 // every entry's features
+	Row     corpus.RowReader
 	Learn   func(context.Context, learn.Data) (Classifier, error)
 	MaxFPR  float64
 	Seed    uint64
@@ -46,17 +47,25 @@ type Fitter struct {
 // FitClassifier fits a bare classifier.
 func (f *Fitter) FitClassifier(ctx context.Context, members []int) (Classifier, error) {
 	defer f.Step()
-	return f.Learn(ctx, learn.Data{X: slice.Pick(f.X, members), Y: slice.Pick(f.Classes, members), Classes: len(f.Labels)})
+	read := func(buffer []float32, i int) ([]float32, error) { return f.Row(buffer, members[i]) }
+	return f.Learn(ctx, learn.Data{Read: read, Y: slice.Pick(f.Classes, members), Classes: len(f.Labels)})
 }
 
 // Predict returns the classifier's scores for each of members.
 func (f *Fitter) Predict(ctx context.Context, classifier Classifier, members []int, threads int) ([][]float64, error) {
 	const batch = 36
-	rows, scores := slice.Pick(f.X, members), make([]float64, len(members)*len(f.Labels))
-	err := parallel.For(ctx, threads, (len(rows)+batch-1)/batch, func(_, i int) {
-		classifier.PredictAllTo(scores[i*batch*len(f.Labels):], rows[i*batch:min((i+1)*batch, len(rows))])
+	scores := make([]float64, len(members)*len(f.Labels))
+	buffers, errs := make([][batch][]float32, parallel.Threads(threads)), make([]error, parallel.Threads(threads))
+	err := parallel.For(ctx, threads, (len(members)+batch-1)/batch, func(worker, i int) {
+		rows := buffers[worker][:min(batch, len(members)-i*batch)]
+		for at := 0; at < len(rows) && errs[worker] == nil; at++ {
+			rows[at], errs[worker] = f.Row(rows[at], members[i*batch+at])
+		}
+		if errs[worker] == nil {
+			classifier.PredictAllTo(scores[i*batch*len(f.Labels):], rows)
+		}
 	})
-	return slices.Collect(slices.Chunk(scores, len(f.Labels))), err
+	return slices.Collect(slices.Chunk(scores, len(f.Labels))), cmp.Or(err, cmp.Or(errs...))
 }
 
 // newJudge returns a Judge that knows its training samples, and has learned nothing yet.

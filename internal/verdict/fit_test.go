@@ -31,12 +31,14 @@ func testFitter(malware, benign int, predicted func(entry int, trained []int)) *
 	f := &Fitter{Corpus: &corpus.Corpus{Labels: []string{"A", "benign"}, Benign: 1}, MaxFPR: 0.01, Threads: 1, Step: func() {}}
 	f.Entries = make([]corpus.Entry, malware+benign)
 	for i := range f.Entries {
-		f.Classes, f.X = append(f.Classes, min(i/malware, 1)), append(f.X, []float32{float32(i)})
+		f.Classes = append(f.Classes, min(i/malware, 1))
 	}
+	f.Row = func(_ []float32, i int) ([]float32, error) { return []float32{float32(i)}, nil }
 	f.Copies, f.Groups = f.All(), f.All()
 	f.Learn = func(_ context.Context, data learn.Data) (Classifier, error) {
 		var trained []int
-		for _, x := range data.X {
+		for i := range data.Y {
+			x, _ := data.Read(nil, i)
 			trained = append(trained, int(x[0]))
 		}
 		return spy{func(entry int) { predicted(entry, trained) }}, nil

@@ -60,7 +60,7 @@ func (r Recipe) NewFitter(c *corpus.Corpus, o FitOptions, stage string, fits int
 	config := r.config()
 	config.Seed, config.Threads = o.Seed, o.Threads
 	return &Fitter{
-		Corpus: c, X: c.Rows(r.Features), MaxFPR: o.MaxFPR, Seed: o.Seed, Threads: o.Threads, Step: o.Counter(stage, fits),
+		Corpus: c, Row: c.Rows(r.Features), MaxFPR: o.MaxFPR, Seed: o.Seed, Threads: o.Threads, Step: o.Counter(stage, fits),
 		Learn: func(ctx context.Context, data learn.Data) (Classifier, error) { return config.Fit(ctx, data) },
 	}
 }
