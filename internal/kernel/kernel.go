@@ -6,9 +6,4 @@
 // The build tag noasm leaves only the twins.
 package kernel
 
-import "os"
-
-// twinsOnly lets a test run the twins in a program that has the assembly too.
-var twinsOnly = os.Getenv("MALGRAIN_NOASM") != ""
-
 //go:generate sh gen/generate.sh
