@@ -2,11 +2,6 @@
 
 package kernel
 
-import "golang.org/x/sys/cpu"
-
-// hasAVX512 is for the network's kernels alone: only they do enough arithmetic for each value to gain by it.
-var hasAVX512 = hasAVX2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ
-
 func init() {
 	if hasAVX2 {
 		convolveRow, greyFilterGradients = convolveRowVectors, greyFilterGradientsAVX2

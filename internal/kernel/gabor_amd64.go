@@ -23,7 +23,11 @@ func init() {
 		filter(&dst[0], 4*TileWidth*dstStride, &src[r.radii[0]], 4*srcStride, rows, &r.taps[0], &r.radii, len(r.filters))
 	}
 	acrossOctaves = func(r *RowFilters, dst []TileRow, dstStride int, src, shifted []float32, srcStride, rows int) {
-		acrossOctavesAVX2(&dst[0], 4*TileWidth*dstStride, &src[r.radii[0]], &shifted[r.radii[0]], 4*srcStride, rows, &r.taps[0])
+		octaves := acrossOctavesAVX2
+		if hasAVX512 {
+			octaves = acrossOctavesAVX512
+		}
+		octaves(&dst[0], 4*TileWidth*dstStride, &src[r.radii[0]], &shifted[r.radii[0]], 4*srcStride, rows, &r.taps[0])
 	}
 	down = func(f Filter, dst, src []TileRow) {
 		if len(dst) < blockRows {
@@ -44,7 +48,11 @@ func init() {
 			downMomentsGo(f, m, src)
 			return
 		}
-		downMomentsAVX2(m, &src[f.Radius()], rows/blockRows, f.Taps)
+		moments := downMomentsAVX2
+		if hasAVX512 {
+			moments = downMomentsAVX512
+		}
+		moments(m, &src[f.Radius()], rows/blockRows, f.Taps)
 		if left := rows % blockRows; left > 0 {
 			var last [blockRows]TileRow
 			downEvenAVX2(&last[0], &src[rows-blockRows+f.Radius()], 1, f.Taps)

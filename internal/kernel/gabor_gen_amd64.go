@@ -24,6 +24,11 @@ func acrossOddAVX2(dst *[16]float32, dstStride int, centre *float32, srcStride i
 //go:noescape
 func acrossOctavesAVX2(dst *[16]float32, dstStride int, centre *float32, shifted *float32, srcStride int, rows int, taps *[6]float32)
 
+// acrossOctavesAVX512 takes at least one row. The strides are in bytes.
+//
+//go:noescape
+func acrossOctavesAVX512(dst *[16]float32, dstStride int, centre *float32, shifted *float32, srcStride int, rows int, taps *[6]float32)
+
 // downEvenAVX2 takes at least one block of eight rows.
 //
 //go:noescape
@@ -38,6 +43,11 @@ func downOddAVX2(dst *[16]float32, centre *[16]float32, blocks int, taps []float
 //
 //go:noescape
 func downMomentsAVX2(moments *[2][16]float32, centre *[16]float32, blocks int, taps []float32)
+
+// downMomentsAVX512 is downEvenAVX2 that keeps only the moments.
+//
+//go:noescape
+func downMomentsAVX512(moments *[2][16]float32, centre *[16]float32, blocks int, taps []float32)
 
 // pairMomentsAVX2 takes at least one row.
 //

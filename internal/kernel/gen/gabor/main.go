@@ -25,26 +25,22 @@ func main() {
 	widen()
 	across("acrossEvenAVX2", VADDPS)
 	across("acrossOddAVX2", VSUBPS)
-	acrossOctaves()
+	acrossOctaves(gen.AVX2)
+	acrossOctaves(gen.AVX512)
 	down("downEvenAVX2", VADDPS)
 	down("downOddAVX2", VSUBPS)
-	downMoments()
+	downMoments(gen.AVX2)
+	downMoments(gen.AVX512)
 	moments()
 	Generate()
 }
 
-func vectors(n int) []reg.VecVirtual {
+func vectors(w gen.Width, n int) []reg.VecVirtual {
 	ys := make([]reg.VecVirtual, n)
 	for i := range ys {
-		ys[i] = YMM()
+		ys[i] = w.New()
 	}
 	return ys
-}
-
-func copied(r reg.Register) reg.Register {
-	c := GP64()
-	MOVQ(r, c)
-	return c
 }
 
 func repeat(label string, count reg.Register) {
@@ -52,9 +48,13 @@ func repeat(label string, count reg.Register) {
 	JNZ(LabelRef(label))
 }
 
-func absMask() reg.VecVirtual {
-	y := YMM()
-	VPCMPEQD(y, y, y)
+func absMask(w gen.Width) reg.VecVirtual {
+	y := w.New()
+	if w.Bytes() == tileRow {
+		VPTERNLOGD(U8(0xff), y, y, y)
+	} else {
+		VPCMPEQD(y, y, y)
+	}
 	VPSRLD(U8(1), y, y)
 	return y
 }
@@ -93,7 +93,7 @@ func across(name string, pair pairing) {
 	dst, dstStride := Load(Param("dst"), GP64()), Load(Param("dstStride"), GP64())
 	centre, srcStride := Load(Param("centre"), GP64()), Load(Param("srcStride"), GP64())
 	rows, radii, filters := Load(Param("rows"), GP64()), Load(Param("radii"), GP64()), Load(Param("filters"), GP64())
-	sums, pixels := [2][]reg.VecVirtual{vectors(maxFilters), vectors(maxFilters)}, vectors(2)
+	sums, pixels := [2][]reg.VecVirtual{vectors(gen.AVX2, maxFilters), vectors(gen.AVX2, maxFilters)}, vectors(gen.AVX2, 2)
 
 	Label("rows")
 	taps := Load(Param("taps"), GP64())
@@ -110,7 +110,7 @@ func across(name string, pair pairing) {
 		VMOVUPS(gen.At(centre, 32*half), pixels[half])
 	}
 	weigh(maxFilters, VMULPS)
-	left, distance := copied(centre), GP64()
+	left, distance := gen.Copy(centre), GP64()
 	XORQ(distance, distance)
 	for active := maxFilters; active > 0; active-- {
 		loop, done, radius := fmt.Sprint("taps", active), fmt.Sprint("done", active), GP64()
@@ -130,7 +130,7 @@ func across(name string, pair pairing) {
 		JB(LabelRef(loop))
 		Label(done)
 	}
-	out := copied(dst)
+	out := gen.Copy(dst)
 	for f := range maxFilters {
 		for half := range sums {
 			VMOVUPS(sums[half][f], gen.At(out, 32*half))
@@ -151,32 +151,32 @@ func across(name string, pair pairing) {
 // addTaps adds n more taps to the sums of a block. It walks down the block with
 // the rows that the taps reach held in registers, so each row is loaded once a
 // side. For three taps that makes fewer loads than multiplications, and takes every register.
-func addTaps(sums []reg.VecVirtual, n int, up, down, taps reg.Register, pair pairing) {
-	weights := vectors(n)
+func addTaps(w gen.Width, sums []reg.VecVirtual, n int, up, down, taps reg.Register, pair pairing) {
+	weights := vectors(w, n)
 	for k, weight := range weights {
 		VBROADCASTSS(gen.At(taps, 4*(k+1)), weight)
 	}
 	above, below := map[int]reg.VecVirtual{}, map[int]reg.VecVirtual{}
 	row := func(loaded map[int]reg.VecVirtual, p reg.Register, y int) reg.VecVirtual {
 		if loaded[y] == nil {
-			loaded[y] = YMM()
+			loaded[y] = w.New()
 			VMOVUPS(gen.At(p, y*tileRow), loaded[y])
 		}
 		return loaded[y]
 	}
 	for y, sum := range sums {
 		for k, weight := range weights {
-			both := YMM()
+			both := w.New()
 			pair(row(above, up, y-k-1), row(below, down, y+k+1), both)
 			VFMADD231PS(weight, both, sum)
 		}
 	}
 }
 
-// filterBlock filters eight columns of blockRows rows.
-func filterBlock(label string, centre reg.Register, pair pairing) []reg.VecVirtual {
-	up, down, taps, left := copied(centre), copied(centre), gen.Base("taps"), gen.Length("taps")
-	sums, weight := vectors(blockRows), YMM()
+// filterBlock filters a vector's columns of blockRows rows.
+func filterBlock(w gen.Width, label string, centre reg.Register, pair pairing) []reg.VecVirtual {
+	up, down, taps, left := gen.Copy(centre), gen.Copy(centre), gen.Base("taps"), gen.Length("taps")
+	sums, weight := vectors(w, blockRows), w.New()
 	VBROADCASTSS(gen.At(taps, 0), weight)
 	for y, sum := range sums {
 		VMULPS(gen.At(centre, y*tileRow), weight, sum)
@@ -187,7 +187,7 @@ func filterBlock(label string, centre reg.Register, pair pairing) []reg.VecVirtu
 		CMPQ(left, U8(n))
 		JB(LabelRef(done))
 		Label(loop)
-		addTaps(sums, n, up, down, taps, pair)
+		addTaps(w, sums, n, up, down, taps, pair)
 		SUBQ(U32(n*tileRow), up)
 		ADDQ(U32(n*tileRow), down)
 		ADDQ(U8(4*n), taps)
@@ -199,18 +199,20 @@ func filterBlock(label string, centre reg.Register, pair pairing) []reg.VecVirtu
 	return sums
 }
 
-// eachBlock filters the tile, and hands use each half of each block with its offset in bytes.
-func eachBlock(pair pairing, use func(offset, half reg.Register, sums []reg.VecVirtual)) {
+// eachBlock filters the tile, and hands use each block, by halves if a vector is one, with its offset in bytes.
+func eachBlock(w gen.Width, pair pairing, use func(offset, half reg.Register, sums []reg.VecVirtual)) {
 	first, blocks, offset, half := Load(Param("centre"), GP64()), Load(Param("blocks"), GP64()), GP64(), GP64()
 	XORQ(offset, offset)
 	XORQ(half, half)
 	Label("halves")
-	centre := copied(first)
+	centre := gen.Copy(first)
 	ADDQ(offset, centre)
-	use(offset, half, filterBlock("taps", centre, pair))
-	XORQ(U8(32), offset)
-	XORQ(U8(32), half)
-	JNZ(LabelRef("halves"))
+	use(offset, half, filterBlock(w, "taps", centre, pair))
+	if w.Bytes() < tileRow {
+		XORQ(U8(32), offset)
+		XORQ(U8(32), half)
+		JNZ(LabelRef("halves"))
+	}
 	ADDQ(U32(blockRows*tileRow), offset)
 	repeat("halves", blocks)
 	gen.End()
@@ -220,19 +222,19 @@ func down(name string, pair pairing) {
 	gen.Begin(name, "func(dst, centre *[16]float32, blocks int, taps []float32)")
 	Doc(name + " takes at least one block of eight rows.")
 	dst := Load(Param("dst"), GP64())
-	eachBlock(pair, func(offset, _ reg.Register, sums []reg.VecVirtual) {
+	eachBlock(gen.AVX2, pair, func(offset, _ reg.Register, sums []reg.VecVirtual) {
 		for y, sum := range sums {
 			VMOVUPS(sum, gen.At(dst, y*tileRow).Idx(offset, 1))
 		}
 	})
 }
 
-func downMoments() {
-	gen.Begin("downMomentsAVX2", "func(moments *[2][16]float32, centre *[16]float32, blocks int, taps []float32)")
-	Doc("downMomentsAVX2 is downEvenAVX2 that keeps only the moments.")
+func downMoments(w gen.Width) {
+	gen.Begin("downMoments"+w.Name, "func(moments *[2][16]float32, centre *[16]float32, blocks int, taps []float32)")
+	Doc("downMoments" + w.Name + " is downEvenAVX2 that keeps only the moments.")
 	moments := Load(Param("moments"), GP64())
-	eachBlock(VADDPS, func(_, half reg.Register, sums []reg.VecVirtual) {
-		squares, mask := YMM(), absMask()
+	eachBlock(w, VADDPS, func(_, half reg.Register, sums []reg.VecVirtual) {
+		squares, mask := w.New(), absMask(w)
 		VMULPS(sums[0], sums[0], squares)
 		VANDPS(mask, sums[0], sums[0])
 		for _, sum := range sums[1:] {
@@ -251,7 +253,7 @@ func moments() {
 	gen.Begin("pairMomentsAVX2", "func(moments *[2][2][16]float32, a, b [][16]float32)")
 	Doc("pairMomentsAVX2 takes at least one row.")
 	moments, a, b, rows := Load(Param("moments"), GP64()), gen.Base("a"), gen.Base("b"), gen.Length("a")
-	totals, mask := vectors(8), absMask()
+	totals, mask := vectors(gen.AVX2, 8), absMask(gen.AVX2)
 	for i, total := range totals {
 		VMOVUPS(gen.At(moments, 32*i), total)
 	}

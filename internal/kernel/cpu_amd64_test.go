@@ -14,4 +14,6 @@ func TestNetworkWithoutAVX512(t *testing.T) {
 	}()
 	TestConvolutionMatchesTwin(t)
 	TestProductMatchesTwin(t)
+	t.Run("filters", TestFilterKernelsEqualTwins)
+	t.Run("octaves", TestAcrossOctavesEqualsTwin)
 }
