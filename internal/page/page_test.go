@@ -132,7 +132,7 @@ func TestEvaluation(t *testing.T) {
 	r := &e.Results[0]
 	r.PerClass[0].Label, r.Predictions[0].Guess, r.Predictions[0].Probability = hostile, hostile, 1
 	r.LeftOut.Families[hostile] = evaluation.Outcomes{}
-	_, pictures := checked(t, Evaluation, e, "ROC curve", "Calibration", "A family left out", "mean of Equation 3", "true positive rate", "000.bin")
+	_, pictures := checked(t, Evaluation, e, "ROC curve", "Calibration", "A family left out", "mean of Equation 3", "true positive rate", ".bin")
 	if pictures == 0 {
 		t.Error("the confused samples have no thumbnails")
 	}

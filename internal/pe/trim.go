@@ -44,7 +44,7 @@ func (f *File) Filler() []Span {
 		filler = appendRepeats(filler, f.data[:part.End], max(part.Start, covered), least)
 		covered = max(covered, part.End)
 	}
-	if end < size {
+	if size-end >= sectorSize { // less sways nothing, and with it the file still has the features of its plot
 		filler = append(filler, Span{end, size})
 	}
 	return filler

@@ -18,7 +18,7 @@ func trimmed(data []byte) []byte {
 func TestNoOverlayChangesATrimmedProgram(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		program := specimen.Sized("Alpha", rapid.Uint64().Draw(t, "seed"), sectorSize*rapid.IntRange(8, 100).Draw(t, "sectors"))
-		overlay := bytes.Repeat(rapid.SliceOfN(rapid.Byte(), 1, 9).Draw(t, "unit"), rapid.IntRange(1, 9000).Draw(t, "repeats"))
+		overlay := bytes.Repeat(rapid.SliceOfN(rapid.Byte(), 1, 9).Draw(t, "unit"), rapid.IntRange(sectorSize, 9000).Draw(t, "repeats"))
 		if !bytes.Equal(trimmed(slices.Concat(program, overlay)), trimmed(program)) {
 			t.Fatal("they differ")
 		}
