@@ -12,6 +12,9 @@ import (
 	"github.com/malgrain/malgrain/internal/triage"
 )
 
+// triageDistance is tighter than cluster's, since a group may be given one label. A lower one splits more families.
+const triageDistance = 0.65
+
 type triageFlags struct {
 	scannerFlags
 	output      outputFlags
@@ -33,7 +36,7 @@ func (a *app) triageCommand() *cobra.Command {
 	f.add(cmd)
 	cmd.Flags().StringVarP(&f.output.path, "output", "o", "", "write the page to `REPORT.html`; - is standard output")
 	_ = cmd.MarkFlagRequired("output")
-	cmd.Flags().Float64Var(&f.maxDistance, "max-distance", 1, "tighten the groups, as for cluster: join none that lie more than `D` apart")
+	cmd.Flags().Float64Var(&f.maxDistance, "max-distance", triageDistance, "join no groups that lie more than `D` apart")
 	f.unknown.add(cmd)
 	return cmd
 }
