@@ -127,6 +127,9 @@ func TestSeveralModels(t *testing.T) {
 func TestEMBER2024IsAModel(t *testing.T) {
 	model := must(malgrain.LoadModel(testenv.Shared(t, "ember/EMBER2024_PE.model")))
 	scanner := must(malgrain.NewScanner(must(malgrain.ParseModel(must(model.MarshalBinary()))), malgrain.ScanOptions{}))
+	if got := model.Info().Thresholds; got.MaliciousAbove != 0.99 || got.BenignBelow != 0.02 {
+		t.Errorf("its thresholds are %+v", got)
+	}
 	verdicts := map[malgrain.Verdict]int{}
 	for _, path := range must(filepath.Glob(filepath.Join(testenv.Programs(t), "*x3*.dll"))) {
 		r := scanner.ScanFile(t.Context(), path)
