@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,6 +17,7 @@ import (
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/atomicfile"
 	"github.com/malgrain/malgrain/internal/resume"
+	"github.com/malgrain/malgrain/internal/source"
 )
 
 // A fileKind is what a file that an output would replace seems to be.
@@ -36,12 +36,10 @@ func kindOf(path string) fileKind {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return nothingFile
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return sampleFile // nothing shows that it may go
+	head := source.Head(path, 8<<10)
+	if len(head) == 0 {
+		return sampleFile // it cannot be read, so nothing shows that it may go
 	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 8<<10))
 	starts := func(pattern string) bool { return regexp.MustCompile(`^(?:` + pattern + `)`).Match(head) }
 	switch {
 	case starts(`MALGRAIN|tree\r?\nversion=`):

@@ -22,9 +22,10 @@ type Form struct {
 	// CopiesOnly marks a form whose looks are no evidence, but which may be a near-copy of a training sample.
 	CopiesOnly bool
 
-	program  *pe.File // of the whole file
-	isPacked bool     // the Wrapper holds the program in its sections, not in its overlay
-	packer   string   // one whose looks count, unlike a Wrapper's
+	program  *pe.File  // of the whole file
+	filler   []pe.Span // what Form left out of it, if Form looked
+	isPacked bool      // the Wrapper holds the program in its sections, not in its overlay
+	packer   string    // one whose looks count, unlike a Wrapper's
 }
 
 func (f Form) with(data []byte) Form {
@@ -58,7 +59,8 @@ func (d *Describer) Form(ctx context.Context, s *source.Sample) (_ Form, err err
 	if d.WholeFiles || f.program == nil || f.Wrapper != "" {
 		return f, nil
 	}
-	return f.without(ctx, s, f.program.Filler())
+	f.filler = f.program.Filler()
+	return f.without(ctx, s, f.filler)
 }
 
 func (f Form) without(ctx context.Context, s *source.Sample, spans []pe.Span) (Form, error) {
@@ -84,7 +86,10 @@ func (d *Describer) Forms(ctx context.Context, s *source.Sample) (_ []Form, err 
 		forms = append(forms, f)
 		return err
 	}
-	filler, amount := first.program.Filler(), int64(0)
+	filler, amount := first.filler, int64(0)
+	if d.WholeFiles || first.Wrapper != "" { // Form has not looked
+		filler = first.program.Filler()
+	}
 	for _, span := range filler {
 		amount += span.End - span.Start
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -69,6 +68,7 @@ func encodeRows(w io.Writer, c *corpus.Corpus, seed uint64) error {
 		return err
 	}
 	var values []float32
+	var encoded []byte
 	read := c.Rows(c.Features)
 	for _, i := range c.ByClass(c.All()) {
 		if values, err = read(values, i); err != nil {
@@ -83,8 +83,8 @@ func encodeRows(w io.Writer, c *corpus.Corpus, seed uint64) error {
 		row.Blob(date)
 		wire.Put(&row, []uint64{uint64(e.Size)})
 		wire.Put(&row, values)
-		_, _ = out.Write(binary.LittleEndian.AppendUint32(nil, uint32(len(row.Bytes())))) // Close reports any error
-		_, _ = out.Write(row.Bytes())
+		encoded = wire.AppendRow(encoded[:0], &row)
+		_, _ = out.Write(encoded) // Close reports any error
 	}
 	return out.Close()
 }
@@ -146,14 +146,7 @@ func (m *Model) decodeRows(data []byte) ([]corpus.Entry, error) {
 	entries := make([]corpus.Entry, len(m.Index.Samples))
 	var encoded []byte
 	for i, s := range m.Index.Samples {
-		var length uint32
-		if err := binary.Read(in, binary.LittleEndian, &length); err != nil {
-			return nil, err
-		} else if int64(length) > int64(maxRowText+4*m.Features.Len()) {
-			return nil, errors.New("a row is too long")
-		}
-		encoded = slices.Grow(encoded[:0], int(length))[:length]
-		if _, err := io.ReadFull(in, encoded); err != nil {
+		if encoded, err = wire.ReadRow(in, encoded, maxRowText+4*m.Features.Len()); err != nil {
 			return nil, err
 		}
 		e, row := &entries[i], wire.NewReader(encoded)

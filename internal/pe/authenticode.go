@@ -9,8 +9,8 @@ import (
 // maxCertificateEntries bounds the walk of the certificate table, which mostly has one entry.
 const maxCertificateEntries = 64
 
-// certificate returns where the headers say that the certificate table lies. Its directory alone holds an offset, not an address.
-func (f *File) certificate() Span {
+// CertificateSpan returns where the headers say that the certificate table lies. Its directory alone holds an offset, not an address.
+func (f *File) CertificateSpan() Span {
 	d := f.Optional.DataDirectory[pe.IMAGE_DIRECTORY_ENTRY_SECURITY]
 	return Span{int64(d.VirtualAddress), int64(d.VirtualAddress) + int64(d.Size)}
 }
@@ -22,7 +22,7 @@ func (f *File) certificateField() int64 {
 
 // IsCutInCertificate reports whether a file of size bytes ends inside its certificate. One that was removed whole is no cut.
 func (f *File) IsCutInCertificate(size int64) bool {
-	c := f.certificate()
+	c := f.CertificateSpan()
 	return c.Start >= f.ImageEnd() && c.Start < size && size < c.End
 }
 
@@ -30,7 +30,7 @@ func (f *File) IsCutInCertificate(size int64) bool {
 // If one is malformed, it returns those before it and an error. A table that is itself damaged just ends.
 func (f *File) Signatures() (signatures []signing.Signature, err error) {
 	const headerSize, revision2, signedData = 8, 0x200, 2
-	at, end := f.certificate().Start, f.certificate().End
+	at, end := f.CertificateSpan().Start, f.CertificateSpan().End
 	if at < f.TableAt || end > int64(len(f.data)) {
 		return nil, nil
 	}

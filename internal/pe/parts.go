@@ -51,7 +51,7 @@ func (f *File) Trailers() (trailers []Part) {
 		names := cursor(f.longNames())
 		trailers = append(trailers, Part{"symbols", ReadOnly, start, f.longNamesAt() + int64(names.u32())})
 	}
-	if c := f.certificate(); c.End > c.Start && c.Start >= image {
+	if c := f.CertificateSpan(); c.End > c.Start && c.Start >= image {
 		trailers = append(trailers, Part{"certificate", ReadOnly, c.Start, c.End})
 	}
 	return byStart(trailers)

@@ -76,7 +76,7 @@ func (f *File) moveHeaders(out []byte, moved func(offset int64) uint32) {
 		put(f.HeaderAt+imageSizeField, s.VirtualAddress+f.pages(int64(inMemory)))
 	}
 	put(f.HeaderAt+symbolsField, moved(int64(f.PointerToSymbolTable)))
-	if c := f.certificate(); c.End > c.Start {
+	if c := f.CertificateSpan(); c.End > c.Start {
 		start, end := moved(c.Start), moved(c.End)
 		if start == end {
 			start, end = 0, 0

@@ -47,7 +47,7 @@ func New(models []*modelfile.Model, o describe.Options, u describe.Unpacking, li
 	s := &Scanner{Options: o, listed: map[[sha256.Size]byte]verdict.Verdict{}}
 	s.cores.Limit = int32(parallel.Threads(o.Threads))
 	for _, model := range models {
-		if err := s.add(model, o, u); err != nil && len(models) > 1 {
+		if err := s.add(model, o, u, len(models) > 1); err != nil && len(models) > 1 {
 			return nil, fmt.Errorf("model %d of %d: %w", len(s.voters)+1, len(models), err)
 		} else if err != nil {
 			return nil, err
@@ -57,9 +57,6 @@ func New(models []*modelfile.Model, o describe.Options, u describe.Unpacking, li
 		s.Options = first
 	} else {
 		s.Options.Input = first.Input
-	}
-	for i := range s.voters {
-		s.voters[i].hasPeers = len(models) > 1
 	}
 	s.Hash = strings.Join(slice.Map(models, func(m *modelfile.Model) string { return m.Info.Hash }), "+")
 	for _, sum := range lists.Allow {
@@ -74,7 +71,7 @@ func New(models []*modelfile.Model, o describe.Options, u describe.Unpacking, li
 	return s, nil
 }
 
-func (s *Scanner) add(model *modelfile.Model, o describe.Options, u describe.Unpacking) error {
+func (s *Scanner) add(model *modelfile.Model, o describe.Options, u describe.Unpacking, hasPeers bool) error {
 	if model.Ember != nil {
 		o.Layout = nil // it draws no picture, so a layout is meant for another model
 	}
@@ -87,7 +84,7 @@ func (s *Scanner) add(model *modelfile.Model, o describe.Options, u describe.Unp
 		return err
 	}
 	d.NoSignature = model.Ember != nil
-	s.voters = append(s.voters, voter{Model: model, describer: d})
+	s.voters = append(s.voters, voter{Model: model, describer: d, hasPeers: hasPeers})
 	if reader := d.Reader(u); s.reader == nil || s.reader.Keep > 0 && (reader.Keep == 0 || reader.Keep > s.reader.Keep) {
 		s.reader = reader
 	}

@@ -3,7 +3,6 @@ package table
 import (
 	"bufio"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -33,7 +32,7 @@ func AppendSpooled(spool []byte, row *Row) []byte {
 	w.Blob(row.Signature)
 	wire.Put(&w, []uint64{uint64(row.Size), heldOut})
 	wire.Put(&w, row.Values)
-	return append(binary.LittleEndian.AppendUint32(spool, uint32(len(w.Bytes()))), w.Bytes()...)
+	return wire.AppendRow(spool, &w)
 }
 
 // ReadSpool calls use with every row of a spool.
@@ -55,15 +54,8 @@ func ReadSpool(ctx context.Context, use func(*Row) error, rows io.Reader) error 
 }
 
 func readSpooled(spool io.Reader) (*Row, error) {
-	var length uint32
-	if err := binary.Read(spool, binary.LittleEndian, &length); err != nil {
-		return nil, err
-	}
-	if length > maxSpooledRow {
-		return nil, errors.New("a row is too long")
-	}
-	encoded := make([]byte, length)
-	if _, err := io.ReadFull(spool, encoded); err != nil {
+	encoded, err := wire.ReadRow(spool, nil, maxSpooledRow)
+	if err != nil {
 		return nil, err
 	}
 	r := wire.NewReader(encoded)

@@ -138,9 +138,8 @@ func read(f *pe.File, data []byte, at int64) (*Packed, error) {
 
 // overlay returns what follows the sections, without a certificate that signs the packed file.
 func overlay(f *pe.File, data []byte) []byte {
-	d := f.Optional.DataDirectory[stdpe.IMAGE_DIRECTORY_ENTRY_SECURITY]
-	if at := int64(d.VirtualAddress); at >= f.ImageEnd() && at+int64(d.Size) == int64(len(data)) {
-		data = data[:at]
+	if c := f.CertificateSpan(); c.Start >= f.ImageEnd() && c.End == int64(len(data)) {
+		data = data[:c.Start]
 	}
 	return data[f.ImageEnd():]
 }
