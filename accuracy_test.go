@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
 	"github.com/malgrain/malgrain/plot"
 )
 

@@ -3,7 +3,7 @@ package malgrain
 import (
 	"context"
 
-	"github.com/malgrain/malgrain/internal/evaluation"
+	"github.com/malgrain/malgrain/internal/train/evaluation"
 )
 
 // EvaluateOptions configures Evaluate.

@@ -13,9 +13,9 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/source"
-	"github.com/malgrain/malgrain/internal/specimen"
-	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/file/source"
+	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
 	"github.com/malgrain/malgrain/plot"
 )
 

@@ -4,10 +4,10 @@ import (
 	"context"
 	"iter"
 
+	"github.com/malgrain/malgrain/internal/base/parallel"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/inspect"
-	"github.com/malgrain/malgrain/internal/parallel"
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/file/source"
+	"github.com/malgrain/malgrain/internal/scan/inspect"
 )
 
 // An Inspection is what can be said of a file with no model. As JSON, it is a line of inspect --jsonl.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/specimen"
+	"github.com/malgrain/malgrain/internal/file/specimen"
 )
 
 var classes = []string{"Alpha", "Beta", "Gamma", specimen.Benign}

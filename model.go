@@ -6,10 +6,10 @@ import (
 	"io"
 	"os"
 
-	"github.com/malgrain/malgrain/internal/atomicfile"
-	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/base/atomicfile"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/modelfile"
+	"github.com/malgrain/malgrain/internal/train/corpus"
 )
 
 // A Model is a trained classifier, with all that it takes to use it. It never changes, and is safe for concurrent use.

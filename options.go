@@ -4,9 +4,9 @@ import (
 	"context"
 	"iter"
 
-	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/file/source"
+	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/plot"
 )
 

@@ -5,8 +5,8 @@ import (
 	"iter"
 
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/render"
-	"github.com/malgrain/malgrain/internal/view"
+	"github.com/malgrain/malgrain/internal/present/render"
+	"github.com/malgrain/malgrain/internal/present/view"
 )
 
 // RenderOptions configures Render.

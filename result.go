@@ -1,7 +1,7 @@
 package malgrain
 
 import (
-	"github.com/malgrain/malgrain/internal/facts"
+	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/scan"
 	"github.com/malgrain/malgrain/internal/verdict"
 )

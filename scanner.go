@@ -6,11 +6,11 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/malgrain/malgrain/internal/base/parallel"
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/modelfile"
-	"github.com/malgrain/malgrain/internal/parallel"
 	"github.com/malgrain/malgrain/internal/scan"
-	"github.com/malgrain/malgrain/internal/slice"
 )
 
 // ScanOptions configures a Scanner.

@@ -17,7 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/specimen"
+	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/plot"
 )
 

@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/malgrain/malgrain/internal/corpus"
-	"github.com/malgrain/malgrain/internal/dataset"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/modelfile"
+	"github.com/malgrain/malgrain/internal/train/corpus"
+	"github.com/malgrain/malgrain/internal/train/dataset"
 	"github.com/malgrain/malgrain/internal/verdict"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"iter"
 
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/modelfile"
-	"github.com/malgrain/malgrain/internal/slice"
-	"github.com/malgrain/malgrain/internal/triage"
+	"github.com/malgrain/malgrain/internal/scan/triage"
 )
 
 // A Batch holds the Results of a scan, and its files in Groups of look-alikes, gravest first, with facts and inert thumbnails.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/specimen"
+	"github.com/malgrain/malgrain/internal/file/specimen"
 )
 
 func TestAnUpdateGivesTheModelOfTrainingAfresh(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/present/report"
 	"github.com/malgrain/malgrain/learn"
 )
 

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/malgrain/malgrain/internal/parallel"
-	"github.com/malgrain/malgrain/internal/specimen"
+	"github.com/malgrain/malgrain/internal/base/parallel"
+	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/plot"
 )
 

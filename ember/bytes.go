@@ -5,8 +5,8 @@ import (
 	"math"
 	"sync"
 
-	"github.com/malgrain/malgrain/internal/entropy"
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/entropy"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"context"
 	"sync"
 
-	"github.com/malgrain/malgrain/internal/entropy"
-	"github.com/malgrain/malgrain/internal/pe"
+	"github.com/malgrain/malgrain/internal/base/entropy"
+	"github.com/malgrain/malgrain/internal/file/pe"
 )
 
 // Len is the number of values in the vector.

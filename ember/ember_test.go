@@ -14,8 +14,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/malgrain/malgrain/internal/specimen"
-	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
 )
 
 func describe(data []byte) []float32 {

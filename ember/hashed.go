@@ -7,7 +7,7 @@ import (
 
 	"github.com/twmb/murmur3"
 
-	"github.com/malgrain/malgrain/internal/pe"
+	"github.com/malgrain/malgrain/internal/file/pe"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/pe"
+	"github.com/malgrain/malgrain/internal/file/pe"
 )
 
 // The vector holds a machine or a subsystem as its place here, or 0. The second zero stands for a second name of 0x284.

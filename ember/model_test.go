@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/malgrain/malgrain/internal/specimen"
+	"github.com/malgrain/malgrain/internal/file/specimen"
 )
 
 // small gives -1 up to a size of 100, else 2 for the machines 1 and 32, else 0.5. Its second tree adds 0.25.

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	debugpe "debug/pe"
 
-	"github.com/malgrain/malgrain/internal/entropy"
-	"github.com/malgrain/malgrain/internal/pe"
+	"github.com/malgrain/malgrain/internal/base/entropy"
+	"github.com/malgrain/malgrain/internal/file/pe"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"github.com/malgrain/malgrain/internal/entropy"
+	"github.com/malgrain/malgrain/internal/base/entropy"
 )
 
 // A string is a maximal run of at least minString bytes from firstPrintable to lastPrintable.

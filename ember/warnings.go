@@ -1,6 +1,6 @@
 package ember
 
-import "github.com/malgrain/malgrain/internal/pe"
+import "github.com/malgrain/malgrain/internal/file/pe"
 
 const (
 	warningCountAt = Len - 1

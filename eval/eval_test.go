@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/malgrain/malgrain/eval"
-	_ "github.com/malgrain/malgrain/internal/testenv" // seeds the property tests
+	_ "github.com/malgrain/malgrain/internal/testkit/testenv" // seeds the property tests
 )
 
 func TestFoldsSpreadEachClassEvenly(t *testing.T) {

@@ -1,6 +1,6 @@
 package learn
 
-import "github.com/malgrain/malgrain/internal/kernel"
+import "github.com/malgrain/malgrain/internal/base/kernel"
 
 const bandRows = kernel.BandRows
 

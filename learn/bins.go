@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/parallel"
+	"github.com/malgrain/malgrain/internal/base/parallel"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/cnn"
-	"github.com/malgrain/malgrain/internal/wire"
+	"github.com/malgrain/malgrain/internal/base/cnn"
+	"github.com/malgrain/malgrain/internal/base/wire"
 )
 
 // cnnEpochs is the number of passes over the training samples.

@@ -17,8 +17,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
-	"github.com/malgrain/malgrain/internal/slice"
-	_ "github.com/malgrain/malgrain/internal/testenv" // seeds the property tests
+	"github.com/malgrain/malgrain/internal/base/slice"
+	_ "github.com/malgrain/malgrain/internal/testkit/testenv" // seeds the property tests
 )
 
 // clouds returns round Gaussian classes whose centres are about spread apart in each feature.

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/kernel"
-	"github.com/malgrain/malgrain/internal/parallel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
+	"github.com/malgrain/malgrain/internal/base/parallel"
 )
 
 // Data is a set of labelled vectors. Fitting never changes it.

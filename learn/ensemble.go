@@ -3,7 +3,7 @@ package learn
 import (
 	"context"
 
-	"github.com/malgrain/malgrain/internal/wire"
+	"github.com/malgrain/malgrain/internal/base/wire"
 )
 
 const (

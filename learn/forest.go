@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/parallel"
+	"github.com/malgrain/malgrain/internal/base/parallel"
 )
 
 var forestTrees = parameter{name: "trees", fallback: 200, least: 1, most: 10_000, whole: true}

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
-	"github.com/malgrain/malgrain/internal/wire"
+	"github.com/malgrain/malgrain/internal/base/wire"
 )
 
 //go:embed testdata/forest.json

@@ -3,9 +3,9 @@ package learn
 import (
 	"context"
 
-	"github.com/malgrain/malgrain/internal/cnn"
-	"github.com/malgrain/malgrain/internal/parallel"
-	"github.com/malgrain/malgrain/internal/wire"
+	"github.com/malgrain/malgrain/internal/base/cnn"
+	"github.com/malgrain/malgrain/internal/base/parallel"
+	"github.com/malgrain/malgrain/internal/base/wire"
 )
 
 // fusion is a cubic support vector machine on rows whose picture has been replaced by a network's hidden layer.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/malgrain/malgrain/internal/wire"
+	"github.com/malgrain/malgrain/internal/base/wire"
 )
 
 // Config chooses a classifier. The fitted model never depends on Threads.

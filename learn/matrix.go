@@ -6,9 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/malgrain/malgrain/internal/kernel"
-	"github.com/malgrain/malgrain/internal/parallel"
-	"github.com/malgrain/malgrain/internal/wire"
+	"github.com/malgrain/malgrain/internal/base/kernel"
+	"github.com/malgrain/malgrain/internal/base/parallel"
+	"github.com/malgrain/malgrain/internal/base/wire"
 )
 
 // A matrix is dense and row-major. Its products are built from

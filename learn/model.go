@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/wire"
+	"github.com/malgrain/malgrain/internal/base/wire"
 )
 
 // A Model is a fitted classifier. It never changes, and is safe for concurrent use.

@@ -3,7 +3,7 @@ package learn
 import (
 	"math"
 
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 )
 
 // moments holds the mean and the (biased) variance of each feature, by class and over all rows.

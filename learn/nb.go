@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/kernel"
-	"github.com/malgrain/malgrain/internal/wire"
+	"github.com/malgrain/malgrain/internal/base/kernel"
+	"github.com/malgrain/malgrain/internal/base/wire"
 )
 
 // varianceFloor, times the largest variance of any feature, is added to every

@@ -1,8 +1,8 @@
 package learn
 
 import (
-	"github.com/malgrain/malgrain/internal/kernel"
-	"github.com/malgrain/malgrain/internal/wire"
+	"github.com/malgrain/malgrain/internal/base/kernel"
+	"github.com/malgrain/malgrain/internal/base/wire"
 )
 
 // points holds standardised rows in the panels that the distance kernels take.

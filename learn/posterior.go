@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 )
 
 // posterior turns log scores into probabilities, in place.

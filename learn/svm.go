@@ -7,9 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/malgrain/malgrain/internal/kernel"
-	"github.com/malgrain/malgrain/internal/parallel"
-	"github.com/malgrain/malgrain/internal/wire"
+	"github.com/malgrain/malgrain/internal/base/kernel"
+	"github.com/malgrain/malgrain/internal/base/parallel"
+	"github.com/malgrain/malgrain/internal/base/wire"
 )
 
 // svmPenalty is C, the price of a sample inside the margin.

@@ -3,7 +3,7 @@ package learn
 import (
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 )
 
 // A kernelCache computes rows of the kernel matrix of two classes' samples,

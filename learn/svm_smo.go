@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 )
 
 const (

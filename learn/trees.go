@@ -3,7 +3,7 @@ package learn
 import (
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/wire"
+	"github.com/malgrain/malgrain/internal/base/wire"
 )
 
 // leaf is the feature of a node that does not split.

@@ -1,6 +1,6 @@
 package likeness
 
-import "github.com/malgrain/malgrain/internal/kernel"
+import "github.com/malgrain/malgrain/internal/base/kernel"
 
 const (
 	// Each zone ends 1.3 times as far into the stream as the last, so they reach

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/parallel"
-	"github.com/malgrain/malgrain/internal/slice"
+	"github.com/malgrain/malgrain/internal/base/parallel"
+	"github.com/malgrain/malgrain/internal/base/slice"
 )
 
 // A Cluster is a set of samples that look alike.

@@ -3,7 +3,7 @@ package likeness
 import (
 	"unsafe"
 
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 )
 
 // Distance is a metric on signatures: 0 for equal ones, about 0.8 for unrelated

@@ -3,7 +3,7 @@ package likeness
 import (
 	"unsafe"
 
-	"github.com/malgrain/malgrain/internal/wire"
+	"github.com/malgrain/malgrain/internal/base/wire"
 )
 
 // Cells encodes what NewIndex worked out, in about 12 bytes a signature, for OpenIndex.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/malgrain/malgrain/internal/kernel"
-	"github.com/malgrain/malgrain/internal/slice"
+	"github.com/malgrain/malgrain/internal/base/kernel"
+	"github.com/malgrain/malgrain/internal/base/slice"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/malgrain/malgrain/internal/parallel"
+	"github.com/malgrain/malgrain/internal/base/parallel"
 )
 
 // A link is a pair of samples whose groups might merge.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 )
 
 // A probe searches an index for the samples that are near a query by one of novelty's measures. With cells, it may miss some.

@@ -3,7 +3,7 @@ package likeness
 import (
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 )
 
 const shingleBins = kernel.MajorHashes

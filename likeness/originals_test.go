@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
 	"github.com/malgrain/malgrain/plot"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/malgrain/malgrain/internal/kernel"
-	"github.com/malgrain/malgrain/internal/specimen"
+	"github.com/malgrain/malgrain/internal/base/kernel"
+	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/plot"
 )
 

@@ -3,7 +3,7 @@ package plot
 import (
 	"math"
 
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 )
 
 // lobes is the radius of the Lanczos window.

@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "github.com/malgrain/malgrain/internal/testenv" // seeds the property tests
+	_ "github.com/malgrain/malgrain/internal/testkit/testenv" // seeds the property tests
 )
 
 func TestDrawFollowsTheDefinition(t *testing.T) {

@@ -4,7 +4,7 @@ package plot
 import (
 	"fmt"
 
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 )
 
 // A Picture is a read-only grid of grey or RGB pixels.

@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/malgrain/malgrain/internal/specimen"
+	"github.com/malgrain/malgrain/internal/file/specimen"
 )
 
 func deflated(lines []byte) []byte {

@@ -1,6 +1,6 @@
 package plot
 
-import "github.com/malgrain/malgrain/internal/kernel"
+import "github.com/malgrain/malgrain/internal/base/kernel"
 
 // verticalFirstRatio is how many times taller than wide a picture must be for
 // Pillow to shrink its height before its width. Each pass rounds, so the order shows.

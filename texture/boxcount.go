@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 )
 
 // A boxCounter counts the occupied boxes of every power-of-two size in eight

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
 
-	_ "github.com/malgrain/malgrain/internal/testenv" // seeds the property tests
+	_ "github.com/malgrain/malgrain/internal/testkit/testenv" // seeds the property tests
 )
 
 var (

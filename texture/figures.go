@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 	"github.com/malgrain/malgrain/plot"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 	"github.com/malgrain/malgrain/plot"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/pe"
+	"github.com/malgrain/malgrain/internal/file/pe"
 	"github.com/malgrain/malgrain/plot"
 )
 

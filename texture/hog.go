@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 	"github.com/malgrain/malgrain/plot"
 )
 

@@ -3,7 +3,7 @@ package texture
 import (
 	"context"
 
-	"github.com/malgrain/malgrain/internal/kernel"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 	"github.com/malgrain/malgrain/plot"
 )
 

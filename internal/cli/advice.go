@@ -4,11 +4,11 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/malgrain/malgrain/internal/corpus"
-	"github.com/malgrain/malgrain/internal/dataset"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/modelfile"
-	"github.com/malgrain/malgrain/internal/render"
+	"github.com/malgrain/malgrain/internal/present/render"
+	"github.com/malgrain/malgrain/internal/train/corpus"
+	"github.com/malgrain/malgrain/internal/train/dataset"
 	"github.com/malgrain/malgrain/internal/verdict"
 )
 

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/file/source"
 )
 
 var (

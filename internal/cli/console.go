@@ -11,7 +11,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
-	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/present/report"
 )
 
 // A console writes messages and, on a terminal, a progress bar to standard error. It is safe for concurrent use.

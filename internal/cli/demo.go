@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/report"
-	"github.com/malgrain/malgrain/internal/specimen"
+	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/present/report"
 )
 
 const (

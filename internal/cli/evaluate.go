@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/atomicfile"
+	"github.com/malgrain/malgrain/internal/base/atomicfile"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/page"
-	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/present/page"
+	"github.com/malgrain/malgrain/internal/present/report"
 	"github.com/malgrain/malgrain/learn"
 )
 

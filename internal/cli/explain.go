@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/page"
-	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/present/page"
+	"github.com/malgrain/malgrain/internal/present/report"
 )
 
 func (a *app) explainCommand() *cobra.Command {

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/file/source"
 )
 
 // A fileList is the paths that --files-from gives. They are read as they are needed.

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/corpus"
-	"github.com/malgrain/malgrain/internal/modeldir"
-	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/modelfile/modeldir"
+	"github.com/malgrain/malgrain/internal/present/report"
+	"github.com/malgrain/malgrain/internal/train/corpus"
 )
 
 // likenessFlags is what similar and cluster share.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/malgrain/malgrain/internal/atomicfile"
-	"github.com/malgrain/malgrain/internal/report"
-	"github.com/malgrain/malgrain/internal/resume"
+	"github.com/malgrain/malgrain/internal/base/atomicfile"
+	"github.com/malgrain/malgrain/internal/cli/resume"
+	"github.com/malgrain/malgrain/internal/present/report"
 )
 
 // outputFlags is where a command puts its results.

@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/atomicfile"
-	"github.com/malgrain/malgrain/internal/resume"
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/base/atomicfile"
+	"github.com/malgrain/malgrain/internal/cli/resume"
+	"github.com/malgrain/malgrain/internal/file/source"
 )
 
 // A fileKind is what a file that an output would replace seems to be.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/malgrain/malgrain/internal/modeldir"
-	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/modelfile/modeldir"
+	"github.com/malgrain/malgrain/internal/present/report"
 )
 
 func (a *app) pullCommand() *cobra.Command {

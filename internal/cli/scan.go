@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/cli/resume"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/fleet"
-	"github.com/malgrain/malgrain/internal/report"
-	"github.com/malgrain/malgrain/internal/resume"
+	"github.com/malgrain/malgrain/internal/present/report"
 	"github.com/malgrain/malgrain/plot"
 )
 

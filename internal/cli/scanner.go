@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/modeldir"
+	"github.com/malgrain/malgrain/internal/modelfile/modeldir"
 )
 
 // scannerFlags is what every command that judges samples takes.

@@ -16,10 +16,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/server"
 	"github.com/malgrain/malgrain/internal/server/clamd"
 	"github.com/malgrain/malgrain/internal/server/engine"
-	"github.com/malgrain/malgrain/internal/slice"
 )
 
 const tokenVariable = "MALGRAIN_TOKEN"

@@ -14,8 +14,8 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/cli"
-	"github.com/malgrain/malgrain/internal/specimen"
-	"github.com/malgrain/malgrain/internal/testproc"
+	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/testkit/testproc"
 )
 
 func TestMain(m *testing.M) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/resume"
+	"github.com/malgrain/malgrain/internal/cli/resume"
 	"github.com/malgrain/malgrain/plot"
 )
 

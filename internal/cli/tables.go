@@ -9,12 +9,12 @@ import (
 	"os"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/atomicfile"
-	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/base/atomicfile"
+	"github.com/malgrain/malgrain/internal/cli/resume"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/report"
-	"github.com/malgrain/malgrain/internal/resume"
-	"github.com/malgrain/malgrain/internal/table"
+	"github.com/malgrain/malgrain/internal/present/report"
+	"github.com/malgrain/malgrain/internal/train/corpus"
+	"github.com/malgrain/malgrain/internal/train/table"
 )
 
 func isBinaryTable(f outputFlags) bool { return corpus.IsTable(f.path) || f.extension() == ".npy" }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/slice"
+	"github.com/malgrain/malgrain/internal/base/slice"
 )
 
 const datasetHelp = `DATASET is a folder of class folders, a folder with train/ and val/ (or test/) of those,

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/page"
-	"github.com/malgrain/malgrain/internal/report"
-	"github.com/malgrain/malgrain/internal/triage"
+	"github.com/malgrain/malgrain/internal/present/page"
+	"github.com/malgrain/malgrain/internal/present/report"
+	"github.com/malgrain/malgrain/internal/scan/triage"
 )
 
 // triageDistance is tighter than cluster's, since a group may be given one label. A lower one splits more families.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/malgrain/malgrain/internal/base/parallel"
 	"github.com/malgrain/malgrain/internal/fleet"
-	"github.com/malgrain/malgrain/internal/parallel"
-	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/present/report"
 )
 
 func (a *app) workerCommand() *cobra.Command {

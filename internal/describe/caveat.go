@@ -6,8 +6,8 @@ import (
 	"debug/elf"
 	"fmt"
 
-	"github.com/malgrain/malgrain/internal/entropy"
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/base/entropy"
+	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/plot"
 )
 

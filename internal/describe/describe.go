@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/malgrain/malgrain/internal/facts"
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/file/facts"
+	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/likeness"
 	"github.com/malgrain/malgrain/plot"
 )

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain/ember"
-	"github.com/malgrain/malgrain/internal/facts"
-	"github.com/malgrain/malgrain/internal/slice"
+	"github.com/malgrain/malgrain/internal/base/slice"
+	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/likeness"
 	"github.com/malgrain/malgrain/plot"
 	"github.com/malgrain/malgrain/texture"

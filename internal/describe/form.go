@@ -3,9 +3,9 @@ package describe
 import (
 	"context"
 
-	"github.com/malgrain/malgrain/internal/packer"
-	"github.com/malgrain/malgrain/internal/pe"
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/file/packer"
+	"github.com/malgrain/malgrain/internal/file/pe"
+	"github.com/malgrain/malgrain/internal/file/source"
 )
 
 // sizeable is the fewest bytes that matter: a smaller file has too little texture to go by, and a smaller overlay sways no verdict.

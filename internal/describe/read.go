@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/file/source"
 )
 
 // inFlight bounds the bytes of samples that the whole process holds at once.

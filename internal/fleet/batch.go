@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/parallel"
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/base/parallel"
+	"github.com/malgrain/malgrain/internal/file/source"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/fleet"
-	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
 )
 
 // BenchmarkQueue measures how many samples a second the fleet carries when scanning costs nothing.

@@ -15,10 +15,10 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/fleet"
-	"github.com/malgrain/malgrain/internal/specimen"
-	"github.com/malgrain/malgrain/internal/testenv"
-	"github.com/malgrain/malgrain/internal/testproc"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
+	"github.com/malgrain/malgrain/internal/testkit/testproc"
 )
 
 // A cluster is three servers, by name.

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/malgrain/malgrain/internal/specimen"
-	"github.com/malgrain/malgrain/internal/testproc"
+	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/testkit/testproc"
 )
 
 // slowSample is small enough to share a batch, and unpacks to that many MiB.

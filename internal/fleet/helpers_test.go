@@ -22,10 +22,10 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/cli"
+	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/fleet"
-	"github.com/malgrain/malgrain/internal/specimen"
-	"github.com/malgrain/malgrain/internal/testenv"
-	"github.com/malgrain/malgrain/internal/testproc"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
+	"github.com/malgrain/malgrain/internal/testkit/testproc"
 )
 
 // The fixture that all tests read: a model, and the data set it was trained on.

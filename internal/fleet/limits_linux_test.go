@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/testenv"
-	"github.com/malgrain/malgrain/internal/testproc"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
+	"github.com/malgrain/malgrain/internal/testkit/testproc"
 )
 
 func TestAStalledRunFailsAndSaysWhy(t *testing.T) {

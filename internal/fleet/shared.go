@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/file/source"
 )
 
 // A stamp tells a file on shared storage from another that has the same path on another machine.

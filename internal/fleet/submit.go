@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/file/source"
 )
 
 // answerBatch gets an answer for every entry: by path if it can, else by content. It returns how far the answers exceed b.weight.

@@ -17,7 +17,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/parallel"
+	"github.com/malgrain/malgrain/internal/base/parallel"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/malgrain/malgrain/internal/spill"
+	"github.com/malgrain/malgrain/internal/base/spill"
 )
 
 // The file's layout is in docs/models.md. Every released format must stay readable.

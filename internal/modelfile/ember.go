@@ -7,9 +7,9 @@ import (
 	"math"
 
 	"github.com/malgrain/malgrain/ember"
-	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/facts"
+	"github.com/malgrain/malgrain/internal/file/facts"
+	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/internal/verdict"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/facts"
+	"github.com/malgrain/malgrain/internal/file/facts"
+	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/internal/verdict"
 	"github.com/malgrain/malgrain/plot"
 )

@@ -17,10 +17,10 @@ import (
 	"unsafe"
 
 	"github.com/malgrain/malgrain/ember"
-	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/base/wire"
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/internal/verdict"
-	"github.com/malgrain/malgrain/internal/wire"
 	"github.com/malgrain/malgrain/learn"
 	"github.com/malgrain/malgrain/likeness"
 )

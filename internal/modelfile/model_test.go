@@ -15,11 +15,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/source"
-	"github.com/malgrain/malgrain/internal/specimen"
-	_ "github.com/malgrain/malgrain/internal/testenv" // seeds the property tests
+	"github.com/malgrain/malgrain/internal/file/source"
+	"github.com/malgrain/malgrain/internal/file/specimen"
+	_ "github.com/malgrain/malgrain/internal/testkit/testenv" // seeds the property tests
+	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/internal/verdict"
 )
 

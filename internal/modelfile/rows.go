@@ -10,12 +10,12 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/base/slice"
+	"github.com/malgrain/malgrain/internal/base/wire"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/facts"
-	"github.com/malgrain/malgrain/internal/slice"
-	"github.com/malgrain/malgrain/internal/source"
-	"github.com/malgrain/malgrain/internal/wire"
+	"github.com/malgrain/malgrain/internal/file/facts"
+	"github.com/malgrain/malgrain/internal/file/source"
+	"github.com/malgrain/malgrain/internal/train/corpus"
 )
 
 // rowsBlock holds all that the other blocks lack for fitting the model again. It comes last.

@@ -13,9 +13,9 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"pgregory.net/rapid"
 
-	"github.com/malgrain/malgrain/internal/corpus"
-	"github.com/malgrain/malgrain/internal/source"
-	"github.com/malgrain/malgrain/internal/specimen"
+	"github.com/malgrain/malgrain/internal/file/source"
+	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/internal/verdict"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain/ember"
-	"github.com/malgrain/malgrain/internal/facts"
+	"github.com/malgrain/malgrain/internal/file/facts"
+	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/modelfile"
-	"github.com/malgrain/malgrain/internal/source"
 	"github.com/malgrain/malgrain/internal/verdict"
 )
 

@@ -2,8 +2,8 @@ package scan
 
 import (
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/pe"
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/file/pe"
+	"github.com/malgrain/malgrain/internal/file/source"
 )
 
 // A Gap is bytes Start to End-1 of a program, which were left out of what a model judged.

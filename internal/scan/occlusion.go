@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/pe"
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/file/pe"
+	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/verdict"
 	"github.com/malgrain/malgrain/plot"
 )

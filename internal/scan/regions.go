@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/pe"
+	"github.com/malgrain/malgrain/internal/file/pe"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/malgrain/malgrain/internal/pe"
-	_ "github.com/malgrain/malgrain/internal/testenv" // seeds the property tests
+	"github.com/malgrain/malgrain/internal/file/pe"
+	_ "github.com/malgrain/malgrain/internal/testkit/testenv" // seeds the property tests
 )
 
 func overlap(a, b pe.Span) int64 { return max(min(a.End, b.End)-max(a.Start, b.Start), 0) }

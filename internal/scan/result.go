@@ -6,10 +6,10 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/facts"
-	"github.com/malgrain/malgrain/internal/unwrap"
+	"github.com/malgrain/malgrain/internal/file/facts"
+	"github.com/malgrain/malgrain/internal/file/unwrap"
+	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/internal/verdict"
 )
 

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/malgrain/malgrain/internal/base/parallel"
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/facts"
+	"github.com/malgrain/malgrain/internal/file/facts"
+	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/modelfile"
-	"github.com/malgrain/malgrain/internal/parallel"
-	"github.com/malgrain/malgrain/internal/slice"
-	"github.com/malgrain/malgrain/internal/source"
 	"github.com/malgrain/malgrain/internal/verdict"
 	"github.com/malgrain/malgrain/plot"
 )

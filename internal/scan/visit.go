@@ -3,7 +3,7 @@ package scan
 import (
 	"context"
 
-	"github.com/malgrain/malgrain/internal/source"
+	"github.com/malgrain/malgrain/internal/file/source"
 )
 
 // A Visited is the Result that a scan gives a sample, and what else was made of its bytes.

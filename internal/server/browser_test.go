@@ -14,8 +14,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/malgrain/malgrain/internal/testenv/testbrowser"
-	"github.com/malgrain/malgrain/internal/testproc"
+	"github.com/malgrain/malgrain/internal/testkit/testbrowser"
+	"github.com/malgrain/malgrain/internal/testkit/testproc"
 )
 
 type browser struct {

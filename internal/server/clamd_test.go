@@ -16,7 +16,7 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/server/clamd"
-	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
 )
 
 // socketPath is short, as t.TempDir's may not be.

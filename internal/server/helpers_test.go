@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/base/slice"
+	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/server/engine"
-	"github.com/malgrain/malgrain/internal/slice"
-	"github.com/malgrain/malgrain/internal/specimen"
 )
 
 // patience bounds every wait, so that a fault fails a test instead of hanging it.

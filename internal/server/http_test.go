@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/present/report"
 	"github.com/malgrain/malgrain/internal/server/engine"
 )
 

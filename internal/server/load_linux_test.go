@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/malgrain/malgrain/internal/specimen"
-	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
 )
 
 // BenchmarkLoad runs the real program, and sends it 200 KB files for as long as -benchtime says. Any failed request fails it.

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/malgrain/malgrain/internal/server/clamd"
-	"github.com/malgrain/malgrain/internal/testenv"
-	"github.com/malgrain/malgrain/internal/testproc"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
+	"github.com/malgrain/malgrain/internal/testkit/testproc"
 )
 
 // milterConf is the configuration in docs/service.md, in the foreground and with a test's paths.

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/present/report"
 	"github.com/malgrain/malgrain/internal/server/engine"
-	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
 )
 
 // startReloading serves each list of models in turn, the next one after each reload.

@@ -26,8 +26,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/report"
-	"github.com/malgrain/malgrain/internal/testenv"
+	"github.com/malgrain/malgrain/internal/present/report"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
 )
 
 const evidenceIsShown = `view.open && !frame.hidden && frame.contentDocument.images[0]?.naturalWidth > 0`

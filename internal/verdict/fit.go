@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/malgrain/malgrain/eval"
-	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/base/parallel"
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/parallel"
-	"github.com/malgrain/malgrain/internal/slice"
+	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/learn"
 	"github.com/malgrain/malgrain/likeness"
 )

@@ -5,8 +5,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/learn"
 	"github.com/malgrain/malgrain/likeness"
 )

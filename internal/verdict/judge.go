@@ -8,9 +8,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/corpus"
-	"github.com/malgrain/malgrain/internal/dataset"
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/train/corpus"
+	"github.com/malgrain/malgrain/internal/train/dataset"
 	"github.com/malgrain/malgrain/likeness"
 )
 

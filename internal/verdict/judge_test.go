@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/malgrain/malgrain/internal/corpus"
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/likeness"
 )
 

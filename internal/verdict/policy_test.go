@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "github.com/malgrain/malgrain/internal/testenv" // seeds the property tests
+	_ "github.com/malgrain/malgrain/internal/testkit/testenv" // seeds the property tests
 )
 
 // simulate draws predictions whose true probabilities are known, and whose scores are those raised to exaggeration.

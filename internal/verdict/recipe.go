@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/malgrain/malgrain/internal/corpus"
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/slice"
+	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/learn"
 	"github.com/malgrain/malgrain/texture"
 )

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/present/report"
 	"github.com/malgrain/malgrain/internal/server/conns"
 	"github.com/malgrain/malgrain/internal/server/engine"
 )

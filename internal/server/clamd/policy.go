@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/slice"
+	"github.com/malgrain/malgrain/internal/base/slice"
 )
 
 // An Action is the answer for a file whose content keeps it from being scanned.

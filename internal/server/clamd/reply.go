@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/present/report"
 )
 
 // These keep a reply within clamdscan's buffer, which holds a path and 1 KiB.

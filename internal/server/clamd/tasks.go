@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/parallel"
+	"github.com/malgrain/malgrain/internal/base/parallel"
 	"github.com/malgrain/malgrain/internal/server/engine"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/parallel"
+	"github.com/malgrain/malgrain/internal/base/parallel"
 )
 
 // Limits bounds what clients can make the service hold and wait for.

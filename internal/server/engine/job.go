@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/page"
-	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/present/page"
+	"github.com/malgrain/malgrain/internal/present/report"
 )
 
 // A sample's result is charged for these bytes, which allow for its JSON too.

@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/malgrain/malgrain"
-	_ "github.com/malgrain/malgrain/internal/testenv" // seeds the property tests
+	_ "github.com/malgrain/malgrain/internal/testkit/testenv" // seeds the property tests
 )
 
 // scanFor has a job work for that long on an upload.

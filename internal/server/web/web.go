@@ -9,8 +9,8 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/malgrain/malgrain/internal/page"
-	"github.com/malgrain/malgrain/internal/report"
+	"github.com/malgrain/malgrain/internal/present/page"
+	"github.com/malgrain/malgrain/internal/present/report"
 )
 
 var (

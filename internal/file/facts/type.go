@@ -1,0 +1,96 @@
+package facts
+
+import (
+	"strings"
+
+	"github.com/gabriel-vasile/mimetype"
+
+	"github.com/malgrain/malgrain/internal/file/pe"
+)
+
+// A FileType is a format's short name, which fits the sentence "no model covers PDF files".
+type FileType string
+
+// The types that programs may need to tell apart. The others are in typeNames.
+const (
+	PE    FileType = "PE"
+	Text  FileType = "text"
+	Data  FileType = "data" // no known format
+	Empty FileType = "empty"
+)
+
+// typeNames holds the media types, and the families of them, that have a name. Any other takes its parent's.
+var typeNames = map[string]FileType{
+	"application/vnd.microsoft.portable-executable": "DOS", // it starts with MZ, but is not PE
+	"application/x-elf":                             "ELF",
+	"application/x-mach-binary":                     "Mach-O",
+	"application/x-java-applet":                     "Java class",
+	"application/wasm":                              "WebAssembly",
+	"application/vnd.android.package-archive":       "APK",
+	"application/java-archive":                      "JAR",
+	"application/x-ms-installer":                    "MSI",
+	"application/x-ms-shortcut":                     "LNK",
+	"application/x-shockwave-flash":                 "Flash",
+
+	"application/zip":                       "zip",
+	"application/x-7z-compressed":           "7z",
+	"application/vnd.rar":                   "RAR",
+	"application/vnd.ms-cab-compressed":     "CAB",
+	"application/x-tar":                     "tar",
+	"application/x-archive":                 "ar",
+	"application/vnd.debian.binary-package": "deb",
+	"application/x-rpm":                     "RPM",
+	"application/gzip":                      "gzip",
+	"application/x-bzip2":                   "bzip2",
+	"application/x-xz":                      "xz",
+	"application/zstd":                      "zstd",
+
+	"application/pdf":             "PDF",
+	"application/x-ole-storage":   "OLE",
+	"application/vnd.ms-outlook":  "mail",
+	"message/rfc822":              "mail",
+	"application/onenote":         "OneNote",
+	"application/vnd.ms-htmlhelp": "CHM",
+	"application/vnd.sqlite3":     "SQLite",
+	"text/rtf":                    "RTF",
+	"text/html":                   "HTML",
+	"text/xml":                    "XML",
+	"text/plain":                  Text,
+
+	"application/vnd.openxmlformats-officedocument.wordprocessingml.document":   "DOCX",
+	"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet":         "XLSX",
+	"application/vnd.openxmlformats-officedocument.presentationml.presentation": "PPTX",
+
+	"image/png":     "PNG",
+	"image/jpeg":    "JPEG",
+	"image/gif":     "GIF",
+	"image/svg+xml": "SVG",
+	"image":         "image",
+	"audio":         "audio",
+	"video":         "video",
+	"font":          "font",
+}
+
+// Type returns the format that a file's first bytes show. Its time does not grow with the file.
+func Type(data []byte) FileType {
+	const isoMagicAt, isoMagic = 0x8001, "CD001\x01" // further in than mimetype looks
+	switch {
+	case len(data) == 0:
+		return Empty
+	case pe.Is(data):
+		return PE
+	}
+	for m := mimetype.Detect(data); m != nil; m = m.Parent() {
+		media, _, _ := strings.Cut(m.String(), ";")
+		family, _, _ := strings.Cut(media, "/")
+		for _, key := range [...]string{media, family} {
+			if name, ok := typeNames[key]; ok {
+				return name
+			}
+		}
+	}
+	if len(data) >= isoMagicAt+len(isoMagic) && string(data[isoMagicAt:][:len(isoMagic)]) == isoMagic {
+		return "ISO"
+	}
+	return Data
+}

@@ -1,0 +1,168 @@
+package unwrap
+
+import (
+	"debug/elf"
+	"encoding/binary"
+	"slices"
+
+	"github.com/malgrain/malgrain/internal/file/pe"
+)
+
+const (
+	peMagic  = "MZ"
+	elfMagic = elf.ELFMAG
+
+	// minCarved is the size below which a program is not carved. It has too little texture to be judged by, and honest
+	// programs carry such stubs as templates.
+	minCarved = 4096
+	// maxCertificate is several times the largest signature met in real programs, with its chain and timestamps.
+	maxCertificate = 256 << 10
+)
+
+// A program is the extent of a PE or ELF file, from its own start. The zero value is no program.
+type program struct {
+	imageEnd int64 // of what is loaded
+	end      int64 // with the symbols and the certificate that follow at once
+	pe       *pe.File
+	trailers []pe.Part
+}
+
+// programAt reads the headers of the program that starts room, if one does.
+func (h *host) programAt(room span) program {
+	const headerSize = 64 // of DOS, and of 64-bit ELF
+	if room.end-room.start < headerSize {
+		return program{}
+	}
+	switch header := h.peek(room.start, headerSize); {
+	case hasPrefix(header, peMagic):
+		return h.peAt(room, int64(le.Uint32(header[headerSize-4:])))
+	case hasPrefix(header, elfMagic):
+		return h.elfAt(room, header)
+	}
+	return program{}
+}
+
+// shortDOSHeader points at the byte that follows it.
+var shortDOSHeader = le.AppendUint32(append([]byte(peMagic), make([]byte, 58)...), 64)
+
+// peAt parses the headers behind a DOS header of our own, so that a long stub need not be read.
+func (h *host) peAt(room span, headerAt int64) program {
+	const (
+		usualHeaders = 1024
+		// maxTrailerGap is a page, the most that a section's raw data is usually padded by.
+		maxTrailerGap = 4096
+	)
+	at := room.start + headerAt
+	if at+pe.OptionalOffset > room.end || !hasPrefix(h.peek(at, 4), "PE\x00\x00") {
+		return program{}
+	}
+	parse := func(length int64) *pe.File {
+		length = min(length, room.end-at)
+		h.wasted += length
+		return pe.Parse(slices.Concat(shortDOSHeader, h.peek(at, length)))
+	}
+	f := parse(usualHeaders)
+	if f == nil { // the file has changed
+		return program{}
+	}
+	headers := f.TableAt - f.HeaderAt + pe.SectionEntrySize*int64(f.NumberOfSections)
+	if headers > usualHeaders {
+		if f = parse(headers); f == nil {
+			return program{}
+		}
+	}
+	p := program{imageEnd: max(f.ImageEnd(), headerAt+headers), pe: f, trailers: f.Trailers()}
+	p.end = p.imageEnd
+	for i := range p.trailers {
+		t := &p.trailers[i]
+		// The symbols' names start with their length, which lies outside what was parsed.
+		if t.Start == int64(f.PointerToSymbolTable) && room.start+t.End+4 <= room.end {
+			t.End += int64(le.Uint32(h.peek(room.start+t.End, 4)))
+		}
+		// A program that was stripped or unsigned may still point at what it has lost.
+		if t.Start < p.end+maxTrailerGap && room.start+t.End <= room.end {
+			p.end = max(p.end, t.End)
+		}
+	}
+	return p
+}
+
+// isWorthCarving leaves out what is too small to judge, and a header that no loader would take.
+func (p program) isWorthCarving(room int64) bool {
+	const magic32 = 0x10b
+	f := p.pe
+	switch {
+	case min(p.end, room) < minCarved:
+		return false
+	case f == nil:
+		return true
+	case len(f.Sections) == 0 || !f.Is64() && f.Optional.Magic != magic32:
+		return false
+	}
+	// One that claims more than is there was cut short, or is a bare header with other data for its section table.
+	return p.end <= room || !slices.ContainsFunc(f.Sections, func(s pe.Section) bool { return s.VirtualAddress > f.Optional.SizeOfImage })
+}
+
+// explained lists, in order, the parts of the PE file h that are its own.
+func (p program) explained(h *host) []span {
+	parts := []span{{0, p.imageEnd}}
+	for _, t := range p.trailers {
+		if t.Start != int64(p.pe.PointerToSymbolTable) {
+			t.End = h.certificateEnd(span{t.Start, min(t.End, h.content.size, t.Start+maxCertificate)})
+		} else if t.End > h.content.size {
+			continue
+		}
+		parts = append(parts, span{t.Start, t.End})
+	}
+	return parts
+}
+
+// certificateEnd returns where the signatures in a certificate table end by their own DER lengths.
+// Windows ignores bytes after them, which makes that a known hiding place.
+func (h *host) certificateEnd(table span) int64 {
+	const entryHeader, derSequence, alignment = 8, 0x30, 8
+	at := table.start
+	for at+entryHeader+6 <= table.end {
+		der := h.peek(at+entryHeader, 6)
+		digits := int(der[1]) - 0x80
+		if der[0] != derSequence || digits < 1 || digits > 4 {
+			break
+		}
+		length := int64(binary.BigEndian.Uint32(der[2:]) >> (32 - 8*digits))
+		at += (entryHeader + 2 + int64(digits) + length + alignment - 1) &^ (alignment - 1)
+	}
+	return max(table.start, min(at, table.end))
+}
+
+// elfAt takes an executable or a library to end with its last segment or its section table.
+// debug/elf would read whatever sections a hostile header lists.
+func (h *host) elfAt(room span, header []byte) program {
+	const maxSegments = 128
+	order := map[elf.Data]binary.ByteOrder{elf.ELFDATA2LSB: le, elf.ELFDATA2MSB: binary.BigEndian}[elf.Data(header[elf.EI_DATA])]
+	class := elf.Class(header[elf.EI_CLASS])
+	if order == nil || class != elf.ELFCLASS32 && class != elf.ELFCLASS64 {
+		return program{}
+	}
+	// The two classes differ in the width of an address.
+	width, segmentSize := 4, int64(32)
+	word := func(b []byte) int64 { return int64(order.Uint32(b)) }
+	if class == elf.ELFCLASS64 {
+		width, segmentSize = 8, 56
+		word = func(b []byte) int64 { return claimed(order.Uint64(b)) }
+	}
+	half := func(i int) int64 { return int64(order.Uint16(header[30+3*width+2*i:])) }
+	kind, segmentsAt, sectionsAt := elf.Type(order.Uint16(header[16:])), word(header[24+width:]), word(header[24+2*width:])
+	segments, sectionsEnd := half(1), sectionsAt+half(2)*half(3)
+	if kind != elf.ET_EXEC && kind != elf.ET_DYN || half(0) != segmentSize || segments == 0 || segments > maxSegments ||
+		room.start+segmentsAt+segments*segmentSize > room.end {
+		return program{}
+	}
+	end := segmentsAt + segments*segmentSize
+	for entry := range slices.Chunk(h.peek(room.start+segmentsAt, segments*segmentSize), int(segmentSize)) {
+		end = max(end, word(entry[width:])+word(entry[4*width:]))
+	}
+	if room.start+sectionsEnd <= room.end {
+		end = max(end, sectionsEnd)
+	}
+	return program{imageEnd: end, end: end}
+}
