@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/testkit/testenv"
 	"github.com/malgrain/malgrain/plot"
@@ -141,9 +140,9 @@ func TestASurveyPlacesEntropyAndSections(t *testing.T) {
 
 func TestExplainTellsAWatcherOfEachMemberOnce(t *testing.T) {
 	var seen []string
-	ctx := source.WatchMembers(t.Context(), func(path string) { seen = append(seen, path) })
 	item := malgrain.Item{Path: "zip", Data: zipped(member{"a", newFile("Alpha")}, member{"b", newFile("Beta")})}
-	must(newScanner(malgrain.ScanOptions{}).Explain(ctx, item, ""))
+	item.OnMember = func(path string) { seen = append(seen, path) }
+	must(newScanner(malgrain.ScanOptions{}).Explain(t.Context(), item, ""))
 	if !slices.Equal(seen, []string{"zip!/a", "zip!/b"}) {
 		t.Errorf("it heard of %q", seen)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/train/corpus"
@@ -39,14 +40,8 @@ type Options struct {
 	Progress func(stage string, done, total int)
 }
 
-// An Item says where to read one sample. Path is its name, and is opened unless one of these is set:
-//
-//	Data   []byte    // the sample itself
-//	Stream io.Reader // read to its end
-//	File   *os.File  // an open regular file
-//	Root   *os.Root  // Path is opened inside it
-//	Err    error     // why there is nothing to read
-type Item = source.Item
+// An Item says where to read one file.
+type Item = input.Item
 
 // A Sample is an Item, which it embeds, with what its place in a data set says of it:
 //

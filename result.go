@@ -1,9 +1,9 @@
 package malgrain
 
 import (
-	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/scan"
 	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/result"
 )
 
 // A Verdict is what a scan concludes about a sample.
@@ -44,7 +44,7 @@ type Result = scan.Result
 type Opinion = scan.Opinion
 
 // A FileType is a format's short name, such as PE, ELF, PDF, zip or text.
-type FileType = facts.FileType
+type FileType = result.FileType
 
 // A Candidate is the Label and Probability of a class that a sample may belong to.
 type Candidate = scan.Candidate

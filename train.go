@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/train/corpus"
-	"github.com/malgrain/malgrain/internal/train/dataset"
 	"github.com/malgrain/malgrain/internal/verdict"
 )
 
@@ -21,9 +21,8 @@ const (
 	NoBenign = corpus.NoBenign
 )
 
-// A LabelFile gives the labels of a folder's samples. Path is a CSV or JSON Lines file whose rows name them by
-// path, file name, stem or hash. Column is the heading of the labels, where it is not a usual one.
-type LabelFile = dataset.LabelFile
+// A LabelFile gives the labels of a folder's samples.
+type LabelFile = input.LabelFile
 
 // LearnOptions holds what Train and Evaluate share.
 type LearnOptions struct {

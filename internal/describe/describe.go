@@ -11,10 +11,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/malgrain/malgrain/internal/file/facts"
+	"github.com/malgrain/malgrain/internal/file/filetype"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/likeness"
 	"github.com/malgrain/malgrain/plot"
+	"github.com/malgrain/malgrain/result"
 )
 
 // A Record is all that is kept of a sample once its bytes are gone.
@@ -22,7 +23,7 @@ type Record struct {
 	SHA256 [sha256.Size]byte
 	Size   int64
 	// Type is that of a raw file. A table does not keep it.
-	Type facts.FileType
+	Type result.FileType
 	// Exact holds the features as computed, and Values as classifiers take them: rounded and masked.
 	Exact     []float64
 	Values    []float32
@@ -73,7 +74,7 @@ func (d *Describer) Describe(ctx context.Context, r *Record, s *source.Sample) e
 	}
 	err = d.DescribeForm(ctx, r, s, f)
 	if d.Input == Bytes && !d.ValuesOnly {
-		r.Type = facts.Type(s.Data)
+		r.Type = filetype.Of(s.Data)
 	}
 	return err
 }

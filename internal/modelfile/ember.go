@@ -8,9 +8,9 @@ import (
 
 	"github.com/malgrain/malgrain/ember"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/result"
 )
 
 // EMBER2024's scores are not calibrated: most unsigned harmless programs pass the customary 0.5.
@@ -40,7 +40,7 @@ func (m *Model) openEmber() error {
 	hash := sha256.Sum256(data)
 	m.Info = Info{
 		Hash: hex.EncodeToString(hash[:]), Recipe: "ember2024", Features: m.Features.String(), Classifier: "lightgbm", Pretrained: true,
-		Versions: m.Features.Versions(), Layout: describe.DefaultLayout(), Types: []facts.FileType{facts.PE},
+		Versions: m.Features.Versions(), Layout: describe.DefaultLayout(), Types: []result.FileType{result.PE},
 		Classes: []corpus.Class{{Label: "benign"}, {Label: verdict.NoFamily}}, Benign: "benign",
 		Thresholds: Thresholds{MaliciousAbove: emberMaliciousFrom, BenignBelow: emberBenignBelow, FamilyAbove: 1},
 	}

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/internal/verdict"
 	"github.com/malgrain/malgrain/plot"
+	"github.com/malgrain/malgrain/result"
 )
 
 // Info describes a model.
@@ -29,7 +29,7 @@ type Info struct {
 	// Programs says that training saw each program without its overlay and padding, and not whole files or their plots.
 	Programs bool `json:"programs"`
 	// Types lists the types of the training files, if they are known.
-	Types []facts.FileType `json:"types,omitempty"`
+	Types []result.FileType `json:"types,omitempty"`
 	// Pretrained marks EMBER2024's model, of whose training samples nothing is known.
 	Pretrained bool           `json:"pretrained,omitempty"`
 	Classes    []corpus.Class `json:"classes"`
@@ -105,7 +105,7 @@ func (info Info) Limits() []string {
 }
 
 // typesOf lists the types of a corpus's files, or nothing if they are not known, as for plots.
-func typesOf(c *corpus.Corpus) (types []facts.FileType) {
+func typesOf(c *corpus.Corpus) (types []result.FileType) {
 	for i := range c.Entries {
 		if t := c.Entries[i].Type; t == "" {
 			return nil

@@ -13,9 +13,9 @@ import (
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/base/wire"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/train/corpus"
+	"github.com/malgrain/malgrain/result"
 )
 
 // rowsBlock holds all that the other blocks lack for fitting the model again. It comes last.
@@ -154,7 +154,7 @@ func (m *Model) decodeRows(data []byte) ([]corpus.Entry, error) {
 		if e.SHA256, e.Signature = s.SHA256, m.Index.Signatures[i]; thumbnails != nil {
 			e.Thumbnail = thumbnails[i]
 		}
-		e.Type, e.Caveat, e.Wrapper, e.Group = facts.FileType(row.Text()), describe.Caveat(row.Text()), row.Text(), row.Text()
+		e.Type, e.Caveat, e.Wrapper, e.Group = result.FileType(row.Text()), describe.Caveat(row.Text()), row.Text(), row.Text()
 		row.Require(e.Date.UnmarshalBinary(row.Blob()) == nil, "a date is malformed")
 		if size := wire.GetN[uint64](row, 1); size != nil {
 			e.Size = int64(size[0])

@@ -6,6 +6,7 @@ import (
 	"github.com/malgrain/malgrain/ember"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/facts"
+	"github.com/malgrain/malgrain/internal/file/filetype"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/present/view"
 	"github.com/malgrain/malgrain/internal/train/corpus"
@@ -121,7 +122,7 @@ func (s *Scanner) supporters(ctx context.Context, sample *source.Sample, decider
 	take(decider)
 	for i := range s.voters {
 		if other := &s.voters[i]; other != decider.voter {
-			v, err := other.vote(ctx, sample, facts.Type(sample.Data))
+			v, err := other.vote(ctx, sample, filetype.Of(sample.Data))
 			if err != nil {
 				return nil, nil, err
 			}

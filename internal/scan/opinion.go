@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/result"
 )
 
 // An Opinion is one model's view of a sample.
@@ -45,9 +45,9 @@ type vote struct {
 
 var records = sync.Pool{New: func() any { return new(describe.Record) }}
 
-func (v *voter) vote(ctx context.Context, sample *source.Sample, fileType facts.FileType) (vote, error) {
+func (v *voter) vote(ctx context.Context, sample *source.Sample, fileType result.FileType) (vote, error) {
 	gravest := vote{voter: v}
-	if v.Ember != nil && fileType != facts.PE && sample.Size > 0 {
+	if v.Ember != nil && fileType != result.PE && sample.Size > 0 {
 		gravest.Decision = verdict.Decision{Verdict: verdict.Unknown, Reason: verdict.Unlike, Abstains: true, Moot: true}
 		return gravest, nil
 	}
@@ -93,11 +93,11 @@ func (v *voter) vote(ctx context.Context, sample *source.Sample, fileType facts.
 }
 
 // knows reports whether training may have had files of a type. Where that was not recorded, they are taken to be programs.
-func (v *voter) knows(t facts.FileType) bool {
-	if v.Ember == nil && (t == facts.Data || t == "") {
+func (v *voter) knows(t result.FileType) bool {
+	if v.Ember == nil && (t == result.Data || t == "") {
 		return true // there is no type to name
 	}
-	return slices.Contains(v.Info.Types, t) || v.Info.Types == nil && t == facts.PE
+	return slices.Contains(v.Info.Types, t) || v.Info.Types == nil && t == result.PE
 }
 
 // outweighs reports whether v has the better claim to speak for all: it counts, is graver, names a family, or is likelier malware.

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/file/pe"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/file/specimen"
@@ -20,6 +19,7 @@ import (
 	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/internal/verdict"
 	"github.com/malgrain/malgrain/likeness"
+	"github.com/malgrain/malgrain/result"
 )
 
 const programSize = 64 << 10
@@ -93,7 +93,7 @@ func TestEachRuleOnForms(t *testing.T) {
 		return m
 	}
 	ofPrograms, ofLargeFiles := modelBySize(t, math.MaxInt32), modelBySize(t, math.MaxInt32)
-	ofPrograms.Info.Types = []facts.FileType{facts.PE}
+	ofPrograms.Info.Types = []result.FileType{result.PE}
 	ofLargeFiles.Judge.Covers = func(x []float32) bool { return sizeOf(x) > 1.5*programSize }
 
 	for _, c := range []struct {

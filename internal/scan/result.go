@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/file/unwrap"
 	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/result"
 )
 
 // A Cause is the kind of reason for the verdict Error.
@@ -68,7 +68,7 @@ type Result struct {
 	Size   int64          `json:"size"`
 	Input  describe.Input `json:"input"`
 	// Type is that of a raw file.
-	Type    facts.FileType  `json:"type,omitempty"`
+	Type    result.FileType `json:"type,omitempty"`
 	Verdict verdict.Verdict `json:"verdict"`
 	// Family is set only where the model is sure enough to name one.
 	Family string `json:"family,omitempty"`

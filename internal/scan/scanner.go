@@ -13,7 +13,7 @@ import (
 	"github.com/malgrain/malgrain/internal/base/parallel"
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/file/facts"
+	"github.com/malgrain/malgrain/internal/file/filetype"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/verdict"
@@ -119,7 +119,7 @@ func holdsDenied(r Result) bool { return r.Denied || slices.ContainsFunc(r.Membe
 func (s *Scanner) judge(ctx context.Context, sample *source.Sample) (r Result, decider *vote) {
 	r = Result{Path: sample.Path, Size: sample.Size, Input: s.Options.Input, Model: s.Hash}
 	if r.Input == describe.Bytes && int64(len(sample.Data)) >= min(sample.Size, 1) && (sample.Err == nil || sample.Size > 0) {
-		r.Type = facts.Type(sample.Data)
+		r.Type = filetype.Of(sample.Data)
 	}
 	if sample.SHA256 != [sha256.Size]byte{} {
 		r.SHA256 = hex.EncodeToString(sample.SHA256[:])

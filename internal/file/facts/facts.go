@@ -10,8 +10,10 @@ import (
 	"iter"
 
 	"github.com/malgrain/malgrain/internal/base/entropy"
+	"github.com/malgrain/malgrain/internal/file/filetype"
 	"github.com/malgrain/malgrain/internal/file/packer"
 	"github.com/malgrain/malgrain/internal/file/pe"
+	"github.com/malgrain/malgrain/result"
 )
 
 const (
@@ -24,12 +26,12 @@ const (
 // Facts are what can be read from a file itself. Those that do not apply are empty.
 // The names of signers and sections are the file's own text, and may be anything.
 type Facts struct {
-	Type    FileType `json:"type"`
-	MD5     string   `json:"md5"`
-	SHA1    string   `json:"sha1"`
-	Imphash string   `json:"imphash,omitempty"`
-	TLSH    string   `json:"tlsh,omitempty"`
-	SSDeep  string   `json:"ssdeep"`
+	Type    result.FileType `json:"type"`
+	MD5     string          `json:"md5"`
+	SHA1    string          `json:"sha1"`
+	Imphash string          `json:"imphash,omitempty"`
+	TLSH    string          `json:"tlsh,omitempty"`
+	SSDeep  string          `json:"ssdeep"`
 	// Entropy is Shannon's, from 0 to 8 bits a byte.
 	Entropy float64 `json:"entropy"`
 	// Packer names the packer or installer that a program is wrapped in.
@@ -55,7 +57,7 @@ func Brief(data []byte) Facts { return brief(data, pe.Parse(data)) }
 
 // brief takes data parsed as a program, or nil if it is none.
 func brief(data []byte, f *pe.File) Facts {
-	facts := Facts{Type: Type(data), Certificate: SignerOf(data)}
+	facts := Facts{Type: filetype.Of(data), Certificate: SignerOf(data)}
 	if facts.Certificate != nil {
 		facts.Signer = facts.Certificate.Name
 	}

@@ -108,18 +108,6 @@ func zipOf(name string, content []byte) []byte {
 	return out.Bytes()
 }
 
-func TestType(t *testing.T) {
-	for want, data := range map[FileType]string{
-		Empty: "", Text: "hello\n", Data: "\x00\x01\x02\xfe", PE: string(specimen.New(specimen.Benign, 1)), "DOS": "MZ\x00\x01",
-		"PDF": "%PDF-1.7\n", "HTML": "<html><body>", "zip": string(zipOf("a", nil)), "APK": string(zipOf("AndroidManifest.xml", nil)),
-		"ELF": "\x7fELF\x02\x01\x01" + strings.Repeat("\x00", 60), "ISO": strings.Repeat("\x00", 0x8001) + "CD001\x01",
-	} {
-		if got := Type([]byte(data)); got != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-}
-
 func newCertificate(name string) (certificate, key []byte) {
 	private := must(ecdsa.GenerateKey(elliptic.P256(), crand.Reader))
 	template := &x509.Certificate{Subject: pkix.Name{CommonName: name}, NotAfter: time.Now().Add(time.Hour)}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/malgrain/malgrain/internal/file/filetype"
 	"github.com/malgrain/malgrain/internal/file/unwrap"
 )
 
@@ -16,10 +17,15 @@ func (j *job) openArchive(s *Sample, content unwrap.Content) {
 	if j.session == nil {
 		j.session = &unwrap.Session{Context: j.ctx, Passwords: j.Passwords, Reserve: j.reserve, WrappersOnly: j.WrappersOnly}
 	}
+	if head, err := content.Head(); err == nil { // Open meets the same failure
+		s.Type = filetype.Of(head)
+	}
 	j.held += s.charged
 	ahead := lookahead{job: j}
 	s.Outcome = j.session.Open(s.Path, content, func(m unwrap.Member) {
 		member := &Sample{Path: s.Path + "!/" + m.Name, Depth: s.Depth + 1, Carved: m.Carved, budget: j.Budget}
+		member.Within = &Enclosure{Type: s.Type, Format: m.Format, Within: s.Within}
+		member.IsAside = m.IsAside
 		if ahead.take(member, m.Independent) {
 			j.openArchive(member, m.Content(member.Data))
 			j.trim(member)

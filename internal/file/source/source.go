@@ -6,10 +6,10 @@ package source
 
 import (
 	"context"
-	"io"
-	"os"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/file/unwrap"
+	"github.com/malgrain/malgrain/result"
 )
 
 // MaxFileSize bounds a file, a stream and an archive's member.
@@ -18,15 +18,8 @@ const MaxFileSize = unwrap.MaxFileSize
 // ErrTooLarge is the error of a sample past [MaxFileSize].
 var ErrTooLarge = unwrap.ErrTooLarge
 
-// An Item says where to read one file. With only Path set, that path is opened.
-type Item struct {
-	Path   string
-	Err    error     // why there is nothing to read, such as an unreadable folder
-	Data   []byte    // if not nil, the sample itself, held and accounted for by the caller
-	Stream io.Reader // if not nil, is read to its end
-	Root   *os.Root  // if not nil, Path is opened inside it
-	File   *os.File  // if not nil, an open regular file, read from its start and left open
-}
+// An Item says where to read one file. Its Data, if any, is not charged to the budget.
+type Item = input.Item
 
 // A Sample is one file or one member of an archive.
 type Sample struct {
@@ -36,6 +29,12 @@ type Sample struct {
 	Size   int64
 	SHA256 [32]byte // of the whole, if the Reader hashes
 	Carved bool     // it was found at an offset of the file around it, and no format lists it
+	// Type is what its first bytes show. It is empty if they could not be read, or the Reader opens no archives.
+	Type result.FileType
+	// Within is the file around a member, and nil for an item.
+	Within *Enclosure
+	// IsAside marks what only comes with the wrapped files, as a mail's text does.
+	IsAside bool
 
 	// Outcome says what it was opened as. If Archive is set, its members came before it.
 	// Err is also why it could not be read. With OwnBytes, Data is there whatever Err is.
@@ -45,6 +44,14 @@ type Sample struct {
 	charged   int64
 	enclosing int64 // bytes that the archives around it hold, which may not come back before it is done
 	buffer    *buffer
+}
+
+// An Enclosure is what is known of a file while its members are still being read.
+type Enclosure struct {
+	Type result.FileType
+	// Format names the format that lists the member. It is empty if the member was carved.
+	Format string
+	Within *Enclosure
 }
 
 // IsContainer reports an archive that its members wholly account for.

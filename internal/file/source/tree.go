@@ -17,7 +17,6 @@ func ReadTree[T any](ctx context.Context, r *Reader, item Item, cores *Cores, wo
 	if cores == nil {
 		cores = &Cores{}
 	}
-	watch, _ := ctx.Value(watcherKey{}).(func(string))
 	var waiting [][]*Tree[T] // by depth, the members whose archive is still to come
 	var finished chan struct{}
 	c, handedOver := &crew{cores: cores}, 0
@@ -27,8 +26,8 @@ func ReadTree[T any](ctx context.Context, r *Reader, item Item, cores *Cores, wo
 		}
 		t := &Tree[T]{Sample: s, Members: waiting[s.Depth+1]}
 		waiting[s.Depth], waiting[s.Depth+1] = append(waiting[s.Depth], t), nil
-		if s.Depth > 0 && watch != nil {
-			watch(s.Path)
+		if s.Depth > 0 && item.OnMember != nil {
+			item.OnMember(s.Path)
 		}
 		finish := func() {
 			defer s.Release()
@@ -68,12 +67,4 @@ func (t *Tree[T]) Sole() *Tree[T] {
 		return only.Sole()
 	}
 	return only
-}
-
-type watcherKey struct{}
-
-// WatchMembers returns a context under which ReadTree calls watch, on its caller's goroutine, with the path of each member.
-// A server can count the memory that their results will take, and cancel the context if that is too much.
-func WatchMembers(ctx context.Context, watch func(path string)) context.Context {
-	return context.WithValue(ctx, watcherKey{}, watch)
 }

@@ -70,11 +70,11 @@ func TestCancelDropsWhatWasUnpackedAhead(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	r := Reader{Archives: true, Budget: NewBudget(1 << 30)}
 	var ahead int64
-	ctx = WatchMembers(ctx, func(string) {
+	item := Item{Data: zipOf(one, two, one, two), OnMember: func(string) {
 		ahead = r.Budget.stalled
 		cancel()
-	})
-	tree := ReadTree(ctx, &r, Item{Data: zipOf(one, two, one, two)}, &Cores{Limit: 2}, func(*Sample) bool { return true })
+	}}
+	tree := ReadTree(ctx, &r, item, &Cores{Limit: 2}, func(*Sample) bool { return true })
 	if ahead == 0 || len(tree.Members) != 1 || tree.Err == nil || r.Budget.used != 0 {
 		t.Errorf("%d bytes ahead, %d members, error %v, %d bytes left in use", ahead, len(tree.Members), tree.Err, r.Budget.used)
 	}

@@ -47,11 +47,14 @@ type Member struct {
 	Name   string
 	Size   int64 // as claimed, at most MaxFileSize unless Extract fails; -1 if unknown
 	Carved bool  // it was found at an offset, and no format lists it
+	// Format names the format that lists it, as Outcome.Format does. It is empty for a carved member.
+	Format string
+	// IsAside marks what only comes with the wrapped files, as a mail's text does. WrappersOnly leaves it out.
+	IsAside bool
 	// Independent, if not nil, is another way to its content than Extract.
 	Independent *Independent
 
 	extract   func(Consumer) error
-	isAside   bool   // it comes with what is wrapped, as a mail's text does, and WrappersOnly leaves it out
 	unvisited []span // for Content
 }
 
@@ -80,6 +83,7 @@ func (m Member) Extract(consume Consumer) error {
 type archive struct {
 	*Session
 	name     string
+	format   string // empty for a file that is only searched
 	content  Content
 	origin   int64 // where content starts in the file
 	wasFound bool  // by the search
@@ -104,7 +108,7 @@ func (a *archive) emit(m Member) error {
 	if a.WrappersOnly && a.isPackage {
 		return ErrNotOpened
 	}
-	if a.WrappersOnly && m.isAside {
+	if a.WrappersOnly && m.IsAside {
 		return nil
 	}
 	if len(m.Name) > maxNameLength {
@@ -115,6 +119,7 @@ func (a *archive) emit(m Member) error {
 	if a.pathBytes += len(a.name) + len(m.Name); a.pathBytes > maxPathBytes {
 		return errPathBytes
 	}
+	m.Format = a.format
 	extract := m.extract
 	m.extract = func(consume Consumer) error {
 		err := extract(consume)

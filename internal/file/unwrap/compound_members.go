@@ -37,7 +37,7 @@ func (c *compoundFile) members() ([]storedFile, error) {
 	})
 	attachments := c.attachmentNames()
 	var files []storedFile
-	metadata := storedFile{name: metadataName, isAside: true}
+	metadata := storedFile{name: metadataName, IsAside: true}
 	pathBytes := 0
 	for _, e := range c.entries {
 		if !e.isStream {
@@ -49,7 +49,7 @@ func (c *compoundFile) members() ([]storedFile, error) {
 		case e.name == msgAttachmentData && attachments[folder] != "":
 			name, isMetadata, folder = attachments[folder], false, c.entries[folder].parent
 		case msgBodies[id] != "" && c.entries[folder].name != msgNamedProperties:
-			name, isMetadata, e.isAside = msgBodies[id], false, true
+			name, isMetadata, e.IsAside = msgBodies[id], false, true
 		case strings.EqualFold(e.name, "\x01Ole10Native") && e.err == nil:
 			isMetadata = false
 			if label, payload, ok := c.packagedFile(e.pieces); ok {
@@ -62,7 +62,7 @@ func (c *compoundFile) members() ([]storedFile, error) {
 			metadata.pieces = append(metadata.pieces, e.pieces...)
 			continue
 		}
-		e.isAside = e.isAside || isMetadata
+		e.IsAside = e.IsAside || isMetadata
 		e.name = c.folderPath(folder, attachments) + name
 		if pathBytes += len(e.name); pathBytes > maxPathBytes {
 			return nil, errPathBytes

@@ -23,6 +23,14 @@ func InMemory(data []byte) Content { return Content{data: data, size: int64(len(
 // InFile returns the content of the first size bytes of file.
 func InFile(file io.ReaderAt, size int64) Content { return Content{file: file, size: size} }
 
+// Head returns the bytes by which a format is recognised: all of them, if they are in memory.
+func (c Content) Head() ([]byte, error) {
+	if c.file == nil {
+		return c.data, nil
+	}
+	return c.window(0, headSize)
+}
+
 func (c Content) reader() io.ReaderAt {
 	if c.file != nil {
 		return c.file

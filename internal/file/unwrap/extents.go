@@ -89,7 +89,7 @@ type storedFile struct {
 	name    string
 	pieces  extents
 	err     error
-	isAside bool // as in Member
+	IsAside bool // as in Member
 }
 
 // emitStoredFiles visits all the files, or none if together they are past a limit.
@@ -106,7 +106,7 @@ func (a *archive) emitStoredFiles(files []storedFile) error {
 		return err
 	}
 	for _, f := range files {
-		err := a.emit(Member{Name: f.name, Size: f.pieces.size(), isAside: f.isAside, extract: func(consume Consumer) error {
+		err := a.emit(Member{Name: f.name, Size: f.pieces.size(), IsAside: f.IsAside, extract: func(consume Consumer) error {
 			if f.err != nil {
 				return f.err
 			}

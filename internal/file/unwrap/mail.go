@@ -97,7 +97,7 @@ func (m *mailReader) readEntity(data []byte, depth int) error {
 			return nil
 		}
 		part.Name = fmt.Sprintf("part-%d%s", m.parts+1, partExtensions[kind])
-		part.isAside = kind == "" || strings.HasPrefix(kind, "text/")
+		part.IsAside = kind == "" || strings.HasPrefix(kind, "text/")
 	}
 	m.parts++
 	switch encoding := h.token("content-transfer-encoding"); encoding {
@@ -140,7 +140,7 @@ func (m *mailReader) readAside(name string, text []byte) error {
 	if len(text) <= maxPreamble && bytes.IndexByte(text, 0) < 0 {
 		return nil
 	}
-	return m.readUnencoded(Member{Name: name, isAside: true}, text, false)
+	return m.readUnencoded(Member{Name: name, IsAside: true}, text, false)
 }
 
 // readUnencoded gives a body, and the uuencoded files in it, which clients show as attachments whatever the header says.

@@ -132,7 +132,7 @@ func (h *host) adopt(f *format, s span) bool {
 
 // readAs runs a format's reader on s.
 func (h *host) readAs(f *format, s span, visit func(Member)) (*archive, error) {
-	a := &archive{Session: h.Session, name: h.name, content: h.content.part(s), origin: s.start, wasFound: h.chunk != nil, visit: visit}
+	a := &archive{Session: h.Session, name: h.name, format: f.name, content: h.content.part(s), origin: s.start, wasFound: h.chunk != nil, visit: visit}
 	err := f.read(a)
 	a.end = min(a.end, a.content.size)
 	return a, err

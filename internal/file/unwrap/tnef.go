@@ -25,7 +25,7 @@ func isTNEF(head []byte) bool {
 func (a *archive) readTNEF() error {
 	var files []storedFile
 	var damage error
-	metadata := storedFile{name: metadataName, isAside: true}
+	metadata := storedFile{name: metadataName, IsAside: true}
 	first, name := 0, "" // of the current attachment: its first index in files, and its name so far
 	a.end = tnefHeader
 	for count := 0; a.end+tnefAttribute <= a.content.size; count++ {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/file/source"
 )
 
 const (
@@ -81,7 +80,8 @@ func (r *run) try(ctx context.Context, occupy func(preempt func()) (release func
 		item.Stream = new(slices.Clone(r.upload)) // reading uses it up
 	}
 	charge(item.Path)
-	err := r.work(source.WatchMembers(ctx, charge), item)
+	item.OnMember = charge
+	err := r.work(ctx, item)
 	if ctx.Err() != nil {
 		r.engine.budget.give(r.results - before)
 		r.results = before

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/present/view"
@@ -43,7 +44,7 @@ type Collection struct {
 // In a folder, a sample's label is the name of its class folder. skip, if set, picks out files that are no samples.
 func Collect(ctx context.Context, paths []string, skip func(path string) bool, options describe.Options) (*Collection, error) {
 	if len(paths) == 1 && HasExtension(paths[0], ".csv", ".tsv") {
-		return CollectDataset(ctx, paths[0], dataset.LabelFile{}, options)
+		return CollectDataset(ctx, paths[0], input.LabelFile{}, options)
 	}
 	if at := slices.IndexFunc(paths, func(path string) bool { return HasExtension(path, ".parquet", ".npy") }); at >= 0 && options.Input != describe.Bytes {
 		return nil, fmt.Errorf("%s %w", paths[at], ErrTableAsSample)
@@ -57,10 +58,10 @@ func HasExtension(path string, extensions ...string) bool {
 }
 
 // CollectDataset finds the samples of a data set or, with a label file, of a folder.
-func CollectDataset(ctx context.Context, path string, labels dataset.LabelFile, options describe.Options) (*Collection, error) {
+func CollectDataset(ctx context.Context, path string, labels input.LabelFile, options describe.Options) (*Collection, error) {
 	var set *dataset.Set
 	var err error
-	if labels == (dataset.LabelFile{}) {
+	if labels == (input.LabelFile{}) {
 		set, err = dataset.Open(ctx, path)
 	} else {
 		set, err = dataset.Join(ctx, path, labels, hasher(options))

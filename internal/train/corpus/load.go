@@ -12,16 +12,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/base/parallel"
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/train/dataset"
 )
 
 // LoadOptions says what to load, and how.
 type LoadOptions struct {
 	describe.Options
-	Labels dataset.LabelFile
+	Labels input.LabelFile
 	// Samples are loaded after the data set's own.
 	Samples  []Sample
 	Features describe.Features
@@ -71,7 +71,7 @@ func (c *Corpus) settle(ctx context.Context, o LoadOptions) error {
 
 // read describes the data set, and then the further samples under the same layout.
 func (c *Corpus) read(ctx context.Context, path string, o LoadOptions) error {
-	if IsTable(path) && o.Labels == (dataset.LabelFile{}) {
+	if IsTable(path) && o.Labels == (input.LabelFile{}) {
 		if err := c.readTable(ctx, path, o.Options); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/train/dataset"
@@ -48,7 +49,7 @@ func (c *Corpus) readMore(ctx context.Context, paths []string, label string, o L
 		if err = c.read(ctx, cmp.Or(paths...), o); errors.Is(err, dataset.ErrNoClasses) {
 			return fmt.Errorf("%s has no class folders, so %w", paths[0], ErrNoLabel)
 		}
-	case o.Labels != dataset.LabelFile{} || len(o.Samples) > 0 || slices.ContainsFunc(paths, isRealTable):
+	case o.Labels != input.LabelFile{} || len(o.Samples) > 0 || slices.ContainsFunc(paths, isRealTable):
 		return errors.New("one label for all goes with files and folders, not with a label file or a table")
 	default:
 		err = c.readAs(ctx, paths, label, o)

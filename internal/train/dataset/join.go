@@ -12,15 +12,9 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-)
 
-// A LabelFile gives the labels of a folder's samples.
-type LabelFile struct {
-	// Path is a CSV or JSON Lines file. Its rows name samples by path, file name, stem, MD5, SHA-1 or SHA-256.
-	Path string
-	// Column is the heading of the labels, where it is not a usual one.
-	Column string
-}
+	"github.com/malgrain/malgrain/input"
+)
 
 // A Hasher returns the hashes of each file, and of any file that it merely wraps, in lower-case hex. digits says which kinds are wanted.
 type Hasher func(ctx context.Context, paths []string, digits []int) ([][]string, error)
@@ -29,7 +23,7 @@ type Hasher func(ctx context.Context, paths []string, digits []int) ([][]string,
 var ErrNoLabelFile = errors.New("a label column is named, but no label file")
 
 // Join labels the samples in a folder. It calls hash only for those that no row names otherwise.
-func Join(ctx context.Context, dir string, labels LabelFile, hash Hasher) (*Set, error) {
+func Join(ctx context.Context, dir string, labels input.LabelFile, hash Hasher) (*Set, error) {
 	if labels.Path == "" {
 		return nil, ErrNoLabelFile
 	}
@@ -67,7 +61,7 @@ type joiner struct {
 	rowNotes  notes
 }
 
-func join(ctx context.Context, dir string, labels LabelFile, hash Hasher) (*Set, error) {
+func join(ctx context.Context, dir string, labels input.LabelFile, hash Hasher) (*Set, error) {
 	info, err := os.Stat(labels.Path)
 	if err != nil {
 		return nil, err

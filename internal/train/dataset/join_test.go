@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/malgrain/malgrain/input"
 )
 
 // hashOf stands in for a hash of the file of that name.
@@ -52,7 +54,7 @@ func joinText(t testing.TB, files, text, column string) (*Set, error) {
 		write(filepath.Join(dir, name), "x")
 	}
 	write(dir+".labels", spell(text))
-	return Join(t.Context(), dir, LabelFile{dir + ".labels", column}, fakeHasher)
+	return Join(t.Context(), dir, input.LabelFile{Path: dir + ".labels", Column: column}, fakeHasher)
 }
 
 const (

@@ -1,4 +1,5 @@
-package facts
+// Package filetype tells a file's format from its first bytes.
+package filetype
 
 import (
 	"strings"
@@ -6,23 +7,13 @@ import (
 	"github.com/gabriel-vasile/mimetype"
 
 	"github.com/malgrain/malgrain/internal/file/pe"
-)
-
-// A FileType is a format's short name, which fits the sentence "no model covers PDF files".
-type FileType string
-
-// The types that programs may need to tell apart. The others are in typeNames.
-const (
-	PE    FileType = "PE"
-	Text  FileType = "text"
-	Data  FileType = "data" // no known format
-	Empty FileType = "empty"
+	"github.com/malgrain/malgrain/result"
 )
 
 // typeNames holds the media types, and the families of them, that have a name. Any other takes its parent's.
-var typeNames = map[string]FileType{
+var typeNames = map[string]result.FileType{
 	"application/vnd.microsoft.portable-executable": "DOS", // it starts with MZ, but is not PE
-	"application/x-elf":                             "ELF",
+	"application/x-elf":                             result.ELF,
 	"application/x-mach-binary":                     "Mach-O",
 	"application/x-java-applet":                     "Java class",
 	"application/wasm":                              "WebAssembly",
@@ -45,7 +36,7 @@ var typeNames = map[string]FileType{
 	"application/x-xz":                      "xz",
 	"application/zstd":                      "zstd",
 
-	"application/pdf":             "PDF",
+	"application/pdf":             result.PDF,
 	"application/x-ole-storage":   "OLE",
 	"application/vnd.ms-outlook":  "mail",
 	"message/rfc822":              "mail",
@@ -55,7 +46,7 @@ var typeNames = map[string]FileType{
 	"text/rtf":                    "RTF",
 	"text/html":                   "HTML",
 	"text/xml":                    "XML",
-	"text/plain":                  Text,
+	"text/plain":                  result.Text,
 
 	"application/vnd.openxmlformats-officedocument.wordprocessingml.document":   "DOCX",
 	"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet":         "XLSX",
@@ -71,14 +62,14 @@ var typeNames = map[string]FileType{
 	"font":          "font",
 }
 
-// Type returns the format that a file's first bytes show. Its time does not grow with the file.
-func Type(data []byte) FileType {
+// Of returns the format that a file's first bytes show. Its time does not grow with the file.
+func Of(data []byte) result.FileType {
 	const isoMagicAt, isoMagic = 0x8001, "CD001\x01" // further in than mimetype looks
 	switch {
 	case len(data) == 0:
-		return Empty
+		return result.Empty
 	case pe.Is(data):
-		return PE
+		return result.PE
 	}
 	for m := mimetype.Detect(data); m != nil; m = m.Parent() {
 		media, _, _ := strings.Cut(m.String(), ";")
@@ -92,5 +83,5 @@ func Type(data []byte) FileType {
 	if len(data) >= isoMagicAt+len(isoMagic) && string(data[isoMagicAt:][:len(isoMagic)]) == isoMagic {
 		return "ISO"
 	}
-	return Data
+	return result.Data
 }
