@@ -78,7 +78,8 @@ func rgbToGrey() {
 		for i := range greys {
 			pixels, term, sum := YMM(), YMM(), half
 			greys[i] = YMM()
-			VMOVDQU(rgb.Offset(24*i), pixels.AsX())
+			// After a load into the lower lane alone, avo would take the upper to be live throughout, and run out of registers.
+			VBROADCASTI128(rgb.Offset(24*i), pixels)
 			VINSERTI128(U8(1), rgb.Offset(24*i+8), pixels, pixels)
 			for channel := range 3 {
 				VPSHUFB(picks[channel], pixels, term)
