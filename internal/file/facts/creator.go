@@ -29,7 +29,7 @@ func CreatorColumns() (names []string) {
 // file, an APK or a JAR, and a PE file's Rich header, toolchain and linker. What a file lacks is zero.
 func DescribeCreator(_ context.Context, dst []float64, data []byte) error {
 	signs := map[string][]string{}
-	if c := SignerOf(data); c != nil {
+	if c := claimedSigner(data); c != nil {
 		signs["certificate"], signs["subject"], signs["issuer"] = []string{c.SHA256}, []string{c.Subject}, []string{c.Issuer}
 	}
 	if f := pe.Parse(data); f != nil {

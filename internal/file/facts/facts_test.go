@@ -27,6 +27,7 @@ import (
 	"github.com/malgrain/malgrain/internal/file/pe"
 	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/testkit/testenv"
+	"github.com/malgrain/malgrain/result"
 )
 
 func must[T any](v T, err error) T {
@@ -85,9 +86,9 @@ func TestImphashEqualsPefiles(t *testing.T) {
 
 func TestToolchains(t *testing.T) {
 	dir := testenv.Benign(t)
-	for pattern, want := range map[string]Toolchain{
-		"7zip-bin/*": MSVC, "nsis-common/*.dll": MinGW, "pdf-poppler/*": MinGW, "mono-devel/*": DotNet,
-		"esbuild*/*": Go, "clipboardy/*": Rust, "innosetup/*ISCC.exe": Delphi,
+	for pattern, want := range map[string]result.Toolchain{
+		"7zip-bin/*": result.MSVC, "nsis-common/*.dll": result.MinGW, "pdf-poppler/*": result.MinGW, "mono-devel/*": result.DotNet,
+		"esbuild*/*": result.Go, "clipboardy/*": result.Rust, "innosetup/*ISCC.exe": result.Delphi,
 	} {
 		paths := must(filepath.Glob(filepath.Join(dir, pattern)))
 		if len(paths) == 0 {
@@ -139,14 +140,14 @@ func TestSigner(t *testing.T) {
 	}
 	signed := must(os.ReadFile(path))
 	pkcs7 := signed[pe.Parse(signed).Optional.DataDirectory[4].VirtualAddress+8:]
-	want := Certificate{Name: name, Subject: "CN=" + name, Issuer: "CN=" + name, SHA256: fmt.Sprintf("%x", sha256.Sum256(certificate))}
+	want := result.Certificate{Name: name, Subject: "CN=" + name, Issuer: "CN=" + name, SHA256: fmt.Sprintf("%x", sha256.Sum256(certificate))}
 	for kind, data := range map[string][]byte{"PE": signed, "JAR": zipOf("META-INF/CERT.EC", pkcs7), "APK": apk(certificate)} {
-		if got := cmp.Or(SignerOf(data), &Certificate{}); *got != want {
+		if got := cmp.Or(claimedSigner(data), &result.Certificate{}); *got != want {
 			t.Errorf("%s: got %+v, want %+v", kind, got, want)
 		}
 	}
 	for kind, data := range map[string][]byte{"unsigned": plain, "cut": signed[:len(signed)-100], "elsewhere": zipOf("CERT.EC", pkcs7)} {
-		if got := SignerOf(data); got != nil {
+		if got := claimedSigner(data); got != nil {
 			t.Errorf("%s: got %+v", kind, got)
 		}
 	}

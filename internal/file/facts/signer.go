@@ -14,6 +14,7 @@ import (
 
 	"github.com/malgrain/malgrain/internal/file/pe"
 	"github.com/malgrain/malgrain/internal/file/signing"
+	"github.com/malgrain/malgrain/result"
 )
 
 // maxZipDirectory bounds the directory of a zip file in which a signature is sought. It has room for some 150,000 members.
@@ -21,19 +22,29 @@ const maxZipDirectory = 16 << 20
 
 var le = binary.LittleEndian
 
-// A Certificate is the one that a file claims to be signed with.
-type Certificate struct {
-	// Name is the subject's common name or, failing that, its organisation or the whole of it.
-	Name    string `json:"-"`
-	Subject string `json:"subject"`
-	Issuer  string `json:"issuer"`
-	SHA256  string `json:"sha256"`
-	// Verified is always false. It is there so that no reader of the JSON takes the signature for checked.
-	Verified bool `json:"verified"`
+// SignatureOf checks a Windows program's Authenticode signature. Any other file is unsigned. data must be the whole file.
+func SignatureOf(data []byte) result.Signature {
+	signature, _ := Verify(data)
+	return signature
 }
 
-// SignerOf returns the certificate of the first signer of a PE file, an APK or a JAR, or nil. It reads only the signature.
-func SignerOf(data []byte) *Certificate {
+// Verify is SignatureOf, and also returns the publisher, which is nil unless the signature is trusted.
+func Verify(data []byte) (signature result.Signature, publisher *result.Certificate) {
+	f := pe.Parse(data)
+	if f == nil {
+		return result.Unsigned, nil
+	}
+	signature, signer := f.Verify(signing.Microsoft)
+	if signature != result.Trusted {
+		return signature, nil
+	}
+	publisher = describeCertificate(signer)
+	publisher.Verified = true
+	return signature, publisher
+}
+
+// claimedSigner returns the certificate of the first signer of a PE file, an APK or a JAR, or nil. It verifies nothing.
+func claimedSigner(data []byte) *result.Certificate {
 	var c *signing.Certificate
 	if f := pe.Parse(data); f != nil {
 		c = firstSigner(f.Signatures())
@@ -43,11 +54,17 @@ func SignerOf(data []byte) *Certificate {
 	if c == nil {
 		return nil
 	}
+	return describeCertificate(c)
+}
+
+func describeCertificate(c *signing.Certificate) *result.Certificate {
 	subject, _ := c.Subject.Parse()
 	issuer, _ := c.Issuer.Parse()
-	return &Certificate{
+	return &result.Certificate{
 		Name:    cmp.Or(subject.CommonName, strings.Join(subject.Organization, ", "), subject.String()),
-		Subject: subject.String(), Issuer: issuer.String(), SHA256: fmt.Sprintf("%x", sha256.Sum256(c.Raw)),
+		Subject: subject.String(),
+		Issuer:  issuer.String(),
+		SHA256:  fmt.Sprintf("%x", sha256.Sum256(c.Raw)),
 	}
 }
 

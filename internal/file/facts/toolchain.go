@@ -6,19 +6,7 @@ import (
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/file/pe"
-)
-
-// A Toolchain is what a PE file seems to have been built with. A file can forge or hide the signs.
-type Toolchain string
-
-// The toolchains that are known.
-const (
-	MSVC   Toolchain = "MSVC"
-	MinGW  Toolchain = "MinGW"
-	DotNet Toolchain = ".NET"
-	Go     Toolchain = "Go"
-	Rust   Toolchain = "Rust"
-	Delphi Toolchain = "Delphi"
+	"github.com/malgrain/malgrain/result"
 )
 
 // maxSearched bounds the bytes of a section that are searched for a compiler's traces.
@@ -26,7 +14,7 @@ const maxSearched = 64 << 20
 
 // toolchain asks of languages before linkers, since Go, Rust and .NET programs also go through Microsoft's or GNU's.
 // view may be nil.
-func toolchain(f *pe.File, view *pe.View) Toolchain {
+func toolchain(f *pe.File, view *pe.View) result.Toolchain {
 	section := func(name string) []byte {
 		for i := range f.Sections {
 			if s := &f.Sections[i]; string(bytes.TrimRight(s.Name[:], "\x00")) == name {
@@ -40,21 +28,21 @@ func toolchain(f *pe.File, view *pe.View) Toolchain {
 	major, minor := f.Optional.MajorLinkerVersion, f.Optional.MinorLinkerVersion
 	switch {
 	case f.Optional.DataDirectory[debugpe.IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].VirtualAddress != 0:
-		return DotNet
+		return result.DotNet
 	// Go's own linker says 3.0 and writes this section, even where the build's record was removed.
 	case holds(section(".data"), "\xff Go buildinf:") || major == 3 && minor == 0 && section(".symtab") != nil:
-		return Go
+		return result.Go
 	case holds(constants, "/rustc/") || holds(constants, "RUST_BACKTRACE"):
-		return Rust
+		return result.Rust
 	case hasRich:
-		return MSVC
+		return result.MSVC
 	// Borland's linker always says 2.25. GNU's once did too, but puts the header at 0x80.
 	case major == 2 && minor == 25 && f.HeaderAt == 0x100:
-		return Delphi
+		return result.Delphi
 	case holds(constants, "GCC: (") || holds(constants, "runtime failure:\n") || major == 2 && minor >= 20 && f.HeaderAt == 0x80:
-		return MinGW
+		return result.MinGW
 	case view != nil && slices.ContainsFunc(view.Imports, isVisualCRuntime):
-		return MSVC
+		return result.MSVC
 	}
 	return ""
 }

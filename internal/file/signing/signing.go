@@ -1,12 +1,11 @@
-// Package signing reads who signed a program or an archive, and when. It verifies nothing.
+// Package signing reads who signed a program or an archive, and when, and verifies Authenticode signatures offline.
 //
 // smallstep/pkcs7 (0.3.0) refuses a whole SignedData for one certificate that crypto/x509 does not parse, as it did
-// with 115 of 128 timestamp tokens in real programs. This reader takes only the fields that it reports
+// with 115 of 128 timestamp tokens in real programs. This reader takes only the fields that it needs
 // (RFC 5652, RFC 3161 and Microsoft's Authenticode format).
 package signing
 
 import (
-	"bytes"
 	"crypto/x509/pkix"
 	"encoding/asn1"
 	"errors"
@@ -24,6 +23,8 @@ const (
 // Object identifiers, as BER encodes them.
 const (
 	oidSignedData       = "\x2a\x86\x48\x86\xf7\x0d\x01\x07\x02"     // 1.2.840.113549.1.7.2
+	oidMessageDigest    = "\x2a\x86\x48\x86\xf7\x0d\x01\x09\x04"     // 1.2.840.113549.1.9.4
+	oidIndirectData     = "\x2b\x06\x01\x04\x01\x82\x37\x02\x01\x04" // 1.3.6.1.4.1.311.2.1.4
 	oidSigningTime      = "\x2a\x86\x48\x86\xf7\x0d\x01\x09\x05"     // 1.2.840.113549.1.9.5
 	oidCountersignature = "\x2a\x86\x48\x86\xf7\x0d\x01\x09\x06"     // 1.2.840.113549.1.9.6
 	oidOpusInfo         = "\x2b\x06\x01\x04\x01\x82\x37\x02\x01\x0c" // 1.3.6.1.4.1.311.2.1.12
@@ -40,8 +41,14 @@ type Signature struct {
 	Signer *Certificate
 	// HasProgramName is whether an Authenticode signature describes its program.
 	HasProgramName bool
-	// Timestamp is when a timestamping authority saw the signature, or zero.
+	// Timestamp is when a timestamping authority saw the signature, or zero. It is only a claim.
 	Timestamp time.Time
+	// Size is the length of its encoding, with the signatures nested in it.
+	Size int
+
+	message  message
+	stamp    timestamp
+	isNested bool
 }
 
 // A Certificate holds parts of an X.509 certificate, still encoded.
@@ -83,92 +90,28 @@ func Append(dst []Signature, data []byte) ([]Signature, error) {
 	if len(dst) >= maxSignatures {
 		return dst, nil
 	}
-	_, certificates, signers := openSignedData(data[:min(len(data), MaxSize)])
-	signer := openSigner(signers.take(tagSequence).content)
-	if signer.id.encoded == nil {
+	m, ok := parseMessage(data[:min(len(data), MaxSize)])
+	if !ok {
 		return dst, errMalformed
 	}
-	var s Signature
-	issuer, serial := signer.id.content.take(tagSequence).encoded, signer.id.content.take(tagInteger).content
-	for n := 0; len(certificates) > 0 && n < maxCertificates; n++ {
-		if element := certificates.next(); element.tag == tagSequence { // the others are attribute certificates
-			c, ok := ParseCertificate(element.encoded)
-			if !ok {
-				return dst, errMalformed
-			}
-			if s.Certificates = append(s.Certificates, c); s.Signer == nil && bytes.Equal(c.Issuer, issuer) && bytes.Equal(c.serial, serial) {
-				s.Signer = &c
-			}
-		}
-	}
-	s.HasProgramName = attribute(signer.signed, oidOpusInfo).enter(tagSequence).take(tagContext0).encoded != nil
-	s.Timestamp = timestamp(signer.unsigned)
-	dst = append(dst, s)
+	stamp := parseTimestamp(m)
+	programName := attribute(m.signer.signed.content, oidOpusInfo).enter(tagSequence).take(tagContext0)
+	dst = append(dst, Signature{
+		Certificates:   m.certificates,
+		Signer:         m.signerCertificate(),
+		HasProgramName: programName.encoded != nil,
+		Timestamp:      stamp.time,
+		Size:           m.size,
+		message:        m,
+		stamp:          stamp,
+	})
+	firstNested := len(dst)
 	var err error
-	for nested := attribute(signer.unsigned, oidNestedSignature); len(*nested) > 0 && err == nil; {
+	for nested := attribute(m.signer.unsigned, oidNestedSignature); len(*nested) > 0 && err == nil; {
 		dst, err = Append(dst, nested.next().encoded)
 	}
+	for i := firstNested; i < len(dst); i++ {
+		dst[i].isNested = true
+	}
 	return dst, err
-}
-
-// openSignedData returns the fields of a ContentInfo that holds a SignedData.
-func openSignedData(data reader) (content, certificates, signers reader) {
-	info := data.enter(tagSequence)
-	if string(info.take(tagOID).content) != oidSignedData {
-		return nil, nil, nil
-	}
-	fields := info.enter(tagContext0).enter(tagSequence)
-	fields.take(tagInteger) // version
-	fields.take(tagSet)     // digest algorithms
-	content, certificates = fields.take(tagSequence).content, fields.take(tagContext0).content
-	fields.take(tagContext1) // revocation lists
-	return content, certificates, fields.take(tagSet).content
-}
-
-type signerInfo struct {
-	id               value
-	signed, unsigned reader // attributes
-}
-
-func openSigner(fields reader) (s signerInfo) {
-	fields.take(tagInteger) // version
-	s.id = fields.next()
-	fields.take(tagSequence) // digest algorithm
-	s.signed = fields.take(tagContext0).content
-	fields.take(tagSequence) // signature algorithm
-	fields.take(tagOctets)   // signature
-	s.unsigned = fields.take(tagContext1).content
-	return s
-}
-
-// attribute returns the values of the first attribute of a type.
-func attribute(attributes reader, oid string) *reader {
-	for len(attributes) > 0 {
-		if fields := attributes.next().content; string(fields.take(tagOID).content) == oid {
-			return fields.enter(tagSet)
-		}
-	}
-	return &attributes
-}
-
-// timestamp reads a countersignature or, failing that, an RFC 3161 token.
-func timestamp(unsigned reader) (t time.Time) {
-	countersigner := openSigner(attribute(unsigned, oidCountersignature).take(tagSequence).content)
-	when := attribute(countersigner.signed, oidSigningTime).next()
-	if when.encoded == nil {
-		content, _, _ := openSignedData(*attribute(unsigned, oidTimestampToken))
-		content.take(tagOID)
-		octets := content.enter(tagContext0).next()
-		if octets.tag == tagOctets|tagConstructed {
-			octets = octets.content.next()
-		}
-		fields := octets.content.enter(tagSequence)
-		for range 5 { // it follows the version, the policy, the imprint and the serial number
-			when = fields.next()
-		}
-	}
-	if _, err := asn1.Unmarshal(when.encoded, &t); err != nil {
-		return time.Time{}
-	}
-	return t
 }
