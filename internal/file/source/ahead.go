@@ -3,7 +3,7 @@ package source
 import (
 	"crypto/sha256"
 
-	"github.com/malgrain/malgrain/internal/file/unwrap"
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
 // maxAhead bounds the bytes of an archive's members that are unpacked before their turn.
@@ -13,8 +13,8 @@ const maxAhead = 128 << 20
 // fail, still happens in order on the reader's goroutine, so no result depends on it.
 type lookahead struct {
 	*job
-	started map[*unwrap.Independent]*early
-	next    *unwrap.Independent
+	started map[*archive.Independent]*early
+	next    *archive.Independent
 	bytes   int64 // charged for started, and parked
 }
 
@@ -26,7 +26,7 @@ type early struct {
 }
 
 // take gives s the content of m, if that was unpacked ahead.
-func (l *lookahead) take(s *Sample, m *unwrap.Independent) bool {
+func (l *lookahead) take(s *Sample, m *archive.Independent) bool {
 	if m == nil {
 		return false
 	}
@@ -47,13 +47,13 @@ func (l *lookahead) take(s *Sample, m *unwrap.Independent) bool {
 	return true
 }
 
-func (l *lookahead) start(m *unwrap.Independent) bool {
+func (l *lookahead) start(m *archive.Independent) bool {
 	e := &early{Sample: Sample{budget: l.Budget, charged: bufferSize(m.Size)}, done: make(chan struct{})}
 	if l.bytes+e.charged > maxAhead || l.MaxMember > 0 && m.Size > l.MaxMember || !l.Budget.tryAcquire(e.charged) {
 		return false
 	}
 	if l.started == nil {
-		l.started = map[*unwrap.Independent]*early{}
+		l.started = map[*archive.Independent]*early{}
 	}
 	l.started[m], l.bytes = e, l.bytes+e.charged
 	l.Budget.park(e.charged)
@@ -72,7 +72,7 @@ func (l *lookahead) start(m *unwrap.Independent) bool {
 }
 
 // collect waits for m, and returns nil if it was not started.
-func (l *lookahead) collect(m *unwrap.Independent) *early {
+func (l *lookahead) collect(m *archive.Independent) *early {
 	e := l.started[m]
 	if e != nil {
 		l.crew.await(e.done, l.Budget, l.held)

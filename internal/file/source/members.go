@@ -7,22 +7,23 @@ import (
 
 	"github.com/malgrain/malgrain/internal/file/filetype"
 	"github.com/malgrain/malgrain/internal/file/unwrap"
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
 // openArchive visits the members of s if its content has any, and records in s what it was.
-func (j *job) openArchive(s *Sample, content unwrap.Content) {
+func (j *job) openArchive(s *Sample, content archive.Content) {
 	if !j.Archives {
 		return
 	}
 	if j.session == nil {
-		j.session = &unwrap.Session{Context: j.ctx, Passwords: j.Passwords, Reserve: j.reserve, WrappersOnly: j.WrappersOnly}
+		j.session = &archive.Session{Context: j.ctx, Passwords: j.Passwords, Reserve: j.reserve, WrappersOnly: j.WrappersOnly}
 	}
 	if head, err := content.Head(); err == nil { // Open meets the same failure
 		s.Type = filetype.Of(head)
 	}
 	j.held += s.charged
 	ahead := lookahead{job: j}
-	s.Outcome = j.session.Open(s.Path, content, func(m unwrap.Member) {
+	s.Outcome = unwrap.Open(j.session, s.Path, content, func(m archive.Member) {
 		member := &Sample{Path: s.Path + "!/" + m.Name, Depth: s.Depth + 1, Carved: m.Carved, budget: j.Budget}
 		member.Within = &Enclosure{Type: s.Type, Format: m.Format, Within: s.Within}
 		member.IsAside = m.IsAside
@@ -30,7 +31,7 @@ func (j *job) openArchive(s *Sample, content unwrap.Content) {
 			j.openArchive(member, m.Content(member.Data))
 			j.trim(member)
 			j.finish(member, nil)
-		} else if err := j.readMember(member, m); !errors.Is(err, unwrap.ErrNotOpened) {
+		} else if err := j.readMember(member, m); !errors.Is(err, archive.ErrNotOpened) {
 			j.finish(member, err)
 		}
 	})
@@ -40,7 +41,7 @@ func (j *job) openArchive(s *Sample, content unwrap.Content) {
 }
 
 // readMember loads all of a member, whatever Keep is: all of it is searched.
-func (j *job) readMember(s *Sample, m unwrap.Member) error {
+func (j *job) readMember(s *Sample, m archive.Member) error {
 	most, tooLarge := int64(MaxFileSize), ErrTooLarge
 	if j.MaxMember > 0 && j.MaxMember < most {
 		most, tooLarge = j.MaxMember, fmt.Errorf("%w of %d bytes a member", unwrap.ErrLimit, j.MaxMember)

@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/malgrain/malgrain/internal/file/unwrap"
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
 var (
@@ -214,12 +215,12 @@ func TestOverlappingZipMembers(t *testing.T) {
 
 func TestDepthLimit(t *testing.T) {
 	data := one.data
-	for level := 1; level <= unwrap.MaxDepth+1; level++ {
+	for level := 1; level <= archive.MaxDepth+1; level++ {
 		data = [][]byte{gzipOf(data), tarOf(file{"x", data}), zipOf(file{"x", data})}[level%3]
 		members, _ := unpack(t, data)
-		if deepest := members[0]; level <= unwrap.MaxDepth && !bytes.Equal(deepest.Data, one.data) {
+		if deepest := members[0]; level <= archive.MaxDepth && !bytes.Equal(deepest.Data, one.data) {
 			t.Errorf("%d levels: %v", level, deepest.Err)
-		} else if level > unwrap.MaxDepth {
+		} else if level > archive.MaxDepth {
 			expectArchive(t, deepest, false, unwrap.ErrLimit)
 		}
 	}
@@ -234,9 +235,9 @@ func emptyFiles(n int) []file {
 }
 
 func TestMemberLimitSpansNestedArchives(t *testing.T) {
-	half := zipBy(zip.Store, emptyFiles(unwrap.MaxMembers/2-1)...)
+	half := zipBy(zip.Store, emptyFiles(archive.MaxMembers/2-1)...)
 	members, whole := unpack(t, zipBy(zip.Store, file{"x", half}, file{"y", half}))
-	if len(members) != unwrap.MaxMembers || slices.ContainsFunc(members, func(s Sample) bool { return s.Err != nil }) {
+	if len(members) != archive.MaxMembers || slices.ContainsFunc(members, func(s Sample) bool { return s.Err != nil }) {
 		t.Errorf("at the limit: %d members, or an error", len(members))
 	}
 	expectArchive(t, whole, false, nil)
@@ -248,14 +249,14 @@ func TestMemberLimitSpansNestedArchives(t *testing.T) {
 
 func TestLongPathsCannotFillMemory(t *testing.T) {
 	data := zipBy(zip.Store, emptyFiles(10_000)...)
-	for range unwrap.MaxDepth - 1 {
+	for range archive.MaxDepth - 1 {
 		data = zipBy(zip.Store, file{strings.Repeat("n", 4000), data})
 	}
 	members, _ := unpack(t, data)
 	if len(members) > 5000 {
 		t.Errorf("%d members with paths of 28 KB", len(members))
 	}
-	expectArchive(t, members[len(members)-unwrap.MaxDepth+1], false, unwrap.ErrLimit)
+	expectArchive(t, members[len(members)-archive.MaxDepth+1], false, unwrap.ErrLimit)
 }
 
 func TestHugeZipDirectoryIsNotLoaded(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/malgrain/malgrain/internal/file/unwrap"
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
 // A Reader reads items into samples. It is safe for concurrent use.
@@ -45,7 +45,7 @@ type job struct {
 	visit   func(*Sample)
 	held    int64   // bytes charged for the archives now open and their decoders
 	loading *Sample // the member being unpacked, whose bytes are held too
-	session *unwrap.Session
+	session *archive.Session
 	crew    *crew // may be nil
 }
 
@@ -86,7 +86,7 @@ func (j *job) readItem(s *Sample, item Item) error {
 
 // inspectLoaded completes a sample whose Data is whole, after visiting its members if it has any.
 func (j *job) inspectLoaded(s *Sample) {
-	j.openArchive(s, unwrap.InMemory(s.Data))
+	j.openArchive(s, archive.InMemory(s.Data))
 	j.hashAndTrim(s)
 }
 
@@ -131,7 +131,7 @@ func (j *job) readFile(s *Sample, file *os.File) error {
 		return nil
 	}
 	// A large archive is read where it lies, so that it and its members are not in memory together.
-	j.openArchive(s, unwrap.InFile(file, s.Size))
+	j.openArchive(s, archive.InFile(file, s.Size))
 	head := make([]byte, len(programMagic))
 	_, _ = file.ReadAt(head, 0) // loadFile meets the same failure
 	wanted := j.kept(head, s.Size)

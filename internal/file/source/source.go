@@ -9,11 +9,12 @@ import (
 
 	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/file/unwrap"
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/result"
 )
 
 // MaxFileSize bounds a file, a stream and an archive's member.
-const MaxFileSize = unwrap.MaxFileSize
+const MaxFileSize = archive.MaxFileSize
 
 // ErrTooLarge is the error of a sample past [MaxFileSize].
 var ErrTooLarge = unwrap.ErrTooLarge

@@ -3,13 +3,20 @@ package unwrap
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/base/kernel"
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
+	"github.com/malgrain/malgrain/internal/file/unwrap/pdf"
+	"github.com/malgrain/malgrain/internal/file/unwrap/stream"
+	"github.com/malgrain/malgrain/internal/file/unwrap/zip"
 )
+
+var le = binary.LittleEndian
 
 // chunkSize is how much is searched between two looks at the context. It fits the processor's second cache.
 const chunkSize = 256 << 10
@@ -25,13 +32,13 @@ const (
 // maxInstallers is how many installers' headers are tried behind one program. A stub reads only one.
 const maxInstallers = 4
 
-var errFalseStarts = fmt.Errorf("%w of false starts of programs and archives in a file", ErrLimit)
+var errFalseStarts = fmt.Errorf("%w of false starts of programs and archives in a file", archive.ErrLimit)
 
 var magics = func() *kernel.Magics {
 	all := []string{peMagic, elfMagic}
 	for _, f := range formats {
-		if f.magic != "" {
-			all = append(all, f.magic)
+		if f.Magic != "" {
+			all = append(all, f.Magic)
 		}
 	}
 	return kernel.NewMagics(all)
@@ -61,19 +68,32 @@ func (h *host) carve() error {
 			return err
 		}
 	}
-	if h.outcome.Format == "" && h.content.unvisited == nil {
+	if h.outcome.Format == "" && h.Content.Unvisited == nil {
 		return h.zipByItsEnd()
 	}
 	return nil
 }
 
-func (h *host) searchSpan(s span) error {
+func (h *host) searchPDF() error {
+	if h.isContainer || h.Content.Unvisited != nil {
+		return nil
+	}
+	return pdf.Search(&h.Archive, func(start int64) (int64, error) {
+		found, err := h.takeArchive(&stream.Zlib, archive.Span{Start: start, End: h.Content.Size})
+		if err == nil && h.Wasted > h.Earned+probeAllowance {
+			err = errFalseStarts
+		}
+		return found.End, err
+	})
+}
+
+func (h *host) searchSpan(s archive.Span) error {
 	h.chunk = nil // it may reach past s
-	for at := s.start; at+kernel.MagicLength <= s.end; {
+	for at := s.Start; at+kernel.MagicLength <= s.End; {
 		if at >= h.chunkAt+chunkSize || h.chunk == nil {
 			var err error
 			h.chunkAt = at
-			h.chunk, err = h.content.windowIn(&h.buffer, at, min(chunkSize+headSize, s.end-at))
+			h.chunk, err = h.Content.WindowIn(&h.buffer, at, min(chunkSize+archive.HeadSize, s.End-at))
 			if err := cmp.Or(err, h.Context.Err()); err != nil {
 				return err
 			}
@@ -90,10 +110,10 @@ func (h *host) searchSpan(s span) error {
 			return err
 		case h.readErr != nil:
 			return h.readErr
-		case found.end > at:
-			h.left = append(h.left, span{s.start, found.start})
-			s.start, at = found.end, found.end
-		case h.wasted > h.earned+probeAllowance:
+		case found.End > at:
+			h.left = append(h.left, archive.Span{Start: s.Start, End: found.Start})
+			s.Start, at = found.End, found.End
+		case h.Wasted > h.Earned+probeAllowance:
 			return errFalseStarts
 		default:
 			at++
@@ -105,124 +125,124 @@ func (h *host) searchSpan(s span) error {
 
 // peek returns up to length bytes from at, which must be within the content. They last until the next chunk is read.
 func (h *host) peek(at, length int64) []byte {
-	length = min(length, h.content.size-at)
+	length = min(length, h.Content.Size-at)
 	if within := at - h.chunkAt; within >= 0 && within+length <= int64(len(h.chunk)) {
 		return h.chunk[within:][:length]
 	}
-	b, err := h.content.window(at, length)
-	if h.content.file != nil {
-		h.wasted, h.readErr = h.wasted+length, cmp.Or(h.readErr, err)
+	b, err := h.Content.Window(at, length)
+	if h.Content.File != nil {
+		h.Wasted, h.readErr = h.Wasted+length, cmp.Or(h.readErr, err)
 	}
 	return b
 }
 
 // takeAt visits what has its magic number at that offset and lies within s, and returns its extent, which may be empty.
-func (h *host) takeAt(at int64, s span) (span, error) {
+func (h *host) takeAt(at int64, s archive.Span) (archive.Span, error) {
 	here := h.chunk[at-h.chunkAt:]
-	if hasPrefix(here, peMagic) || hasPrefix(here, elfMagic) {
-		return h.takeProgram(span{at, s.end})
+	if archive.HasPrefix(here, peMagic) || archive.HasPrefix(here, elfMagic) {
+		return h.takeProgram(archive.Span{Start: at, End: s.End})
 	}
 	for i := range formats {
 		f := &formats[i]
-		if start := at - f.magicAt; f.magic != "" && hasPrefix(here, f.magic) && start >= s.start {
-			if found, err := h.takeArchive(f, span{start, s.end}); err != nil || found.end > at {
+		if start := at - f.MagicAt; f.Magic != "" && archive.HasPrefix(here, f.Magic) && start >= s.Start {
+			if found, err := h.takeArchive(f, archive.Span{Start: start, End: s.End}); err != nil || found.End > at {
 				return found, err
 			}
 		}
 	}
-	return span{}, nil
+	return archive.Span{}, nil
 }
 
-func (h *host) takeProgram(room span) (span, error) {
-	if room.start == 0 {
-		return span{}, nil
+func (h *host) takeProgram(room archive.Span) (archive.Span, error) {
+	if room.Start == 0 {
+		return archive.Span{}, nil
 	}
 	p := h.programAt(room)
-	if !p.isWorthCarving(room.end - room.start) {
-		return span{}, nil
+	if !p.isWorthCarving(room.End - room.Start) {
+		return archive.Span{}, nil
 	}
-	found := span{room.start, min(room.start+p.end, room.end)}
+	found := archive.Span{Start: room.Start, End: min(room.Start+p.end, room.End)}
 	// An installer's data stays with its stub.
 	for i := range formats {
-		if f := &formats[i]; f.place == inOverlay {
-			if data, ok := h.probe(f, span{found.end, room.end}); ok {
-				found.end = data.end
+		if f := &formats[i]; f.Place == archive.InOverlay {
+			if data, ok := h.probe(f, archive.Span{Start: found.End, End: room.End}); ok {
+				found.End = data.End
 			}
 		}
 	}
-	h.carvedFromOverlay = h.carvedFromOverlay || found.start >= h.program.imageEnd
+	h.carvedFromOverlay = h.carvedFromOverlay || found.Start >= h.program.imageEnd
 	return found, h.emitCarved(found)
 }
 
-func (h *host) takeArchive(f *format, room span) (span, error) {
-	behindProgram := h.program.imageEnd > 0 && room.start >= h.program.imageEnd
-	if f.place == inOverlay {
+func (h *host) takeArchive(f *archive.Format, room archive.Span) (archive.Span, error) {
+	behindProgram := h.program.imageEnd > 0 && room.Start >= h.program.imageEnd
+	if f.Place == archive.InOverlay {
 		if !behindProgram || h.installers == maxInstallers {
-			return span{}, nil
+			return archive.Span{}, nil
 		}
 		h.installers++
 	}
 	// What starts the file has been read, but for a zip's first entries that its directory leaves out.
-	if room.start == 0 && (f.magic != zipEntryMagic || room.end == h.content.size) {
-		return span{}, nil
+	if room.Start == 0 && (f.Name != zip.Format.Name || room.End == h.Content.Size) {
+		return archive.Span{}, nil
 	}
 	found, ok := h.probe(f, room)
-	if !ok || room.start == 0 && !found.nameless {
-		return span{}, nil
+	if !ok || room.Start == 0 && !found.nameless {
+		return archive.Span{}, nil
 	}
-	behindStub := behindProgram || h.content.size-found.end <= zipTailSize && h.archiveEnd == 0 && !h.carvedFromOverlay
-	isOwn := f.place == inOverlay || f.place == afterStub && behindStub && !h.isContainer && h.archiveEnd == 0
+	behindStub := behindProgram || h.Content.Size-found.End <= zip.TailSize && h.archiveEnd == 0 && !h.carvedFromOverlay
+	isOwn := f.Place == archive.InOverlay || f.Place == archive.AfterStub && behindStub && !h.isContainer && h.archiveEnd == 0
 	switch {
 	case found.unopened:
 		o := &h.outcome
-		if o.Unopened = cmp.Or(o.Unopened, f.name); isOwn {
-			o.Format, o.Packer = cmp.Or(o.Format, f.name), o.Packer || f.packer && !h.carvedFromOverlay
+		if o.Unopened = cmp.Or(o.Unopened, f.Name); isOwn {
+			o.Format, o.Packer = cmp.Or(o.Format, f.Name), o.Packer || f.Packer && !h.carvedFromOverlay
 		}
-		return span{}, nil // its bytes are still searched
+		return archive.Span{}, nil // its bytes are still searched
 	case !isOwn && !found.nameless:
-		return found.span, h.emitCarved(found.span)
-	case !h.adopt(f, found.span):
-		return span{}, nil
-	case errors.Is(h.outcome.Err, ErrLimit):
-		return span{}, h.outcome.Err
+		return found.Span, h.emitCarved(found.Span)
+	case !h.adopt(f, found.Span):
+		return archive.Span{}, nil
+	case errors.Is(h.outcome.Err, archive.ErrLimit):
+		return archive.Span{}, h.outcome.Err
 	}
 	// If it ended sooner than the probe said, what follows is searched in one piece.
-	if last := len(h.todo) - 1; last >= 0 && h.todo[last].end == found.end && h.todo[last].start > found.start+f.magicAt {
-		found.end, h.todo = h.todo[last].start, h.todo[:last]
+	if last := len(h.todo) - 1; last >= 0 && h.todo[last].End == found.End && h.todo[last].Start > found.Start+f.MagicAt {
+		found.End, h.todo = h.todo[last].Start, h.todo[:last]
 	}
-	return found.span, nil
+	return found.Span, nil
 }
 
 // A finding is an archive that a probe confirmed.
 type finding struct {
-	span
+	archive.Span
 	unopened, nameless bool
 }
 
 // probe reads the start of room as an archive, to see whether it is one and where it ends. Nothing is visited.
-func (h *host) probe(f *format, room span) (found finding, ok bool) {
-	if !f.starts(h.peek(room.start, min(headSize, room.end-room.start))) {
+func (h *host) probe(f *archive.Format, room archive.Span) (found finding, ok bool) {
+	if !f.Starts(h.peek(room.Start, min(archive.HeadSize, room.End-room.Start))) {
 		return finding{}, false
 	}
 	// The limits are for the reading that follows, where a real archive that passes one is reported.
-	before, wasted := h.usage, h.wasted
-	h.usage, h.probing = usage{expansion: before.expansion}, true
-	inImage := room.start < h.program.imageEnd
+	before, wasted := h.Usage, h.Wasted
+	h.Usage, h.Probing = archive.Usage{Expansion: before.Expansion}, true
+	inImage := room.Start < h.program.imageEnd
 	members := 0
-	a, err := h.readAs(f, room, func(m Member) {
+	a, err := h.readAs(f, room, func(m archive.Member) {
 		if m.Size >= 0 || m.Extract(func(r io.Reader) error { return h.drainStream(r, inImage) }) == nil {
 			members++
 		}
 	})
-	ok = members > 0 || a.oversize || err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, errNotArchive)
-	if unpacked := h.expansion - before.expansion; ok && members > 0 {
-		h.wasted = max(h.wasted-unpacked, wasted) // a dictionary is no waste if as much came of it
+	ok = members > 0 || a.Oversize || err != nil && !errors.Is(err, archive.ErrDamaged) && !errors.Is(err, archive.ErrNotArchive)
+	if unpacked := h.Expansion - before.Expansion; ok && members > 0 {
+		h.Wasted = max(h.Wasted-unpacked, wasted) // a dictionary is no waste if as much came of it
 	} else {
-		before.expansion += unpacked // nothing will count it again
+		before.Expansion += unpacked // nothing will count it again
 	}
-	h.usage, h.probing, h.wasted = before, false, h.wasted+probeCost
-	end := room.start + cmp.Or(a.end, a.content.size)
-	return finding{span{room.start, end}, errors.Is(err, ErrNotOpened) && members == 0, a.nameless}, ok
+	h.Usage, h.Probing, h.Wasted = before, false, h.Wasted+probeCost
+	end := room.Start + cmp.Or(a.End, a.Content.Size)
+	return finding{archive.Span{Start: room.Start, End: end}, errors.Is(err, archive.ErrNotOpened) && members == 0, a.Nameless}, ok
 }
 
 // drainStream reads a member of unknown size, as only that shows where its stream ends. Honest programs keep all
@@ -230,60 +250,58 @@ func (h *host) probe(f *format, room span) (found finding, ok bool) {
 func (h *host) drainStream(r io.Reader, inImage bool) error {
 	if inImage {
 		var head bytes.Buffer
-		if _, err := head.ReadFrom(io.LimitReader(r, headSize)); err != nil {
+		if _, err := head.ReadFrom(io.LimitReader(r, archive.HeadSize)); err != nil {
 			return err
 		}
-		h.wasted += int64(head.Len())
+		h.Wasted += int64(head.Len())
 		if !isProgramOrArchive(head.Bytes()) {
-			return errNotArchive
+			return archive.ErrNotArchive
 		}
 	}
-	_, err := io.Copy(io.Discard, io.LimitReader(r, MaxFileSize+1))
+	_, err := io.Copy(io.Discard, io.LimitReader(r, archive.MaxFileSize+1))
 	return err
 }
 
 func isProgramOrArchive(head []byte) bool {
-	return hasPrefix(head, peMagic) || hasPrefix(head, elfMagic) ||
-		slices.ContainsFunc(formats, func(f format) bool { return f.startsFile(head) })
+	return archive.HasPrefix(head, peMagic) || archive.HasPrefix(head, elfMagic) ||
+		slices.ContainsFunc(formats, func(f archive.Format) bool { return f.StartsFile(head) })
 }
 
-func (h *host) emitCarved(s span) error {
-	size := s.end - s.start
-	h.ownBytes = true
-	if err := h.admit(1, size); err != nil {
+func (h *host) emitCarved(s archive.Span) error {
+	size := s.End - s.Start
+	h.OwnBytes = true
+	if err := h.Admit(1, size); err != nil {
 		return err
 	}
-	return h.emit(Member{Name: offsetName(s.start), Size: size, Carved: true, extract: func(consume Consumer) error {
-		return consume(h.section(s.start, size))
+	return h.Emit(archive.Member{Name: archive.OffsetName(s.Start), Size: size, Carved: true, Unpack: func(consume archive.Consumer) error {
+		return consume(h.Section(s.Start, size))
 	}})
 }
 
-func offsetName(offset int64) string { return fmt.Sprintf("@%#x", offset) }
-
 // zipByItsEnd opens a zip that no local header led to. Unpackers go by the end record, so they would open it.
 func (h *host) zipByItsEnd() error {
-	tail, err := h.content.zipTail()
-	if err != nil || !bytes.Contains(tail, zipEndMagic) {
+	tail, err := zip.Tail(h.Content)
+	if err != nil || !bytes.Contains(tail, zip.EndMagic) {
 		return err
 	}
-	at := h.content.size - int64(len(tail)-bytes.LastIndex(tail, zipEndMagic))
-	if !slices.ContainsFunc(h.left, func(s span) bool { return s.start <= at && at < s.end }) {
+	at := h.Content.Size - int64(len(tail)-bytes.LastIndex(tail, zip.EndMagic))
+	if !slices.ContainsFunc(h.left, func(s archive.Span) bool { return s.Start <= at && at < s.End }) {
 		return nil
 	}
-	if h.adopt(&format{name: "zip", read: (*archive).readZipByItsEnd}, span{0, h.content.size}) {
-		h.left, h.ownBytes = overlap(h.left, h.todo), true
+	if h.adopt(&zip.ByItsEnd, archive.Span{End: h.Content.Size}) {
+		h.left, h.OwnBytes = overlap(h.left, h.todo), true
 	}
 	return nil
 }
 
 // overlap returns what two lists of disjoint spans have in common. b is in order.
-func overlap(a, b []span) (both []span) {
+func overlap(a, b []archive.Span) (both []archive.Span) {
 	slices.SortFunc(a, byStart)
 	for len(a) > 0 && len(b) > 0 {
-		if s := (span{max(a[0].start, b[0].start), min(a[0].end, b[0].end)}); s.start < s.end {
+		if s := (archive.Span{Start: max(a[0].Start, b[0].Start), End: min(a[0].End, b[0].End)}); s.Start < s.End {
 			both = append(both, s)
 		}
-		if a[0].end < b[0].end {
+		if a[0].End < b[0].End {
 			a = a[1:]
 		} else {
 			b = b[1:]

@@ -1,3 +1,8 @@
+// Package unwrap finds the files inside a file, in memory, treating every byte as hostile.
+//
+// A format of the registry in formats.go lists the members of a file that starts with it. The bytes that this leaves
+// unaccounted for, which are all of a plain file's, are then searched for programs and archives.
+// Each format has a package in this folder, and package archive holds what their readers share.
 package unwrap
 
 import (
@@ -5,6 +10,8 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
 // An Outcome says what a file turned out to be.
@@ -30,51 +37,49 @@ type Outcome struct {
 	Err error
 }
 
-// errNotArchive is a format's finding that the file only looked like one.
-var errNotArchive = errors.New("not an archive")
-
 // Open visits the members of content in order: those that its format lists, and then those found in the rest of it.
 // visit may call Open for a member.
-func (s *Session) Open(name string, content Content, visit func(Member)) Outcome {
-	s.depth++
-	defer func() { s.depth-- }()
-	s.earned += probeShare * content.size
-	h := &host{archive: archive{Session: s, name: name, content: content, visit: visit}}
+func Open(s *archive.Session, name string, content archive.Content, visit func(archive.Member)) Outcome {
+	s.IsProgramOrArchive = isProgramOrArchive
+	s.Depth++
+	defer func() { s.Depth-- }()
+	s.Earned += probeShare * content.Size
+	h := &host{Archive: archive.Archive{Session: s, Name: name, Content: content, Visit: visit}}
 	err := h.open()
 	o := h.outcome
 	o.Err = cmp.Or(s.Context.Err(), o.Err, err)
-	o.Archive = o.Archive || h.visited || o.Err != nil
-	o.OwnBytes = o.Archive && s.Context.Err() == nil && (!h.isContainer || h.ownBytes || o.Unexplained > maxSlack)
+	o.Archive = o.Archive || h.Visited || o.Err != nil
+	o.OwnBytes = o.Archive && s.Context.Err() == nil && (!h.isContainer || h.OwnBytes || o.Unexplained > archive.MaxSlack)
 	return o
 }
 
 // A host is the state of opening one file, in which any number of archives and programs may lie.
 type host struct {
-	archive
+	archive.Archive
 	outcome     Outcome
-	isContainer bool    // it starts with an archive, which may account for all of it
-	program     program // what it starts with, if that is a program
-	todo        []span  // still to search
-	left        []span  // searched, and no member's
+	isContainer bool           // it starts with an archive, which may account for all of it
+	program     program        // what it starts with, if that is a program
+	todo        []archive.Span // still to search
+	left        []archive.Span // searched, and no member's
 	search
 }
 
 func (h *host) open() error {
-	if h.todo = h.content.unvisited; h.todo == nil {
-		head, err := h.content.window(0, headSize)
+	if h.todo = h.Content.Unvisited; h.todo == nil {
+		head, err := h.Content.Window(0, archive.HeadSize)
 		if err != nil {
 			return err
 		}
-		whole := span{0, h.content.size}
+		whole := archive.Span{End: h.Content.Size}
 		if !h.adoptFirst(head, whole) {
-			h.todo = []span{whole}
+			h.todo = []archive.Span{whole}
 		}
 	}
-	if errors.Is(h.outcome.Err, ErrLimit) {
+	if errors.Is(h.outcome.Err, archive.ErrLimit) {
 		return nil
 	}
 	if !h.isContainer {
-		h.program = h.programAt(span{0, h.content.size})
+		h.program = h.programAt(archive.Span{End: h.Content.Size})
 	}
 	if h.WrappersOnly {
 		h.left = h.todo
@@ -84,9 +89,9 @@ func (h *host) open() error {
 	return h.countUnexplained()
 }
 
-func (h *host) adoptFirst(head []byte, whole span) bool {
+func (h *host) adoptFirst(head []byte, whole archive.Span) bool {
 	for i := range formats {
-		if f := &formats[i]; f.startsFile(head) && h.adopt(f, whole) {
+		if f := &formats[i]; f.StartsFile(head) && h.adopt(f, whole) {
 			return true
 		}
 	}
@@ -95,62 +100,62 @@ func (h *host) adoptFirst(head []byte, whole span) bool {
 
 // adopt reads an archive that starts s, whose members become the host's own, and leaves the rest of s to be searched.
 // It reports false if there is no such archive.
-func (h *host) adopt(f *format, s span) bool {
-	a, err := h.readAs(f, s, h.visit)
+func (h *host) adopt(f *archive.Format, s archive.Span) bool {
+	a, err := h.readAs(f, s, h.Visit)
 	o := &h.outcome
-	if errors.Is(err, errNotArchive) {
+	if errors.Is(err, archive.ErrNotArchive) {
 		return false
 	}
-	if !a.nameless {
-		o.Format, o.Package = cmp.Or(o.Format, f.name), o.Package || a.isPackage
-		o.Packer = o.Packer || f.packer && !h.carvedFromOverlay
+	if !a.Nameless {
+		o.Format, o.Package = cmp.Or(o.Format, f.Name), o.Package || a.IsPackage
+		o.Packer = o.Packer || f.Packer && !h.carvedFromOverlay
 	}
-	if h.WrappersOnly && a.isPackage && !a.visited {
+	if h.WrappersOnly && a.IsPackage && !a.Visited {
 		return false
 	}
-	if a.declined || errors.Is(err, ErrNotOpened) {
-		o.Unopened, a.ownBytes = cmp.Or(o.Unopened, f.name), true
+	if a.Declined || errors.Is(err, archive.ErrNotOpened) {
+		o.Unopened, a.OwnBytes = cmp.Or(o.Unopened, f.Name), true
 	}
-	if !errors.Is(err, ErrNotOpened) {
+	if !errors.Is(err, archive.ErrNotOpened) {
 		o.Archive, o.Err = true, cmp.Or(o.Err, err)
 	}
-	h.visited = h.visited || a.visited
-	h.isContainer = h.isContainer || s.start == 0 && o.Archive && f.place != wholeProgram
+	h.Visited = h.Visited || a.Visited
+	h.isContainer = h.isContainer || s.Start == 0 && o.Archive && f.Place != archive.WholeProgram
 	// An archive with nothing in it must not pass as one in which nothing was found.
-	h.ownBytes = h.ownBytes || a.ownBytes || a.isPackage || a.nameless || err == nil && !a.visited || errors.Is(err, ErrDamaged)
+	h.OwnBytes = h.OwnBytes || a.OwnBytes || a.IsPackage || a.Nameless || err == nil && !a.Visited || errors.Is(err, archive.ErrDamaged)
 
-	if f.place == wholeProgram && a.end == 0 {
+	if f.Place == archive.WholeProgram && a.End == 0 {
 		h.todo = append(h.todo, s)
 		return true
 	}
-	for _, gap := range a.unaccounted(err) {
-		h.todo = append(h.todo, span{s.start + gap.start, s.start + gap.end})
+	for _, gap := range unaccounted(a, err) {
+		h.todo = append(h.todo, archive.Span{Start: s.Start + gap.Start, End: s.Start + gap.End})
 	}
-	h.archiveEnd = max(h.archiveEnd, s.start+a.end)
+	h.archiveEnd = max(h.archiveEnd, s.Start+a.End)
 	return true
 }
 
 // readAs runs a format's reader on s.
-func (h *host) readAs(f *format, s span, visit func(Member)) (*archive, error) {
-	a := &archive{Session: h.Session, name: h.name, format: f.name, content: h.content.part(s), origin: s.start, wasFound: h.chunk != nil, visit: visit}
-	err := f.read(a)
-	a.end = min(a.end, a.content.size)
+func (h *host) readAs(f *archive.Format, s archive.Span, visit func(archive.Member)) (*archive.Archive, error) {
+	a := &archive.Archive{Session: h.Session, Name: h.Name, FormatName: f.Name, Content: h.Content.Part(s), Origin: s.Start, WasFound: h.chunk != nil, Visit: visit}
+	err := f.Read(a)
+	a.End = min(a.End, a.Content.Size)
 	return a, err
 }
 
 // unaccounted lists, in order, the bytes that are no member's, given how the reading ended.
-func (a *archive) unaccounted(err error) (gaps []span) {
-	end := a.end
-	if end == 0 && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNotOpened) {
-		end = a.content.size
+func unaccounted(a *archive.Archive, err error) (gaps []archive.Span) {
+	end := a.End
+	if end == 0 && !errors.Is(err, archive.ErrDamaged) && !errors.Is(err, archive.ErrNotOpened) {
+		end = a.Content.Size
 	}
-	all := append(slices.Clone(a.gaps), span{end, a.content.size})
+	all := append(slices.Clone(a.Gaps), archive.Span{Start: end, End: a.Content.Size})
 	slices.SortFunc(all, byStart)
 	for _, s := range all {
 		switch last := len(gaps) - 1; {
-		case s.start >= s.end:
-		case last >= 0 && s.start <= gaps[last].end:
-			gaps[last].end = max(gaps[last].end, s.end)
+		case s.Start >= s.End:
+		case last >= 0 && s.Start <= gaps[last].End:
+			gaps[last].End = max(gaps[last].End, s.End)
 		default:
 			gaps = append(gaps, s)
 		}
@@ -158,36 +163,36 @@ func (a *archive) unaccounted(err error) (gaps []span) {
 	return gaps
 }
 
-func byStart(a, b span) int { return cmp.Compare(a.start, b.start) }
+func byStart(a, b archive.Span) int { return cmp.Compare(a.Start, b.Start) }
 
 // countUnexplained measures what is left of an archive, or of a PE file's overlay.
 func (h *host) countUnexplained() error {
-	var explained []span
+	var explained []archive.Span
 	if h.program.pe != nil {
 		explained = h.program.explained(h)
 	} else if !h.isContainer {
 		return nil
 	}
-	explained = append(explained, span{h.content.size, h.content.size})
+	explained = append(explained, archive.Span{Start: h.Content.Size, End: h.Content.Size})
 	for _, s := range h.left {
 		for _, e := range explained {
-			count, err := h.countData(span{s.start, min(s.end, e.start)})
+			count, err := h.countData(archive.Span{Start: s.Start, End: min(s.End, e.Start)})
 			if err != nil {
 				return err
 			}
 			h.outcome.Unexplained += count
-			h.ownBytes = h.ownBytes || count > 0 && s.start >= h.archiveEnd
-			s.start = max(s.start, e.end)
+			h.OwnBytes = h.OwnBytes || count > 0 && s.Start >= h.archiveEnd
+			s.Start = max(s.Start, e.End)
 		}
 	}
 	return nil
 }
 
 // countData counts the bytes of s that are not padding: neither blocks of one value nor, at its end, a few zeros.
-func (h *host) countData(s span) (count int64, err error) {
+func (h *host) countData(s archive.Span) (count int64, err error) {
 	const blockSize = 64
-	for at := s.start; at < s.end; at += chunkSize {
-		chunk, err := h.content.windowIn(&h.buffer, at, min(chunkSize, s.end-at))
+	for at := s.Start; at < s.End; at += chunkSize {
+		chunk, err := h.Content.WindowIn(&h.buffer, at, min(chunkSize, s.End-at))
 		if err := cmp.Or(err, h.Context.Err()); err != nil {
 			return 0, err
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/file/pe"
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
 const (
@@ -28,15 +29,15 @@ type program struct {
 }
 
 // programAt reads the headers of the program that starts room, if one does.
-func (h *host) programAt(room span) program {
+func (h *host) programAt(room archive.Span) program {
 	const headerSize = 64 // of DOS, and of 64-bit ELF
-	if room.end-room.start < headerSize {
+	if room.End-room.Start < headerSize {
 		return program{}
 	}
-	switch header := h.peek(room.start, headerSize); {
-	case hasPrefix(header, peMagic):
+	switch header := h.peek(room.Start, headerSize); {
+	case archive.HasPrefix(header, peMagic):
 		return h.peAt(room, int64(le.Uint32(header[headerSize-4:])))
-	case hasPrefix(header, elfMagic):
+	case archive.HasPrefix(header, elfMagic):
 		return h.elfAt(room, header)
 	}
 	return program{}
@@ -46,19 +47,19 @@ func (h *host) programAt(room span) program {
 var shortDOSHeader = le.AppendUint32(append([]byte(peMagic), make([]byte, 58)...), 64)
 
 // peAt parses the headers behind a DOS header of our own, so that a long stub need not be read.
-func (h *host) peAt(room span, headerAt int64) program {
+func (h *host) peAt(room archive.Span, headerAt int64) program {
 	const (
 		usualHeaders = 1024
 		// maxTrailerGap is a page, the most that a section's raw data is usually padded by.
 		maxTrailerGap = 4096
 	)
-	at := room.start + headerAt
-	if at+pe.OptionalOffset > room.end || !hasPrefix(h.peek(at, 4), "PE\x00\x00") {
+	at := room.Start + headerAt
+	if at+pe.OptionalOffset > room.End || !archive.HasPrefix(h.peek(at, 4), "PE\x00\x00") {
 		return program{}
 	}
 	parse := func(length int64) *pe.File {
-		length = min(length, room.end-at)
-		h.wasted += length
+		length = min(length, room.End-at)
+		h.Wasted += length
 		return pe.Parse(slices.Concat(shortDOSHeader, h.peek(at, length)))
 	}
 	f := parse(usualHeaders)
@@ -76,11 +77,11 @@ func (h *host) peAt(room span, headerAt int64) program {
 	for i := range p.trailers {
 		t := &p.trailers[i]
 		// The symbols' names start with their length, which lies outside what was parsed.
-		if t.Start == int64(f.PointerToSymbolTable) && room.start+t.End+4 <= room.end {
-			t.End += int64(le.Uint32(h.peek(room.start+t.End, 4)))
+		if t.Start == int64(f.PointerToSymbolTable) && room.Start+t.End+4 <= room.End {
+			t.End += int64(le.Uint32(h.peek(room.Start+t.End, 4)))
 		}
 		// A program that was stripped or unsigned may still point at what it has lost.
-		if t.Start < p.end+maxTrailerGap && room.start+t.End <= room.end {
+		if t.Start < p.end+maxTrailerGap && room.Start+t.End <= room.End {
 			p.end = max(p.end, t.End)
 		}
 	}
@@ -104,25 +105,25 @@ func (p program) isWorthCarving(room int64) bool {
 }
 
 // explained lists, in order, the parts of the PE file h that are its own.
-func (p program) explained(h *host) []span {
-	parts := []span{{0, p.imageEnd}}
+func (p program) explained(h *host) []archive.Span {
+	parts := []archive.Span{{End: p.imageEnd}}
 	for _, t := range p.trailers {
 		if t.Start != int64(p.pe.PointerToSymbolTable) {
-			t.End = h.certificateEnd(span{t.Start, min(t.End, h.content.size, t.Start+maxCertificate)})
-		} else if t.End > h.content.size {
+			t.End = h.certificateEnd(archive.Span{Start: t.Start, End: min(t.End, h.Content.Size, t.Start+maxCertificate)})
+		} else if t.End > h.Content.Size {
 			continue
 		}
-		parts = append(parts, span{t.Start, t.End})
+		parts = append(parts, archive.Span{Start: t.Start, End: t.End})
 	}
 	return parts
 }
 
 // certificateEnd returns where the signatures in a certificate table end by their own DER lengths.
 // Windows ignores bytes after them, which makes that a known hiding place.
-func (h *host) certificateEnd(table span) int64 {
+func (h *host) certificateEnd(table archive.Span) int64 {
 	const entryHeader, derSequence, alignment = 8, 0x30, 8
-	at := table.start
-	for at+entryHeader+6 <= table.end {
+	at := table.Start
+	for at+entryHeader+6 <= table.End {
 		der := h.peek(at+entryHeader, 6)
 		digits := int(der[1]) - 0x80
 		if der[0] != derSequence || digits < 1 || digits > 4 {
@@ -131,12 +132,12 @@ func (h *host) certificateEnd(table span) int64 {
 		length := int64(binary.BigEndian.Uint32(der[2:]) >> (32 - 8*digits))
 		at += (entryHeader + 2 + int64(digits) + length + alignment - 1) &^ (alignment - 1)
 	}
-	return max(table.start, min(at, table.end))
+	return max(table.Start, min(at, table.End))
 }
 
 // elfAt takes an executable or a library to end with its last segment or its section table.
 // debug/elf would read whatever sections a hostile header lists.
-func (h *host) elfAt(room span, header []byte) program {
+func (h *host) elfAt(room archive.Span, header []byte) program {
 	const maxSegments = 128
 	order := map[elf.Data]binary.ByteOrder{elf.ELFDATA2LSB: le, elf.ELFDATA2MSB: binary.BigEndian}[elf.Data(header[elf.EI_DATA])]
 	class := elf.Class(header[elf.EI_CLASS])
@@ -148,20 +149,20 @@ func (h *host) elfAt(room span, header []byte) program {
 	word := func(b []byte) int64 { return int64(order.Uint32(b)) }
 	if class == elf.ELFCLASS64 {
 		width, segmentSize = 8, 56
-		word = func(b []byte) int64 { return claimed(order.Uint64(b)) }
+		word = func(b []byte) int64 { return archive.Claimed(order.Uint64(b)) }
 	}
 	half := func(i int) int64 { return int64(order.Uint16(header[30+3*width+2*i:])) }
 	kind, segmentsAt, sectionsAt := elf.Type(order.Uint16(header[16:])), word(header[24+width:]), word(header[24+2*width:])
 	segments, sectionsEnd := half(1), sectionsAt+half(2)*half(3)
 	if kind != elf.ET_EXEC && kind != elf.ET_DYN || half(0) != segmentSize || segments == 0 || segments > maxSegments ||
-		room.start+segmentsAt+segments*segmentSize > room.end {
+		room.Start+segmentsAt+segments*segmentSize > room.End {
 		return program{}
 	}
 	end := segmentsAt + segments*segmentSize
-	for entry := range slices.Chunk(h.peek(room.start+segmentsAt, segments*segmentSize), int(segmentSize)) {
+	for entry := range slices.Chunk(h.peek(room.Start+segmentsAt, segments*segmentSize), int(segmentSize)) {
 		end = max(end, word(entry[width:])+word(entry[4*width:]))
 	}
-	if room.start+sectionsEnd <= room.end {
+	if room.Start+sectionsEnd <= room.End {
 		end = max(end, sectionsEnd)
 	}
 	return program{imageEnd: end, end: end}

@@ -1,0 +1,155 @@
+package archive
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"slices"
+)
+
+// An Extent is a run of bytes in an archive.
+type Extent struct{ Start, Length int64 }
+
+func (e Extent) End() int64 { return e.Start + e.Length }
+
+// Extents are the pieces of a file that is stored as it is, in their order in that file.
+type Extents []Extent
+
+// With appends a piece, as part of the last one if it follows that.
+func (es Extents) With(e Extent) Extents {
+	if last := len(es) - 1; last >= 0 && es[last].End() == e.Start {
+		es[last].Length += e.Length
+		return es
+	}
+	return append(es, e)
+}
+
+func (es Extents) Size() (size int64) {
+	for _, e := range es {
+		size += e.Length
+	}
+	return size
+}
+
+// Cut returns the pieces that hold the file's bytes from one offset up to another.
+func (es Extents) Cut(from, to int64) (part Extents) {
+	for _, e := range es {
+		if first, last := max(from, 0), min(to, e.Length); first < last {
+			part = append(part, Extent{e.Start + first, last - first})
+		}
+		from, to = from-e.Length, to-e.Length
+	}
+	return part
+}
+
+// Holds reports whether all the pieces are within the archive.
+func (a *Archive) Holds(es ...Extent) bool {
+	return !slices.ContainsFunc(es, func(e Extent) bool { return e.Length > 0 && e.End() > a.Content.Size })
+}
+
+func (a *Archive) ExtentReader(es Extents) io.Reader {
+	var done int64 // of es[0]
+	return ReaderFunc(func(p []byte) (int, error) {
+		for len(es) > 0 && done == es[0].Length {
+			es, done = es[1:], 0
+		}
+		if len(es) == 0 {
+			return 0, io.EOF
+		}
+		p = p[:min(int64(len(p)), es[0].Length-done)]
+		n, err := a.ReadAt(p, es[0].Start+done)
+		if done += int64(n); n == len(p) {
+			return n, nil
+		}
+		return n, Unexpected(err)
+	})
+}
+
+// LoadExtents reads part of an archive's index.
+func (a *Archive) LoadExtents(es ...Extent) ([]byte, error) {
+	size := Extents(es).Size()
+	switch {
+	case !a.Holds(es...):
+		return nil, ErrTruncated
+	case size > MaxIndexSize:
+		return nil, ErrIndexSize
+	}
+	data := make([]byte, size)
+	_, err := io.ReadFull(a.ExtentReader(es), data)
+	return data, err
+}
+
+// A StoredFile is a member that needs no decoding, or the cause for which it cannot be had.
+type StoredFile struct {
+	Name    string
+	Pieces  Extents
+	Err     error
+	IsAside bool // as in Member
+}
+
+// EmitStoredFiles visits all the files, or none if together they are past a limit.
+func (a *Archive) EmitStoredFiles(files []StoredFile) error {
+	var expansion int64
+	for i, f := range files {
+		if f.Err == nil && !a.Holds(f.Pieces...) {
+			files[i].Err = ErrTruncated
+		} else if size := f.Pieces.Size(); f.Err == nil && size <= MaxFileSize {
+			expansion += size
+		}
+	}
+	if err := a.Admit(len(files), expansion); err != nil {
+		return err
+	}
+	for _, f := range files {
+		err := a.Emit(Member{Name: f.Name, Size: f.Pieces.Size(), IsAside: f.IsAside, Unpack: func(consume Consumer) error {
+			if f.Err != nil {
+				return f.Err
+			}
+			return consume(a.ExtentReader(f.Pieces))
+		}})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// NoteGaps notes what lies before a.end and outside covered, unless it is padding. It returns the bytes there that are not zero.
+func (a *Archive) NoteGaps(covered Extents) (total int64, err error) {
+	slices.SortFunc(covered, func(x, y Extent) int { return cmp.Compare(x.Start, y.Start) })
+	chunk := make([]byte, min(a.End, 32<<10))
+	var at int64
+	for _, next := range append(covered, Extent{Start: a.End}) {
+		from, slack := at, int64(0)
+		for stop := min(next.Start, a.End); at < stop; {
+			part := chunk[:min(int64(len(chunk)), stop-at)]
+			if n, err := a.ReadAt(part, at); n < len(part) {
+				return total, Unexpected(err)
+			}
+			slack += int64(len(part) - bytes.Count(part, []byte{0}))
+			at += int64(len(part))
+		}
+		if slack > MaxSlack {
+			a.NoteGap(from, at)
+		}
+		total, at = total+slack, max(at, next.End())
+	}
+	return total, nil
+}
+
+// ChunkReader reads what next returns, up to its first error. A chunk need only last until the next call.
+func ChunkReader(next func() ([]byte, error)) io.Reader {
+	var chunk []byte
+	var err error
+	return ReaderFunc(func(p []byte) (int, error) {
+		for len(chunk) == 0 {
+			if err != nil {
+				return 0, err
+			}
+			chunk, err = next()
+		}
+		n := copy(p, chunk)
+		chunk = chunk[n:]
+		return n, nil
+	})
+}

@@ -1,0 +1,113 @@
+package archive
+
+import (
+	"bufio"
+	"hash/crc32"
+	"io"
+)
+
+// ExactReader reads the next left bytes of r, which must be there, and calls verify before it reports their end.
+type ExactReader struct {
+	R      io.Reader
+	Left   int64
+	Verify func(crc uint32) error
+	crc    uint32
+}
+
+func (e *ExactReader) Read(p []byte) (int, error) {
+	if e.Left == 0 {
+		if err := e.Verify(e.crc); err != nil {
+			return 0, err
+		}
+		return 0, io.EOF
+	}
+	n, err := e.R.Read(p[:min(int64(len(p)), e.Left)])
+	e.Left -= int64(n)
+	e.crc = crc32.Update(e.crc, crc32.IEEETable, p[:n])
+	if e.Left == 0 {
+		return n, nil
+	}
+	return n, Unexpected(err)
+}
+
+// Meter counts what it reads toward MaxExpansion, for formats that do not say beforehand how much they hold.
+// Its first error is final.
+type Meter struct {
+	Session *Session
+	R       io.Reader
+	Count   int64
+	Err     error
+}
+
+func (m *Meter) Read(p []byte) (int, error) {
+	if m.Err != nil {
+		return 0, m.Err
+	}
+	n, err := m.R.Read(p)
+	m.Count += int64(n)
+	m.Err = AsDamage(err)
+	if err := m.Session.Admit(0, int64(n)); err != nil {
+		n, m.Err = 0, err
+	}
+	return n, m.Err
+}
+
+// An Input reads an archive through a buffer, and knows its position.
+type Input struct {
+	*bufio.Reader
+	File *io.SectionReader
+}
+
+func (a *Archive) Input() Input {
+	size := int64(32 << 10)
+	if a.Probing { // most end within a few bytes
+		size = 4 << 10
+	}
+	file := a.Section(0, a.Content.Size)
+	return Input{bufio.NewReaderSize(file, int(max(min(size, a.Content.Size), 2<<10))), file}
+}
+
+func (in Input) Position() int64 {
+	offset, _ := in.File.Seek(0, io.SeekCurrent) // cannot fail
+	return offset - int64(in.Buffered())
+}
+
+// MoveTo may go past the end.
+func (in Input) MoveTo(offset int64) {
+	if ahead := offset - in.Position(); ahead >= 0 && ahead <= int64(in.Buffered()) {
+		_, _ = in.Discard(int(ahead)) // they are there
+		return
+	}
+	_, _ = in.File.Seek(offset, io.SeekStart) // fails only before the start
+	in.Reset(in.File)
+}
+
+// Take reads the next n bytes, up to 2 KiB. They last until the next read.
+func (in Input) Take(n int) ([]byte, error) {
+	b, err := in.Peek(n)
+	_, _ = in.Discard(len(b)) // they are there
+	return b, Unexpected(err)
+}
+
+// ReaderFunc makes a reader of a function.
+type ReaderFunc func([]byte) (int, error)
+
+func (f ReaderFunc) Read(p []byte) (int, error) { return f(p) }
+
+// OnlyZeros reads r to its end or its first byte that is not padding.
+func OnlyZeros(r io.Reader) (bool, error) {
+	var chunk [4096]byte
+	for {
+		n, err := r.Read(chunk[:])
+		for _, b := range chunk[:n] {
+			if b != 0 {
+				return false, nil
+			}
+		}
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
+			return true, nil
+		} else if err != nil {
+			return false, err
+		}
+	}
+}

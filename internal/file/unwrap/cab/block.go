@@ -1,0 +1,90 @@
+package cab
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/klauspost/compress/flate"
+
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
+)
+
+// mszipHistory is how far back a block may refer into those before it, from [MS-MCI].
+const mszipHistory = 32 << 10
+
+var errCABBlock = fmt.Errorf("%w: a block does not hold what its header says", archive.ErrDamaged)
+
+// A cabDecoder unpacks one folder at a time.
+type cabDecoder struct {
+	*cabinet
+	packed   []byte
+	window   []byte // the history, and then the last block
+	inflater io.ReadCloser
+}
+
+func (d *cabDecoder) open(f *cabFolder) io.Reader {
+	d.window = d.window[:0]
+	blocks := d.ExtentReader(archive.Extents{f.packed})
+	return archive.ChunkReader(func() ([]byte, error) {
+		data, size, err := d.readBlock(blocks)
+		switch {
+		case err != nil:
+			return nil, archive.Unexpected(err)
+		case f.method == cabMSZIP:
+			return d.inflate(data, size)
+		case len(data) != size:
+			return nil, errCABBlock
+		}
+		return data, nil
+	})
+}
+
+func (d *cabDecoder) readBlock(blocks io.Reader) (data []byte, size int, err error) {
+	header := make([]byte, cabBlockHeader+d.blockReserve)
+	if _, err := io.ReadFull(blocks, header); err != nil {
+		return nil, 0, err
+	}
+	length := int(le.Uint16(header[4:]))
+	d.packed = slices.Grow(d.packed[:0], length)[:length]
+	if _, err := io.ReadFull(blocks, d.packed); err != nil {
+		return nil, 0, err
+	}
+	// The specification sums the reserve area too, and libmspack does not. Zero stands for no checksum.
+	stated, sum := le.Uint32(header), cabChecksum(d.packed)
+	if stated != 0 && stated != sum^cabChecksum(header[4:]) && stated != sum^cabChecksum(header[4:cabBlockHeader]) {
+		return nil, 0, archive.ErrChecksum
+	}
+	return d.packed, int(le.Uint16(header[6:])), nil
+}
+
+// cabChecksum is the exclusive or of little-endian words, with the bytes left over as one big-endian number.
+func cabChecksum(b []byte) uint32 {
+	var sum, rest uint32
+	for ; len(b) >= 4; b = b[4:] {
+		sum ^= le.Uint32(b)
+	}
+	for _, c := range b {
+		rest = rest<<8 | uint32(c)
+	}
+	return sum ^ rest
+}
+
+func (d *cabDecoder) inflate(block []byte, size int) ([]byte, error) {
+	deflated, ok := bytes.CutPrefix(block, []byte("CK"))
+	if !ok {
+		return nil, errCABBlock
+	}
+	history := d.window[:copy(d.window, d.window[max(len(d.window)-mszipHistory, 0):])]
+	if d.inflater == nil {
+		d.inflater = flate.NewReaderDict(bytes.NewReader(deflated), history)
+	} else if err := d.inflater.(flate.Resetter).Reset(bytes.NewReader(deflated), history); err != nil {
+		return nil, archive.AsDamage(err)
+	}
+	d.window = slices.Grow(history, size)[:len(history)+size]
+	if _, err := io.ReadFull(d.inflater, d.window[len(history):]); err != nil {
+		return nil, archive.Unexpected(err)
+	}
+	return d.window[len(history):], nil
+}

@@ -1,0 +1,296 @@
+// Package cab reads Microsoft's cabinets.
+package cab
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
+)
+
+var le = binary.LittleEndian
+
+// Format is the registry's entry for CAB.
+var Format = archive.Format{Name: "CAB", Is: isCAB, Read: readCAB, Magic: "MSCF"}
+
+// From [MS-CAB].
+const (
+	cabHeaderSize, cabFolderSize, cabFileSize, cabBlockHeader = 36, 8, 16, 8
+
+	cabHasPrevious, cabHasNext, cabHasReserve = 1, 2, 4
+
+	cabStored, cabMSZIP, cabQuantum, cabLZX = 0, 1, 2, 3
+
+	// In place of a folder's index, these say that a file is partly in another cabinet.
+	cabFromPrevious, cabToNext = 0xfffd, 0xfffe
+)
+
+var (
+	errSplitCAB  = fmt.Errorf("%w: one cabinet of a split set, which is not joined", archive.ErrDamaged)
+	errCABFolder = fmt.Errorf("%w: the member is in a folder that the cabinet does not have", archive.ErrDamaged)
+)
+
+// isCAB checks the signature and the only version that there is, 1.3.
+func isCAB(head []byte) bool {
+	return len(head) >= cabHeaderSize && bytes.HasPrefix(head, []byte("MSCF")) && head[24] == 3 && head[25] == 1
+}
+
+type cabinet struct {
+	*archive.Archive
+	folders      []*cabFolder
+	strays       []archive.StoredFile // the files that no folder here holds whole
+	blockReserve int
+	covered      archive.Extents
+}
+
+// A cabFolder is a run of blocks that unpack to one stream, of which each file is a part.
+type cabFolder struct {
+	packed    archive.Extent
+	blocks    int
+	method    uint16
+	continued bool // its first blocks are in the previous cabinet
+	size      int64
+	files     []cabFile
+}
+
+type cabFile struct {
+	name string
+	archive.Extent
+	err error
+}
+
+func readCAB(a *archive.Archive) error {
+	head, err := a.LoadExtents(archive.Extent{Length: cabHeaderSize})
+	if err != nil {
+		return err
+	}
+	c := &cabinet{Archive: a}
+	if err := c.readIndex(head); err != nil {
+		return err
+	}
+	damage := c.measureFolders()
+	if le.Uint16(head[30:])&(cabHasPrevious|cabHasNext) != 0 {
+		damage = errSplitCAB
+	}
+	var readable []*cabFolder
+	var notOpened error
+	members, expansion := 0, int64(0)
+	for _, f := range c.folders {
+		if err := f.refusal(); err != nil {
+			notOpened = err
+			continue
+		}
+		f.arrange()
+		readable = append(readable, f)
+		members, expansion = members+len(f.files), expansion+f.size
+	}
+	if err := a.Admit(members, expansion); err != nil {
+		return err
+	}
+	decoder := cabDecoder{cabinet: c}
+	for _, f := range readable {
+		if err := c.folderMembers(f, decoder.open(f)); err != nil {
+			return err
+		}
+	}
+	if err := a.EmitStoredFiles(c.strays); err != nil {
+		return err
+	}
+	_, err = a.NoteGaps(c.covered)
+	return cmp.Or(err, damage, notOpened)
+}
+
+// cabIndex reads a cabinet's header and tables. Its first error is final.
+type cabIndex struct {
+	r   *bufio.Reader
+	at  int64
+	err error
+}
+
+func (x *cabIndex) next(n int) []byte {
+	b := make([]byte, n)
+	if x.err == nil {
+		_, x.err = io.ReadFull(x.r, b)
+	}
+	x.at += int64(n)
+	return b
+}
+
+func (x *cabIndex) name() string {
+	if x.err != nil {
+		return ""
+	}
+	var b []byte
+	if b, x.err = x.r.ReadSlice(0); errors.Is(x.err, bufio.ErrBufferFull) {
+		x.err = errors.New("a name has no end")
+	}
+	if x.at += int64(len(b)); x.at > archive.MaxIndexSize {
+		x.err = archive.ErrIndexSize
+	}
+	return archive.ForwardSlashes(archive.NarrowName(b))
+}
+
+func (c *cabinet) indexAt(start int64) *cabIndex {
+	return &cabIndex{r: bufio.NewReaderSize(c.Section(start, max(c.Content.Size-start, 0)), archive.MaxNameLength)}
+}
+
+func (c *cabinet) readIndex(head []byte) error {
+	filesAt, folders, files, flags := int64(le.Uint32(head[16:])), le.Uint16(head[26:]), le.Uint16(head[28:]), le.Uint16(head[30:])
+	if folders == 0 || filesAt < cabHeaderSize+cabFolderSize*int64(folders) {
+		return archive.ErrNotArchive
+	}
+	x := c.indexAt(0)
+	x.next(cabHeaderSize)
+	folderReserve := 0
+	if flags&cabHasReserve != 0 {
+		sizes := x.next(4)
+		folderReserve, c.blockReserve = int(sizes[2]), int(sizes[3])
+		if reserve := x.next(int(le.Uint16(sizes))); len(reserve)-bytes.Count(reserve, []byte{0}) > archive.MaxSlack {
+			c.NoteGap(cabHeaderSize, x.at)
+		}
+	}
+	for _, neighbour := range []uint16{cabHasPrevious, cabHasNext} {
+		if flags&neighbour != 0 {
+			x.name() // of the cabinet
+			x.name() // of its disk
+		}
+	}
+	for i := uint16(0); i < folders && x.err == nil; i++ {
+		b := x.next(cabFolderSize + folderReserve)
+		c.folders = append(c.folders, &cabFolder{
+			packed: archive.Extent{Start: int64(le.Uint32(b))}, blocks: int(le.Uint16(b[4:])), method: le.Uint16(b[6:]) & 0xf,
+		})
+	}
+	if x.err != nil {
+		return archive.Unexpected(x.err)
+	}
+	c.NoteSlack(int64(folderReserve) * int64(folders))
+	c.covered = archive.Extents{{Length: x.at}}
+
+	x = c.indexAt(filesAt)
+	for i := uint16(0); i < files && x.err == nil; i++ {
+		b := x.next(cabFileSize)
+		file := cabFile{name: x.name(), Extent: archive.Extent{Start: int64(le.Uint32(b[4:])), Length: int64(le.Uint32(b))}}
+		switch folder := le.Uint16(b[8:]); {
+		case folder >= cabFromPrevious:
+			c.folders[0].continued = c.folders[0].continued || folder != cabToNext
+			c.strays = append(c.strays, archive.StoredFile{Name: file.name, Err: errSplitCAB})
+		case folder >= folders:
+			c.strays = append(c.strays, archive.StoredFile{Name: file.name, Err: errCABFolder})
+		default:
+			c.folders[folder].files = append(c.folders[folder].files, file)
+		}
+	}
+	c.covered = append(c.covered, archive.Extent{Start: filesAt, Length: x.at})
+	c.End = min(filesAt+x.at, c.Content.Size)
+	return archive.Unexpected(x.err)
+}
+
+// measureFolders follows each folder's blocks as far as they are there. No block is read twice: folders cannot share one.
+func (c *cabinet) measureFolders() (damage error) {
+	slices.SortStableFunc(c.folders, func(x, y *cabFolder) int { return cmp.Compare(x.packed.Start, y.packed.Start) })
+	var reached int64
+	for _, f := range c.folders {
+		if f.packed.Start < reached && f.blocks > 0 {
+			f.blocks, damage = 0, archive.ErrOverlap
+		}
+		for i := range f.blocks {
+			header, err := c.LoadExtents(archive.Extent{Start: f.packed.End(), Length: cabBlockHeader})
+			block := archive.Extent{Start: f.packed.End()}
+			if err == nil {
+				block.Length = int64(cabBlockHeader + c.blockReserve + int(le.Uint16(header[4:])))
+			}
+			if err != nil || !c.Holds(block) {
+				f.blocks, damage = i, cmp.Or(err, archive.ErrTruncated)
+				c.End = c.Content.Size
+				break
+			}
+			f.packed.Length += block.Length
+			f.size += int64(le.Uint16(header[6:]))
+		}
+		if f.blocks > 0 {
+			reached = f.packed.End()
+			c.covered, c.End = append(c.covered, f.packed), max(c.End, reached)
+			c.NoteSlack(int64(c.blockReserve) * int64(f.blocks))
+		}
+	}
+	return damage
+}
+
+func (f *cabFolder) refusal() error {
+	switch f.method {
+	case cabStored, cabMSZIP:
+		return nil
+	case cabQuantum:
+		return fmt.Errorf("%w: CAB with Quantum", archive.ErrNotOpened)
+	case cabLZX:
+		return fmt.Errorf("%w: CAB with LZX", archive.ErrNotOpened)
+	}
+	return fmt.Errorf("%w: CAB with method %d", archive.ErrNotOpened, f.method)
+}
+
+// arrange puts the files in an order that one pass can serve, and makes a file of what lies between them.
+// A file with the very same bytes as another, which is how WiX stores a copy, is passed over as a link is.
+func (f *cabFolder) arrange() {
+	slices.SortStableFunc(f.files, func(x, y cabFile) int {
+		return cmp.Or(cmp.Compare(x.Start, y.Start), cmp.Compare(y.Length, x.Length))
+	})
+	var arranged []cabFile
+	var last archive.Extent
+	reach := func(offset int64) {
+		if gap := (archive.Extent{Start: last.End(), Length: offset - last.End()}); gap.Length > archive.MaxSlack && !f.continued {
+			arranged = append(arranged, cabFile{name: fmt.Sprintf("@%#x", gap.Start), Extent: gap})
+		}
+	}
+	for _, file := range f.files {
+		switch {
+		case file.Length == 0:
+		case file.Extent == last:
+			continue
+		case f.continued:
+			file.err = errSplitCAB
+		case file.End() > f.size:
+			file.err = archive.ErrTruncated
+		case file.Start < last.End():
+			file.err = archive.ErrOverlap
+		default:
+			reach(file.Start)
+			last = file.Extent
+		}
+		arranged = append(arranged, file)
+	}
+	reach(f.size)
+	f.files = arranged
+}
+
+func (c *cabinet) folderMembers(f *cabFolder, unpacked io.Reader) error {
+	var at int64
+	stream := archive.ReaderFunc(func(p []byte) (int, error) {
+		n, err := unpacked.Read(p)
+		at += int64(n)
+		return n, err
+	})
+	for _, file := range f.files {
+		err := c.Emit(archive.Member{Name: file.name, Size: file.Length, Unpack: func(consume archive.Consumer) error {
+			if file.err != nil {
+				return file.err
+			}
+			if file.Length > 0 {
+				if _, err := io.CopyN(io.Discard, stream, file.Start-at); err != nil {
+					return archive.Unexpected(err)
+				}
+			}
+			return consume(&archive.ExactReader{R: stream, Left: file.Length, Verify: func(uint32) error { return nil }})
+		}})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,6 @@
+package unwrap
+
+const ProbeAllowance = probeAllowance
+const ProbeShare = probeShare
+
+var Formats = &formats

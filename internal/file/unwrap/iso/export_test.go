@@ -1,0 +1,5 @@
+package iso
+
+const RecordHeader = isoRecordHeader
+const Sector = isoSector
+const FirstDescriptor = isoFirstDescriptor

@@ -1,0 +1,4 @@
+package mail
+
+const MaxMultipartDepth = maxMultipartDepth
+const TNEFMagic = tnefMagic

@@ -1,0 +1,186 @@
+package mail_test
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"mime/quotedprintable"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
+	"github.com/malgrain/malgrain/internal/file/unwrap/mail"
+	"github.com/malgrain/malgrain/internal/testkit/testwrap"
+)
+
+var le = binary.LittleEndian
+
+func TestMailFromMpack(t *testing.T) {
+	files := testwrap.Files{"tool.exe": testwrap.Turnip}
+	testwrap.Open(t, testwrap.ToolOutput(t, files, "mpack", "-s", "Hello", "-o", "../out", "tool.exe")).IsExactly(t, files)
+	piece := testwrap.ToolOutput(t, files, "sh", "-c", "mpack -s Hello -m 50000 -o piece tool.exe && mv piece.02 ../out")
+	testwrap.Open(t, piece).LeftClosed(t, "mail")
+}
+
+func TestMailFromPython(t *testing.T) {
+	const script = `
+import binascii, mailbox, sys
+from email import policy
+from email.message import EmailMessage
+tool = open("tool.exe", "rb").read()
+def mail(text):
+    m = EmailMessage()
+    m["From"], m["Subject"] = "a@example.com", "Hello"
+    m.set_content(text)
+    return m
+m = mail("Hello\nFrom here on\n")
+m.add_alternative("<p>Hello</p>", subtype="html")
+m.add_attachment(tool, "application", "octet-stream", filename="счёт " * 12 + ".exe")
+if sys.argv[1] == "forwarded":
+    inner, m = m, mail("See this")
+    m.add_attachment(inner)
+if sys.argv[1] == "mbox":
+    box = mailbox.mbox("../out")
+    box.add(mail("First"))
+    box.add(m)
+    box.close()
+    sys.exit()
+if sys.argv[1] == "uuencoded":
+    lines = b"".join(binascii.b2a_uu(tool[i:i+45]) for i in range(0, len(tool), 45))
+    m = mail("Hello\nbegin 644 " + "счёт " * 12 + ".exe\n" + lines.decode() + " \nend\n")
+    m.set_content(m.get_content(), cte="8bit")
+open("../out", "wb").write(m.as_bytes(policy=policy.SMTP if sys.argv[1] == "CRLF" else policy.default))`
+	for kind, folder := range map[string]string{"LF": "", "CRLF": "", "uuencoded": "", "forwarded": "part-2.eml!/", "mbox": "2.eml!/"} {
+		t.Run(kind, func(t *testing.T) {
+			v := testwrap.Open(t, testwrap.ToolOutput(t, testwrap.Files{"tool.exe": testwrap.Turnip}, "python3", "-c", script, kind))
+			v.Has(t, testwrap.Files{folder + strings.Repeat("счёт ", 12) + ".exe": testwrap.Turnip})
+			if !bytes.HasPrefix(v.Files[folder+"part-1.txt"], []byte("Hello")) || v.OwnBytes || v.Err != nil {
+				t.Errorf("%+v with the body %q", v.Outcome, v.Files[folder+"part-1.txt"])
+			}
+		})
+	}
+}
+
+func base64Lines(data []byte) string {
+	lines := slices.Collect(slices.Chunk([]byte(base64.StdEncoding.EncodeToString(data)), 76))
+	return string(bytes.Join(lines, []byte("\n")))
+}
+
+var cleanMail = `From: a@example.com
+MIME-Version: 1.0
+Content-Type: multipart/mixed; boundary="=_b"
+
+--=_b
+Content-Type: application/octet-stream
+Content-Disposition: attachment; filename="tool.exe"
+Content-Transfer-Encoding: base64
+
+` + base64Lines(testwrap.SmallTurnip[:1499]) + "\n--=_b--\n"
+
+func TestMalformedMail(t *testing.T) {
+	const disposition = `Content-Disposition: attachment; filename="tool.exe"`
+	for _, c := range []struct{ what, old, new, name string }{
+		{"clean", "", "", "tool.exe"},
+		{"CRLF", "\n", "\r\n", "tool.exe"},
+		{"mixed line breaks", "\n--", "\r\n--", "tool.exe"},
+		{"byte order mark", "From:", "\xef\xbb\xbf\r\nFrom:", "tool.exe"},
+		{"no sender", "From: a@example.com\nMIME-Version: 1.0\n", "", "tool.exe"},
+		{"long header", "From:", strings.Repeat("X-Spam-Report: nothing\n", 2000) + "From:", "tool.exe"},
+		{"stray line", "MIME-", "not a field\nMIME-", "tool.exe"},
+		{"space before colon", "Encoding:", "Encoding :", "tool.exe"},
+		{"bare boundary", `"=_b"`, "=_b", "tool.exe"},
+		{"boundary twice", `; boundary="=_b"`, ";\n\tBOUNDARY = \"=_b\"; boundary=x;", "tool.exe"},
+		{"space after boundary", "--=_b\n", "--=_b \t\n", "tool.exe"},
+		{"no blank line", "base64\n\n", "base64\n", "tool.exe"},
+		{"comment", "base64\n", "(yes) BASE64;\n", "tool.exe"},
+		{"no padding", "=\n--", "\n--", "tool.exe"},
+		{"junk in base64", "\nTV", "\n*T !V", "tool.exe"},
+		{"unknown charset", "application/octet-stream", "text/plain; charset=x-none", "tool.exe"},
+		{"bare name", `"tool.exe"`, "my tool.exe", "my tool.exe"},
+		{"name in type", "\n" + disposition, "; name=other.exe", "other.exe"},
+		{"no name", "\n" + disposition, "", "part-1"},
+		{"RFC 2047", "tool.exe", "=?koi8-r?B?096j1A==?=\n =?x-none?Q?=2Eexe?=", "счёт.exe"},
+		{"RFC 2231", `filename="tool.exe"`, "filename*1=.exe; filename*0*=iso-8859-1'fr'caf%E9", "café.exe"},
+	} {
+		t.Run(c.what, func(t *testing.T) {
+			if !strings.Contains(cleanMail, c.old) {
+				t.Fatal("nothing to replace")
+			}
+			testwrap.Open(t, []byte(strings.ReplaceAll(cleanMail, c.old, c.new))).IsExactly(t, testwrap.Files{c.name: testwrap.SmallTurnip[:1499]})
+		})
+	}
+}
+
+func TestMailHidesNothing(t *testing.T) {
+	testwrap.Open(t, append([]byte(cleanMail), testwrap.Turnip...)).Has(t, testwrap.Files{"epilogue": testwrap.Turnip})
+	for what, mail := range map[string]string{
+		"cut short":        strings.TrimSuffix(cleanMail, "--=_b--\n"),
+		"bytes in a field": "X-Data: \x00\x01\n" + cleanMail,
+		"bytes in base64":  strings.Replace(cleanMail, "\nTV", "\n"+strings.Repeat("\x90", 300)+"TV", 1),
+		"two encodings":    strings.Replace(cleanMail, "base64\n", "base64\nContent-Transfer-Encoding: 7bit\n", 1),
+	} {
+		v := testwrap.Open(t, []byte(mail))
+		if v.Has(t, testwrap.Files{"tool.exe": testwrap.SmallTurnip[:1499]}); !v.OwnBytes {
+			t.Errorf("%s: the mail is not judged itself", what)
+		}
+	}
+}
+
+func TestMailDepth(t *testing.T) {
+	var nested []byte
+	for i := range mail.MaxMultipartDepth + 1 {
+		nested = fmt.Appendf(nested, "Content-Type: multipart/mixed; boundary=%d\n\n--%[1]d\n", i)
+	}
+	testwrap.WantCause(t, testwrap.Open(t, nested).Err, archive.ErrLimit, "levels of parts")
+}
+
+func TestTextIsNotMail(t *testing.T) {
+	for _, text := range []string{
+		"To: Bob\nFrom: Alice\nDate: Monday\nSubject: Lunch\n\nAt noon.\n",
+		"From here on, all is well.\nNote: really.\n",
+		"HTTP/1.1 200 OK\r\nMIME-Version: 1.0\r\nContent-Type: text/html\r\n\r\n<p>",
+		"Host: example.com\nDate: Mon\nContent-Type: multipart/form-data; boundary=x\n\n--x\n",
+		"const mail = `\n" + cleanMail + "`\n",
+		"Package: tool\nMaintainer: a@example.com\nDate: Monday\n\n",
+		strings.Repeat("INFO: mail from: a@example.com\n", 3000),
+	} {
+		if v := testwrap.Open(t, []byte(text)); v.Archive {
+			t.Errorf("taken for a mail: %.60q", text)
+		}
+	}
+}
+
+func TestTransferEncodings(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		data := rapid.SliceOf(rapid.Byte()).Draw(r, "data")
+		half := rapid.IntRange(0, len(data)).Draw(r, "half")
+		var quoted strings.Builder
+		w := quotedprintable.NewWriter(&quoted)
+		w.Binary = true
+		_, _ = w.Write(data)
+		_ = w.Close()
+		for encoding, body := range map[string]string{
+			"binary": string(data), "quoted-printable": quoted.String(), "base64": base64Lines(data[:half]) + base64Lines(data[half:]),
+		} {
+			mail := "Content-Type: multipart/mixed; boundary=boundary\r\n\r\n--boundary\r\nContent-Type: a/b; name=a\r\n" +
+				"Content-Transfer-Encoding: " + encoding + "\r\n\r\n" + body + "\r\n--boundary--"
+			testwrap.Open(t, []byte(mail)).IsExactly(t, testwrap.Files{"a": data})
+		}
+	})
+}
+
+func TestDeclaredUuencoding(t *testing.T) {
+	const mail = "MIME-Version: 1.0\nContent-Type: a/b; name=cat\nContent-Transfer-Encoding: x-uuencode\n\nbegin 644 x\n#0V%T\n`\nend\n"
+	testwrap.Open(t, []byte(mail)).IsExactly(t, testwrap.Files{"cat": []byte("Cat")})
+}
+
+func FuzzMail(f *testing.F) {
+	short := strings.Replace(cleanMail, base64Lines(testwrap.SmallTurnip[:1499]), "QQ==", 1)
+	testwrap.Fuzz(f, nil, []byte(short), []byte("From a\n"+short+"\nFrom b\n"+short),
+		[]byte("From: a@b\nContent-Type: a/b; name*0*=utf-8''%41; name*1=\"=?a?Q?b?=\"\n\nbegin 644 x\n#0V%T\nend\n"),
+		[]byte("From: a@b\nContent-Transfer-Encoding: quoted-printable\n\n=41=\nb"))
+}

@@ -1,0 +1,3 @@
+package ole
+
+const CompoundEntrySize = compoundEntrySize

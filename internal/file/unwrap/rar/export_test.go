@@ -1,0 +1,3 @@
+package rar
+
+const RAR5Magic = rar5Magic

@@ -1,0 +1,391 @@
+package sevenzip
+
+import (
+	"fmt"
+	"slices"
+	"unicode/utf16"
+
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
+)
+
+// The 7z header is parsed here, after 7-Zip's DOC/7zFormat.txt, because package sevenzip allocates whatever a header
+// claims, which ends the process, and takes quadratic time over archives that are not solid.
+
+// Property IDs.
+const (
+	idEnd               = 0x00
+	idHeader            = 0x01
+	idArchiveProperties = 0x02
+	idMainStreams       = 0x04
+	idFiles             = 0x05
+	idPackInfo          = 0x06
+	idUnpackInfo        = 0x07
+	idSubStreams        = 0x08
+	idSize              = 0x09
+	idCRC               = 0x0a
+	idFolder            = 0x0b
+	idUnpackSize        = 0x0c
+	idStreamCount       = 0x0d
+	idEmptyStream       = 0x0e
+	idEmptyFile         = 0x0f
+	idName              = 0x11
+	idCreated           = 0x12
+	idAccessed          = 0x13
+	idModified          = 0x14
+	idAttributes        = 0x15
+	idEncodedHeader     = 0x17
+)
+
+// Bits of a coder's first byte.
+const (
+	coderIDLength      = 0x0f
+	coderIsComplex     = 0x10
+	coderHasProperties = 0x20
+)
+
+const (
+	maxCoders      = 8 // in one block: BCJ2, three compressors and four ciphers
+	maxCoderInputs = 4
+)
+
+type sevenZipIndex struct {
+	blocks  []*block
+	files   []sevenZipFile // without folders and links
+	skipped int64          // bytes of the header that mean nothing here
+	memory  int64          // roughly what the index takes
+}
+
+type sevenZipFile struct {
+	name  string
+	block *block // nil for an empty file
+	part  part
+}
+
+// A block, in 7z's words a folder, is a graph of coders that turns packed streams into one run of files.
+type block struct {
+	coders    []coder // the last one gives the output
+	wiring    []byte  // the bind pairs and packed stream indexes, as stored
+	packStart int64
+	packSizes []int64
+	parts     []part
+}
+
+type coder struct {
+	method     string
+	inputs     int
+	properties []byte
+	size       int64 // of its output
+}
+
+// A part is one file's share of a block's output.
+type part struct {
+	offset, size int64
+	checksum
+}
+
+type checksum struct {
+	crc   uint32
+	known bool
+}
+
+func (b *block) size() int64 { return b.coders[len(b.coders)-1].size }
+
+func (b *block) packEnd() int64 {
+	end := b.packStart
+	for _, size := range b.packSizes {
+		end += size
+	}
+	return end
+}
+
+// parseEncodedHeader returns the block that holds the real header. Packed streams must end by dataEnd.
+func parseEncodedHeader(header []byte, dataEnd int64) (*block, error) {
+	c := &cursor{rest: header}
+	c.expect(idEncodedHeader)
+	blocks := c.streams(dataEnd)
+	if len(blocks) != 1 || len(blocks[0].parts) != 1 {
+		c.fail(errBadHeader)
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	return blocks[0], nil
+}
+
+// parseHeader parses a plain header. Packed streams must end by dataEnd.
+func parseHeader(header []byte, dataEnd int64) (*sevenZipIndex, error) {
+	c := &cursor{rest: header}
+	index := new(sevenZipIndex)
+	c.expect(idHeader)
+	if c.accept(idArchiveProperties) {
+		for c.byte() != idEnd {
+			index.skipped += int64(len(c.sized()))
+		}
+	}
+	if c.accept(idMainStreams) {
+		index.blocks = c.streams(dataEnd)
+	}
+	var entries []sevenZipEntry
+	if c.accept(idFiles) {
+		entries = c.entries(index)
+	}
+	c.expect(idEnd)
+	if c.err != nil {
+		return nil, c.err
+	}
+	const blockOverhead, fileOverhead = 300, 100
+	index.skipped += int64(len(c.rest))
+	index.memory = int64(2*len(header) + blockOverhead*len(index.blocks) + fileOverhead*len(entries))
+	return index, index.assign(entries)
+}
+
+// streams parses a StreamsInfo.
+func (c *cursor) streams(dataEnd int64) []*block {
+	var position int64
+	var packSizes []int64
+	if c.accept(idPackInfo) {
+		position = c.size()
+		packSizes = make([]int64, c.count(maxCoderInputs*archive.MaxMembers))
+		c.expect(idSize)
+		for i := range packSizes {
+			packSizes[i] = c.size()
+		}
+		c.checksums(len(packSizes))
+		c.expect(idEnd)
+	}
+	var blocks []*block
+	if c.accept(idUnpackInfo) {
+		blocks = c.blocks()
+	}
+	for _, b := range blocks {
+		if copy(b.packSizes, packSizes) < len(b.packSizes) {
+			c.fail(errBadHeader)
+			return nil
+		}
+		packSizes = packSizes[len(b.packSizes):]
+		b.packStart = position
+		if position = b.packEnd(); position > dataEnd {
+			c.fail(archive.ErrTruncated)
+		}
+	}
+	if c.accept(idSubStreams) {
+		c.splitBlocks(blocks)
+	}
+	c.expect(idEnd)
+	return blocks
+}
+
+// blocks parses a CodersInfo, and gives each block one part.
+func (c *cursor) blocks() []*block {
+	c.expect(idFolder)
+	blocks := make([]*block, c.count(archive.MaxEntries))
+	c.expectInline()
+	for i := range blocks {
+		if blocks[i] = c.block(); c.err != nil {
+			return nil
+		}
+	}
+	c.expect(idUnpackSize)
+	for _, b := range blocks {
+		for i := range b.coders {
+			b.coders[i].size = c.size()
+		}
+	}
+	for i, sum := range c.checksums(len(blocks)) {
+		blocks[i].parts = []part{{size: blocks[i].size(), checksum: sum}}
+	}
+	c.expect(idEnd)
+	return blocks
+}
+
+func (c *cursor) block() *block {
+	count := c.number()
+	if count == 0 || count > maxCoders {
+		c.fail(errBadHeader)
+		return nil
+	}
+	b := &block{coders: make([]coder, count)}
+	inputs := 0
+	for i := range b.coders {
+		b.coders[i] = c.coder()
+		inputs += b.coders[i].inputs
+	}
+	wiring := c.rest
+	for range count - 1 {
+		if input, output := c.number(), c.number(); input >= uint64(inputs) || output >= count {
+			c.fail(errBadHeader)
+		} else if output == count-1 {
+			c.fail(fmt.Errorf("%w: this order of 7z coders", archive.ErrUnsupported))
+		}
+	}
+	b.packSizes = make([]int64, inputs-(len(b.coders)-1))
+	for i := 0; i < len(b.packSizes) && len(b.packSizes) > 1; i++ {
+		if c.number() >= uint64(inputs) {
+			c.fail(errBadHeader)
+		}
+	}
+	b.wiring = wiring[:len(wiring)-len(c.rest)]
+	return b
+}
+
+func (c *cursor) coder() coder {
+	flags := c.byte()
+	k := coder{method: string(c.bytes(int64(flags & coderIDLength))), inputs: 1}
+	if flags&coderIsComplex != 0 {
+		if inputs, outputs := c.number(), c.number(); inputs == 0 || inputs > maxCoderInputs || outputs != 1 {
+			c.fail(errBadHeader)
+		} else {
+			k.inputs = int(inputs)
+		}
+	}
+	if flags&coderHasProperties != 0 {
+		k.properties = c.sized()
+	}
+	return k
+}
+
+// splitBlocks parses a SubStreamsInfo, which divides the blocks into parts.
+func (c *cursor) splitBlocks(blocks []*block) {
+	if c.accept(idStreamCount) {
+		left := archive.MaxEntries
+		for _, b := range blocks {
+			if count := c.count(left); count != 1 {
+				b.parts = make([]part, count)
+			}
+			left = max(left-len(b.parts), 0)
+		}
+	}
+	sized := c.accept(idSize)
+	var unchecked []*part
+	for _, b := range blocks {
+		offset := int64(0)
+		for i := range b.parts {
+			p := &b.parts[i]
+			p.offset, p.size = offset, b.size()-offset
+			if i < len(b.parts)-1 {
+				p.size = c.size()
+			}
+			if offset += p.size; offset > b.size() || (i > 0 && !sized) {
+				c.fail(errBadHeader)
+				return
+			}
+			if !p.known {
+				unchecked = append(unchecked, p)
+			}
+		}
+	}
+	for i, sum := range c.checksums(len(unchecked)) {
+		unchecked[i].checksum = sum
+	}
+	c.expect(idEnd)
+}
+
+// checksums parses an optional list of n digests.
+func (c *cursor) checksums(n int) []checksum {
+	sums := make([]checksum, n)
+	if c.accept(idCRC) {
+		for i, known := range c.defined(n) {
+			if known {
+				sums[i] = checksum{c.uint32(), true}
+			}
+		}
+	}
+	return sums
+}
+
+type sevenZipEntry struct {
+	name                      string
+	noStream, emptyFile, link bool
+}
+
+// entries parses a FilesInfo.
+func (c *cursor) entries(index *sevenZipIndex) []sevenZipEntry {
+	entries := make([]sevenZipEntry, c.count(archive.MaxEntries))
+	var seen []byte
+	for id := c.byte(); id != idEnd; id = c.byte() {
+		property := &cursor{rest: c.sized()}
+		if slices.Contains(seen, id) { // as padding is; reading any other again would cost time without bound
+			index.skipped += int64(len(property.rest))
+			continue
+		}
+		seen = append(seen, id)
+		property.describe(id, entries)
+		index.skipped += int64(len(property.rest))
+		if property.err != nil {
+			c.fail(property.err)
+		}
+	}
+	return entries
+}
+
+// describe applies one property to the entries.
+func (c *cursor) describe(id byte, entries []sevenZipEntry) {
+	switch id {
+	case idEmptyStream:
+		for i, set := range c.bits(len(entries)) {
+			entries[i].noStream = set
+		}
+	case idEmptyFile:
+		var empty []*sevenZipEntry
+		for i := range entries {
+			if entries[i].noStream {
+				empty = append(empty, &entries[i])
+			}
+		}
+		for i, set := range c.bits(len(empty)) {
+			empty[i].emptyFile = set
+		}
+	case idName:
+		c.expectInline()
+		for i := range entries {
+			entries[i].name = c.name()
+		}
+	case idCreated, idAccessed, idModified, idAttributes:
+		defined := c.defined(len(entries))
+		c.expectInline()
+		for i := range entries {
+			if defined[i] && id == idAttributes {
+				const unixTypeShift, unixLink = 28, 0xa
+				entries[i].link = c.uint32()>>unixTypeShift == unixLink
+			} else if defined[i] {
+				c.bytes(8)
+			}
+		}
+	}
+}
+
+func (c *cursor) name() string {
+	units := make([]uint16, 0, 64)
+	for unit := c.uint16(); unit != 0; unit = c.uint16() {
+		units = append(units, unit)
+	}
+	return string(utf16.Decode(units))
+}
+
+// assign gives the parts of the blocks, in order, to the entries that have content.
+func (index *sevenZipIndex) assign(entries []sevenZipEntry) error {
+	var stored []sevenZipFile
+	for _, b := range index.blocks {
+		for _, p := range b.parts {
+			stored = append(stored, sevenZipFile{block: b, part: p})
+		}
+	}
+	for _, e := range entries {
+		var file sevenZipFile
+		if !e.noStream {
+			if len(stored) == 0 {
+				return errBadHeader
+			}
+			file, stored = stored[0], stored[1:]
+		}
+		isFolder := e.noStream && !e.emptyFile
+		if isLink := e.link && file.part.size <= archive.MaxSlack; !isFolder && !isLink {
+			file.name = e.name
+			index.files = append(index.files, file)
+		}
+	}
+	if len(stored) > 0 {
+		return errBadHeader
+	}
+	return nil
+}

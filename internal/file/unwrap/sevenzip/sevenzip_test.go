@@ -1,0 +1,138 @@
+package sevenzip
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
+)
+
+func sevenZipOf(packed, header []byte) []byte {
+	return slices.Concat(appendStartHeader(nil, int64(len(packed)), header), packed, header)
+}
+
+// oneBlock returns an archive of one file, which k makes from 16 zeros.
+func oneBlock(k coder) []byte {
+	k.inputs = 1
+	return sevenZipOf(make([]byte, 16), (&block{packSizes: []int64{16}}).soleHeader([]coder{k}))
+}
+
+// extractAll returns the errors of an archive and its members. A reservation past maxMemory is refused.
+func extractAll(data []byte, maxMemory int64) error {
+	s := &archive.Session{Context: context.Background(), Reserve: func(bytes int64) (func(), error) {
+		if bytes > maxMemory {
+			return nil, io.ErrShortBuffer
+		}
+		return func() {}, nil
+	}}
+	var errs []error
+	a := &archive.Archive{Session: s, Content: archive.InMemory(data)}
+	a.Visit = func(m archive.Member) {
+		errs = append(errs, m.Extract(func(r io.Reader) error {
+			_, err := io.Copy(io.Discard, io.LimitReader(r, maxMemory))
+			return err
+		}))
+	}
+	err := readSevenZip(a)
+	return errors.Join(append(errs, err)...)
+}
+
+func TestSevenZipClaims(t *testing.T) {
+	dictionary := func(size uint32) []byte { return le.AppendUint32([]byte{0x5d}, size) }
+	hugeHeader := (&block{packSizes: []int64{16}}).soleHeader([]coder{{method: "\x00", inputs: 1, size: 1 << 30}})
+	for name, c := range map[string]struct {
+		data []byte
+		want error
+	}{
+		"honest":             {oneBlock(coder{method: "\x00", size: 16}), nil},
+		"LZMA at the limit":  {oneBlock(coder{method: coderLZMA, properties: dictionary(archive.MaxDictionary), size: 1}), nil},
+		"LZMA dictionary":    {oneBlock(coder{method: coderLZMA, properties: dictionary(archive.MaxDictionary + 1), size: 1}), archive.ErrDictionary},
+		"LZMA2 at the limit": {oneBlock(coder{method: coderLZMA2, properties: []byte{36}, size: 1}), archive.ErrTruncated},
+		"LZMA2 dictionary":   {oneBlock(coder{method: coderLZMA2, properties: []byte{37}, size: 1}), archive.ErrDictionary},
+		"PPMd memory":        {oneBlock(coder{method: coderPPMd, properties: dictionary(1 << 31), size: 1}), archive.ErrDictionary},
+		"our own method":     {oneBlock(coder{method: coderKeyedAES, size: 1}), archive.ErrUnsupported},
+		"no checksum":        {oneBlock(coder{method: coderAES, properties: []byte{1}, size: 1}), archive.ErrUnsupported},
+		"member size":        {oneBlock(coder{method: "\x00", size: archive.MaxFileSize + 1}), archive.ErrTooLarge},
+		"expansion":          {oneBlock(coder{method: "\x00", size: archive.MaxExpansion + 1}), archive.ErrExpansion},
+		"file count":         {sevenZipOf(nil, appendNumber([]byte{idHeader, idFiles}, 1<<32-1)), archive.ErrEntries},
+		"count without data": {sevenZipOf(nil, appendNumber([]byte{idHeader, idFiles}, archive.MaxEntries)), errBadHeader},
+		"header size":        {sevenZipOf(make([]byte, 16), append([]byte{idEncodedHeader}, hugeHeader[2:]...)), archive.ErrIndexSize},
+	} {
+		if err := extractAll(c.data, 1<<20); !errors.Is(err, c.want) {
+			t.Errorf("%s: got %v, want %v", name, err, c.want)
+		}
+	}
+}
+
+func TestKeyStretchingIsBounded(t *testing.T) {
+	s := new(archive.Session)
+	if _, err := deriveKey(s, archive.KeyRecipe{Power: archive.MaxKeyPower + 1}); !errors.Is(err, errKeyStretching) {
+		t.Errorf("one absurd key: %v", err)
+	}
+	first := archive.KeyRecipe{Password: "p", Salt: "1", Power: 4}
+	if _, err := deriveKey(s, first); err != nil {
+		t.Fatal(err)
+	}
+	for power := archive.MaxKeyPower; power >= 4; power-- {
+		for s.AdmitKey(archive.KeyRecipe{Password: "p", Power: byte(power)}) { //nolint:revive // it uses up the rounds
+		}
+	}
+	if _, err := deriveKey(s, archive.KeyRecipe{Password: "p", Salt: "2", Power: 4}); !errors.Is(err, errKeyStretching) {
+		t.Errorf("one salt too many: %v", err)
+	}
+	if _, err := deriveKey(s, first); err != nil {
+		t.Errorf("a key already derived: %v", err)
+	}
+}
+
+func TestNumbersOfEveryLength(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		extra := rapid.IntRange(0, 7).Draw(t, "extra")
+		n := rapid.Uint64Range(0, 1<<(7*extra+7)-1).Draw(t, "n")
+		first := ^byte(0xff>>extra) | byte(n>>(8*extra))
+		c := cursor{rest: le.AppendUint64([]byte{first}, n)[:1+extra]}
+		if got := c.number(); got != n || c.err != nil || len(c.rest) > 0 {
+			t.Fatalf("got %d, %v", got, c.err)
+		}
+	})
+}
+
+// FuzzSevenZip takes an archive's parts, so that changes to them are not all caught by a checksum.
+func FuzzSevenZip(f *testing.F) {
+	dir := f.TempDir()
+	for name, text := range map[string]string{"a": "\xe8\x00\x00\x00\x00 one, one, one", "b": "two", "empty": ""} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			f.Fatal(err)
+		}
+	}
+	for _, option := range []string{"-mhc=on", "-ms=off", "-mf=BCJ", "-mf=BCJ2", "-mf=Delta:2", "-m0=PPMd", "-m0=Deflate", "-pinfected"} {
+		path := filepath.Join(f.TempDir(), "a.7z")
+		if out, err := exec.Command(testenv.Program(f, "7z"), "a", "-mhc=off", option, path, dir).CombinedOutput(); err != nil {
+			f.Fatalf("%v\n%s", err, out)
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			f.Fatal(err)
+		}
+		body, packedSize := data[sevenZipStartHeader:], le.Uint64(data[12:])
+		f.Add(body[:packedSize], body[packedSize:])
+	}
+	f.Fuzz(func(t *testing.T, packed, header []byte) {
+		// These run unguarded here, so a panic of our own shows.
+		_, _ = parseHeader(header, int64(len(packed)))
+		_, _ = parseEncodedHeader(header, int64(len(packed)))
+		err := extractAll(sevenZipOf(packed, header), 4<<20)
+		if !errors.Is(err, io.ErrShortBuffer) && !errors.Is(err, archive.AsDamage(err)) {
+			t.Fatalf("an error of no known cause: %v", err)
+		}
+	})
+}

@@ -1,0 +1,173 @@
+package zip
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/flate"
+	"github.com/ulikunitz/xz/lzma"
+
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
+	"github.com/malgrain/malgrain/internal/file/unwrap/stream"
+)
+
+// Methods and flags, from APPNOTE 4.4.4 and 4.4.5.
+const (
+	methodStore   = 0
+	methodDeflate = 8
+	methodBzip2   = 12
+	methodLZMA    = 14
+	methodZstd    = 93
+	methodAES     = 99
+
+	flagEncrypted = 1 << 0
+	flagStrong    = 1 << 6
+)
+
+// zipDecoders extracts the members of one zip, reusing its buffers.
+type zipDecoders struct {
+	*archive.Archive
+	buffered *bufio.Reader
+	inflate  io.ReadCloser
+	zstd     stream.ZstdDecoder
+	isAPK    bool
+}
+
+// zipPayload is a member's compressed data, decrypted if need be.
+type zipPayload struct {
+	io.Reader
+	method       uint16
+	noCRC        bool
+	authenticate func() error // if not nil, called once all is read
+}
+
+func (d *zipDecoders) extract(e *zipEntry, consume archive.Consumer) error {
+	isOdd := e.Flags&flagEncrypted != 0 || e.Method != methodStore && e.Method != methodDeflate
+	if d.isAPK && isOdd && e.err == nil {
+		if err := d.extractAsAndroid(e, consume); !errors.Is(err, archive.ErrDamaged) {
+			return err
+		}
+	}
+	switch {
+	case e.err != nil:
+		return e.err
+	case e.Flags&flagEncrypted == 0:
+		return d.decode(e, zipPayload{Reader: d.Section(e.start, e.end-e.start), method: e.Method}, consume)
+	case e.Flags&flagStrong != 0:
+		return fmt.Errorf("%w: PKWARE's strong encryption", archive.ErrUnsupported)
+	}
+	decrypt := decryptZipCrypto
+	if e.Method == methodAES {
+		decrypt = decryptWinZipAES
+	}
+	failure := archive.ErrPassword
+	for _, password := range d.Candidates() {
+		for _, encoded := range zipEncodings(password) {
+			payload, err := decrypt(e, d.Section(e.start, e.end-e.start), encoded)
+			if errors.Is(err, archive.ErrPassword) {
+				continue
+			} else if err != nil {
+				return err
+			}
+			// A wrong password can pass the quick check, and then looks like damage.
+			if err = d.decode(e, payload, consume); errors.Is(err, archive.ErrDamaged) {
+				failure = archive.ErrWrongOrSpoilt
+				continue
+			} else if err == nil {
+				d.LastPassword = password
+			}
+			return err
+		}
+	}
+	return failure
+}
+
+// extractAsAndroid ignores the encryption flag and the method, which malware falsifies to stop other unpackers.
+// Android knows only deflated and stored data, and the CRC tells which this is.
+func (d *zipDecoders) extractAsAndroid(e *zipEntry, consume archive.Consumer) error {
+	err := d.decode(e, zipPayload{Reader: d.Section(e.start, e.end-e.start), method: methodDeflate}, consume)
+	if errors.Is(err, archive.ErrDamaged) {
+		err = d.decode(e, zipPayload{Reader: d.Section(e.start, archive.Claimed(e.UncompressedSize64)), method: methodStore}, consume)
+	}
+	return err
+}
+
+func (d *zipDecoders) decode(e *zipEntry, payload zipPayload, consume archive.Consumer) error {
+	if d.buffered == nil {
+		d.buffered = bufio.NewReaderSize(nil, int(min(d.Content.Size, 32<<10)))
+	}
+	d.buffered.Reset(payload)
+	size := int64(e.UncompressedSize64)
+	content, release, err := d.decompressor(payload.method, size)
+	if err != nil {
+		return err
+	}
+	if release != nil {
+		defer release()
+	}
+	return consume(&archive.ExactReader{R: content, Left: size, Verify: func(crc uint32) error {
+		if !payload.noCRC && crc != e.CRC32 {
+			return archive.ErrChecksum
+		}
+		// Some unpackers ignore the stated size, and would write out what was never judged.
+		if n, _ := io.CopyN(io.Discard, content, 1); n > 0 {
+			return fmt.Errorf("%w: the member is longer than stated", archive.ErrDamaged)
+		}
+		unused, err := io.Copy(io.Discard, d.buffered)
+		noteZipGap(d.Archive, e.end-unused, e.end)
+		if err != nil || payload.authenticate == nil {
+			return archive.AsDamage(err)
+		}
+		return payload.authenticate()
+	}})
+}
+
+// decompressor starts to decode d.buffered. release may be nil.
+func (d *zipDecoders) decompressor(method uint16, size int64) (content io.Reader, release func(), err error) {
+	switch method {
+	case methodStore:
+		return d.buffered, nil, nil
+	case methodDeflate:
+		if d.inflate == nil {
+			d.inflate = flate.NewReader(nil)
+		}
+		return d.inflate, nil, d.inflate.(flate.Resetter).Reset(d.buffered, nil)
+	case methodBzip2:
+		return bzip2.NewReader(d.buffered), nil, nil
+	case methodLZMA:
+		return d.openLZMA(size)
+	case methodZstd:
+		content, err = d.zstd.Open(d.Session, d.buffered, stream.MaxZstdWindow)
+		return content, nil, err
+	}
+	return nil, nil, fmt.Errorf("%w: zip compression method %d", archive.ErrUnsupported, method)
+}
+
+// openLZMA turns the header of APPNOTE 5.8.8 into that of an .lzma file.
+func (d *zipDecoders) openLZMA(size int64) (content io.Reader, release func(), err error) {
+	var header [9]byte // version, length of the properties, literal and position bits, dictionary size
+	if _, err := io.ReadFull(d.buffered, header[:]); err != nil {
+		return nil, nil, archive.Unexpected(err)
+	}
+	if le.Uint16(header[2:]) != 5 {
+		return nil, nil, fmt.Errorf("%w: bad LZMA header", archive.ErrDamaged)
+	}
+	dictionary, err := archive.NeededDictionary(int64(le.Uint32(header[5:])), size)
+	if err != nil {
+		return nil, nil, err
+	}
+	if release, err = d.ReserveDictionary(dictionary); err != nil {
+		return nil, nil, err
+	}
+	classic := le.AppendUint64(le.AppendUint32([]byte{header[4]}, uint32(dictionary)), uint64(size))
+	content, err = lzma.NewReader(io.MultiReader(bytes.NewReader(classic), d.buffered))
+	if err != nil {
+		release()
+		return nil, nil, archive.Unexpected(err)
+	}
+	return content, release, nil
+}

@@ -1,0 +1,161 @@
+// Package testwrap writes containers for tests, and shows what package unwrap finds in them.
+package testwrap
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/file/unwrap"
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
+)
+
+func Unlimited() *archive.Session {
+	return &archive.Session{Context: context.Background(), Reserve: func(int64) (func(), error) { return func() {}, nil }}
+}
+
+var (
+	Turnip      = specimen.Sized("ToyTurnip", 1, 100_003)
+	SmallTurnip = specimen.Sized("ToyTurnip", 2, 1500)
+)
+
+type Files = map[string][]byte
+
+// A wrapperView is what Session.Open finds in a file, with the members of its members.
+type wrapperView struct {
+	unwrap.Outcome
+	Files  Files
+	Failed map[string]error
+}
+
+func Open(t testing.TB, data []byte, passwords ...string) wrapperView {
+	t.Helper()
+	const enough = 32 << 20 // keeps fuzzing quick
+	var held, read int64
+	s := &archive.Session{Context: context.Background(), Passwords: passwords, Reserve: func(bytes int64) (func(), error) {
+		if bytes > enough {
+			return nil, archive.ErrLimit
+		}
+		held += bytes
+		return func() { held -= bytes }, nil
+	}}
+	v := wrapperView{Files: Files{}, Failed: map[string]error{}}
+	var open func(prefix string, content archive.Content) unwrap.Outcome
+	open = func(prefix string, content archive.Content) unwrap.Outcome {
+		return unwrap.Open(s, "a", content, func(m archive.Member) {
+			var member []byte
+			err := m.Extract(func(r io.Reader) (err error) {
+				member, err = io.ReadAll(io.LimitReader(r, enough-read))
+				if read += int64(len(member)); read == enough {
+					return archive.ErrLimit
+				}
+				return err
+			})
+			if err != nil {
+				v.Failed[prefix+m.Name] = err
+				return
+			}
+			if m.Size >= 0 && m.Size != int64(len(member)) {
+				t.Errorf("%s has %d bytes, and was said to have %d", m.Name, len(member), m.Size)
+			}
+			v.Files[prefix+m.Name] = member
+			if err := open(prefix+m.Name+"!/", archive.InMemory(member)).Err; err != nil {
+				v.Failed[prefix+m.Name] = err
+			}
+		})
+	}
+	v.Outcome = open("", archive.InFile(bytes.NewReader(data), int64(len(data))))
+	if held != 0 {
+		t.Errorf("%d bytes are still reserved", held)
+	}
+	return v
+}
+
+// Has checks for these members, among others.
+func (v wrapperView) Has(t testing.TB, want Files) {
+	t.Helper()
+	for name, content := range want {
+		if got, ok := v.Files[name]; !ok {
+			t.Errorf("no %q among %q; failed: %v, %v", name, slices.Sorted(maps.Keys(v.Files)), v.Failed, v.Err)
+		} else if !bytes.Equal(got, content) {
+			t.Errorf("%q has other content: %d bytes for %d", name, len(got), len(content))
+		}
+	}
+}
+
+// IsExactly checks for these members alone, and that they account for the whole file.
+func (v wrapperView) IsExactly(t testing.TB, want Files) {
+	t.Helper()
+	v.Has(t, want)
+	if len(v.Files) != len(want) || len(v.Failed) > 0 || v.Err != nil || v.OwnBytes {
+		t.Errorf("got %+v with %q; failed: %v", v.Outcome, slices.Sorted(maps.Keys(v.Files)), v.Failed)
+	}
+}
+
+func (v wrapperView) LeftClosed(t testing.TB, format string) {
+	t.Helper()
+	if v.Unopened != format || v.Err != nil {
+		t.Errorf("got %+v, want %s named as not opened", v.Outcome, format)
+	}
+}
+
+func WantCause(t testing.TB, err, cause error, words string) {
+	t.Helper()
+	if !errors.Is(err, cause) || !strings.Contains(err.Error(), words) {
+		t.Errorf("got %v, want %q with %q", err, cause, words)
+	}
+}
+
+// ToolOutput runs a program in a folder whose "in" holds files, and returns the file "out" that it writes.
+func ToolOutput(t testing.TB, files Files, program string, args ...string) []byte {
+	t.Helper()
+	cmd := exec.Command(testenv.Program(t, program), args...)
+	cmd.Dir, cmd.Env = filepath.Join(t.TempDir(), "in"), append(os.Environ(), "LC_ALL=C.UTF-8")
+	for name, content := range files {
+		path := filepath.Join(cmd.Dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o644)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", program, err, output)
+	}
+	data, err := os.ReadFile(filepath.Join(cmd.Dir, "../out"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+// Patched returns a copy of data with other bytes at an offset.
+func Patched(data []byte, offset int, with ...byte) []byte {
+	data = bytes.Clone(data)
+	copy(data[offset:], with)
+	return data
+}
+
+// Fuzz checks that no input brings a panic, a member of the wrong size, or memory that is not given back.
+func Fuzz(f *testing.F, prefix []byte, seeds ...[]byte) {
+	for _, seed := range seeds {
+		f.Add(seed[len(prefix):])
+	}
+	f.Fuzz(func(t *testing.T, data []byte) { Open(t, slices.Concat(prefix, data)) })
+}
+
+func (v wrapperView) IsStubOf(t testing.TB, format, unopened string, members ...string) {
+	t.Helper()
+	got := slices.Sorted(maps.Keys(v.Files))
+	if !v.Packer || v.Format != format || v.Unopened != unopened || v.Err != nil || v.Archive && !v.OwnBytes || !slices.Equal(got, members) {
+		t.Errorf("got %+v with %q, want %q", v.Outcome, got, members)
+	}
+}
