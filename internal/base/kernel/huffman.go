@@ -20,17 +20,17 @@ const (
 
 // A Symbol says what a Huffman code stands for. The assembly depends on its layout:
 //
-//	bits 0 to 5     how many bits to consume: the code, and the extra bits after it
-//	bits 8 to 11    the length of the code alone
-//	bits 6, 7, 14, 15  flags
-//	bits 16 to 31   a literal, the number that the extra bits add to, or where a subtable starts
+//	bits 0 to 7    how many bits to consume: the code, and the extra bits after it
+//	bits 8 to 11   the length of the code alone; for a literal, rootBits, so that BEXTR gives the next index
+//	bits 13 to 15  flags
+//	bits 16 to 31  a literal and its flag, the number that the extra bits add to, or where a subtable starts
 type Symbol uint32
 
 const (
-	symbolEnd      Symbol = 1 << 6
-	symbolLiteral  Symbol = 1 << 7
+	symbolEnd      Symbol = 1 << 13
 	symbolSubtable Symbol = 1 << 14
 	symbolRare     Symbol = 1 << 15 // left to the twin
+	symbolLiteral  Symbol = 1 << 31 // only in a table of lengths, where no base is as large
 
 	// EndOfBlock ends a run of Inflation.Run.
 	EndOfBlock = symbolRare | symbolEnd
@@ -39,7 +39,7 @@ const (
 )
 
 // Literal returns the symbol for a byte.
-func Literal(b byte) Symbol { return Symbol(b)<<16 | symbolLiteral }
+func Literal(b byte) Symbol { return symbolLiteral | Symbol(b)<<16 | rootBits<<8 }
 
 // Number returns the symbol for a length or distance: base, plus the value of the extra bits after the code.
 // base is not zero.
@@ -51,12 +51,17 @@ func Number(base, extraBits int) Symbol {
 	return symbol
 }
 
-func (s Symbol) withCodeLength(length int) Symbol { return s + Symbol(length<<8|length) }
+func (s Symbol) withCodeLength(length int) Symbol {
+	if s&(15<<8) != 0 { // a literal
+		return s + Symbol(length)
+	}
+	return s + Symbol(length<<8|length)
+}
 
 // Width is how many bits the symbol takes, with its extra bits.
 func (s Symbol) Width() int { return int(s & 63) }
 
-// Base is a literal's byte, or a number's base. It is zero for EndOfBlock and InvalidSymbol.
+// Base is a number's base, and its lower byte is a literal. It is zero for EndOfBlock and InvalidSymbol.
 func (s Symbol) Base() int { return int(s >> 16) }
 
 // Value returns the number that the symbol stands for, at the start of input.
