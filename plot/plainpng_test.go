@@ -5,7 +5,6 @@ import (
 	"compress/zlib"
 	"errors"
 	"image/png"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -122,7 +121,7 @@ func FuzzPlainPNG(f *testing.F) {
 	})
 }
 
-// BenchmarkDecode sets Decode beside bare inflate, which is its floor, and image/png.
+// BenchmarkDecode sets Decode beside image/png.
 func BenchmarkDecode(b *testing.B) {
 	data := specimen.Sized(specimen.Benign, 1, 200<<10)
 	for _, l := range []Layout{presets[0].layout, presets[1].layout} {
@@ -137,10 +136,6 @@ func BenchmarkDecode(b *testing.B) {
 		for name, decode := range map[string]func(){
 			"Decoder":   func() { _, _ = decoder.Decode(file) },
 			"image-png": func() { _, _ = png.Decode(bytes.NewReader(file)) },
-			"inflate": func() {
-				_ = decoder.plain.start(file, len(file))
-				_, _ = io.Copy(io.Discard, decoder.plain.inflater)
-			},
 		} {
 			b.Run(l.String()+"/"+name, func(b *testing.B) {
 				for b.Loop() {
