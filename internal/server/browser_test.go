@@ -88,6 +88,24 @@ func (b browser) drop(count, size int) {
 	}`, count, size)))
 }
 
+// dropSlowFolder drops a folder whose listing stalls after the first files, until the page's goOn() is called.
+func (b browser) dropSlowFolder(first, rest int) {
+	b.Helper()
+	b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`{
+		let made = 0;
+		const file = () => ({isFile: true, fullPath: "/folder/" + made++, file: (give) => give(new File(["text"], "file"))});
+		const files = (length) => Array.from({length}, file);
+		const reads = [(give) => give(files(%d)), (give) => window.goOn = () => give(files(%d)), (give) => give([])];
+		const folder = {isDirectory: true, fullPath: "/folder", createReader: () => ({readEntries: (give) => reads.shift()(give)})};
+		document.ondrop({preventDefault() {}, dataTransfer: {items: [{webkitGetAsEntry: () => folder, getAsFile() {}}]}});
+	}`, first, rest)))
+}
+
+// column returns the text of one column of the table.
+func (b browser) column(index int) []string {
+	return must(chromedp.Run(b.ctx, chromedp.Evaluate[[]string](fmt.Sprintf("[...rows.rows].map(row => row.cells[%d].innerText)", index))))
+}
+
 // download presses a button, and returns the file that it saves.
 func (b browser) download(button, name string) (content string) {
 	b.Helper()

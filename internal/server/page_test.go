@@ -21,12 +21,14 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/fstest"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/present/report"
+	"github.com/malgrain/malgrain/internal/server/engine"
 	"github.com/malgrain/malgrain/internal/testkit/testenv"
 )
 
@@ -87,12 +89,12 @@ func TestPageAgreesWithScannerAndHandsItsResultsOver(t *testing.T) {
 	}
 	b.photograph("table")
 
-	b.press("#rows tr:nth-child(2) button")
+	b.press("#rows tr:nth-child(4) button")
 	b.await(evidenceIsShown + ` && frame.contentWindow.getComputedStyle(frame.contentDocument.body).margin === "0px"`)
 	b.await(`getComputedStyle(document.documentElement).overflow === "hidden"`)
 	b.photograph("view")
 	b.do(chromedp.Focus(chromedp.CSS("#view [autofocus]")), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Escape))
-	b.await(`!view.open && !history.state && document.activeElement.matches("#rows tr:nth-child(2) button")`)
+	b.await(`!view.open && !history.state && document.activeElement.matches("#rows tr:nth-child(4) button")`)
 	b.do(chromedp.SendKeys(chromedp.ID("filter"), "TURNIP.bin"))
 	b.awaitText(fmt.Sprintf("1 of %d rows", len(all)))
 	b.press("#rows button")
@@ -102,7 +104,6 @@ func TestPageAgreesWithScannerAndHandsItsResultsOver(t *testing.T) {
 	}
 	b.do(chromedp.Evaluate[chromedp.Void]("history.back()"))
 	b.await(`!view.open && rows.rows.length === 1`)
-	b.answer(false, "location.reload()")
 	b.answer(false, `document.getElementById("clear").click()`)
 
 	// Neither the filter nor the service's end keeps a row from the downloads.
@@ -147,22 +148,25 @@ func TestPageKeepsVerdictsAndPasswords(t *testing.T) {
 	b.choose("outer.zip", must(os.ReadFile(filepath.Join(dir, "outer.zip"))))
 	b.awaitText("no password fits")
 	try("50% off")
-	b.awaitText("2 malicious")
+	b.awaitText("That password did not fit outer.zip!/inner.zip")
+	b.awaitText("1 malicious")
 	try("wrong")
 	s.awaitMetric(t, `malgrain_requests_total{operation="POST /v1/scan",protocol="http",status="200"} 3`)
-	b.await(`cancel.hidden && document.body.innerText.includes("2 malicious")`)
+	b.await(`cancel.hidden && document.body.innerText.includes("1 malicious")`)
+	b.awaitText("That password did not fit")
+	b.photograph("password")
 	try("in, ner")
-	b.awaitText("4 malicious, 0 benign, 0 unknown, 0 errors")
+	b.await(`rows.querySelectorAll(".malicious").length === 4 && !document.body.innerText.includes("did not fit")`)
 	b.do(chromedp.SendKeys(chromedp.ID("filter"), "!/radish"))
 	b.press("#rows button")
 	b.await(evidenceIsShown)
 	b.do(chromedp.KeyEvent(kb.Escape))
 
 	b.choose("mixed.zip", zipOf(map[string][]byte{"turnip": turnip, "cut.zip": zipOf(map[string][]byte{"a": benign})[:300]}))
-	b.awaitText("6 malicious")
+	b.awaitText("2 malicious")
 	s.stop()
 	b.press("#retry")
-	b.await(`/Stopped .* 6 malicious/.test(document.body.innerText)`)
+	b.await(`/Stopped .* 2 malicious/.test(document.body.innerText)`)
 }
 
 func TestPageBringsMalwareForwardAndFollowsAReload(t *testing.T) {
@@ -172,10 +176,10 @@ func TestPageBringsMalwareForwardAndFollowsAReload(t *testing.T) {
 	b.do(chromedp.Navigate(s.url))
 	b.awaitText(fmt.Sprintf("%s.mg (%.12s) names 2 families: ToyRadish, ToyTurnip.", first.Info().Recipe, first.Info().Hash))
 	b.choose("many.zip", manyMembers(600))
-	b.awaitText("101 rows not shown, none of them malicious")
+	b.awaitText("101 rows not shown, none of them malicious or suspicious")
 	b.await(`rows.rows[1].cells[0].textContent === "many.zip!/last"`)
 	b.press("[data-column=verdict] button")
-	b.awaitText("101 rows not shown, 2 of them malicious")
+	b.awaitText("101 rows not shown, 2 of them malicious or suspicious")
 	b.do(chromedp.SendKeys(chromedp.ID("only"), "M"))
 	b.await(`rows.rows.length === 2 && more.hidden`)
 
@@ -183,7 +187,7 @@ func TestPageBringsMalwareForwardAndFollowsAReload(t *testing.T) {
 	b.awaitText("sfta-gda.mg")
 	b.choose("turnip", turnip)
 	b.awaitText("Finished 2 files")
-	b.awaitText("1 file was judged by an earlier one")
+	b.awaitText("1 file was judged before that")
 	b.await(`[...rows.rows].map(r => r.textContent.includes("earlier model")).join() === "true,true,false"`)
 	b.photograph("reload")
 	b.press("#rescan")
@@ -200,7 +204,7 @@ func TestPageTellsApartMembersWithOneName(t *testing.T) {
 	must(0, w.Close())
 	b.do(chromedp.Navigate(start(t, nil).url))
 	b.choose("twins.zip", twins.Bytes())
-	b.awaitText("2 malicious, 1 benign")
+	b.awaitText("Finished 1 file: 1 malicious, 0 suspicious, 0 unknown, 0 benign, 0 errors. The table also lists 2 files inside them.")
 	b.press("#rows .benign button")
 	b.await(fmt.Sprintf(`%s && frame.contentDocument.body.textContent.includes("%x")`, evidenceIsShown, sha256.Sum256(benign)))
 }
@@ -220,7 +224,7 @@ func TestPageSparesTheServiceAndSaysWhenItHangs(t *testing.T) {
 	defer front.Close()
 	b.do(chromedp.Navigate(front.URL))
 	b.drop(3, size)
-	b.awaitText("Finished 3 files: 0 malicious, 0 benign, 3 unknown")
+	b.awaitText("Finished 3 files: 0 malicious, 0 suspicious, 3 unknown")
 	if _, metrics := s.ask(t, "/metrics", nil); strings.Contains(metrics, `status="503"`) {
 		t.Error("the page overloaded the service")
 	}
@@ -230,7 +234,7 @@ func TestPageSparesTheServiceAndSaysWhenItHangs(t *testing.T) {
 	b.drop(1, size)
 	b.awaitText("the service is busy")
 	other.Close()
-	b.awaitText("Finished 4 files: 0 malicious, 0 benign, 4 unknown")
+	b.awaitText("Finished 4 files: 0 malicious, 0 suspicious, 4 unknown")
 
 	func() {
 		hang.Lock()
@@ -238,9 +242,116 @@ func TestPageSparesTheServiceAndSaysWhenItHangs(t *testing.T) {
 		b.drop(5, 10)
 		b.awaitText("Waiting (the service is not answering), 4 of 9 files done")
 		b.photograph("hung")
+		b.answer(false, "location.reload()")
 		b.press("#cancel")
 		b.awaitText("Stopped (cancelled), 4 of 9 files done")
 	}()
 	b.press("#retry")
-	b.awaitText("Finished 9 files: 0 malicious, 0 benign, 9 unknown")
+	b.awaitText("Finished 9 files: 0 malicious, 0 suspicious, 9 unknown")
+}
+
+func TestPageListsAllOfAFolderAfterCancel(t *testing.T) {
+	b := openBrowser(t)
+	b.do(chromedp.Navigate(start(t, nil).url))
+	b.dropSlowFolder(4, 26)
+	b.awaitText("Still listing, 4 of 4 files done so far")
+	b.press("#cancel")
+	b.do(chromedp.Evaluate[chromedp.Void]("goOn()"))
+	b.awaitText("Stopped (cancelled), 4 of 30 files done")
+	b.press("#retry")
+	b.awaitText("Finished 30 files")
+
+	// Clear does forget the rest.
+	b.dropSlowFolder(1, 5)
+	b.awaitText("31 of 31 files done so far")
+	b.answer(true, `document.getElementById("clear").click()`)
+	b.await("results.hidden")
+	b.do(chromedp.Evaluate[chromedp.Void]("goOn()"))
+	b.drop(1, 10)
+	b.awaitText("Finished 1 file:")
+}
+
+func TestPageKeepsAFolderOverAReloadAndMarksWhatNewListsOutdate(t *testing.T) {
+	b := openBrowser(t)
+	var options malgrain.ScanOptions
+	s := start(t, func(c *Config) {
+		c.Load = func() (engine.Models, error) { return modelsOf(options, must(toyModel())) }
+	})
+	folder := filepath.Join(t.TempDir(), "usb")
+	must(0, os.CopyFS(folder, fstest.MapFS{"turnip": {Data: turnip}, "sub/harmless": {Data: benign}}))
+	addFolder := chromedp.SetUploadFiles(chromedp.ID("folder"), []string{folder})
+	b.do(chromedp.Navigate(s.url), chromedp.Evaluate[chromedp.Void](`folder.onclick = () => { window.opened = true; return false }; 0`))
+	b.press("#choose-folder")
+	b.await("window.opened")
+	b.do(addFolder)
+	b.awaitText("Finished 2 files: 1 malicious")
+	before := b.download("#jsonl", "malgrain-results.jsonl")
+
+	s.Reload() // of the same lists
+	b.do(chromedp.Reload())
+	b.awaitText("names 2 families")
+	b.await("stale.hidden")
+	if names := b.column(0); !slices.Equal(names, []string{"usb/turnip", "usb/sub/harmless"}) {
+		t.Errorf("after a reload, the page lists %q", names)
+	}
+	if after := b.download("#jsonl", "malgrain-results.jsonl"); after != before {
+		t.Errorf("after a reload, the page saves\n%s\nand not\n%s", after, before)
+	}
+	b.press("#rows button")
+	b.awaitText("the page was reloaded, so add the file again")
+	b.do(chromedp.KeyEvent(kb.Escape))
+
+	options.Deny = append(options.Deny, sha256.Sum256(benign))
+	s.Reload()
+	b.awaitText("2 files were judged before that")
+	b.awaitText("judged by earlier allow and deny lists")
+	b.photograph("lists")
+	b.do(addFolder)
+	b.awaitText("Finished 2 files: 2 malicious")
+	b.await(`stale.hidden && rows.innerText.match(/deny list/g).length === 1`)
+
+	b.answer(true, `document.getElementById("clear").click()`)
+	b.await("results.hidden")
+	b.do(chromedp.Reload())
+	b.awaitText("names 2 families")
+	b.await("results.hidden")
+}
+
+func TestPageRanksSuspiciousFilesAndShowsWholeNames(t *testing.T) {
+	b := openBrowser(t)
+	padded := "invoice.pdf" + strings.Repeat(" ", 60) + ".exe"
+	answers := []string{
+		`{"path": "unknown", "verdict": "unknown", "malware_probability": 0.6}`,
+		`{"path": "low", "verdict": "suspicious", "malware_probability": 0.81}`,
+		`{"path": "` + padded + `", "verdict": "suspicious", "findings": [{"name": "disguised name", "detail": "<b>spaces</b> hide .exe"}]}`,
+		`{"path": "error", "verdict": "error"}`,
+		`{"path": "high", "verdict": "suspicious", "malware_probability": 0.97}`,
+		`{"path": "malicious", "verdict": "malicious", "malware_probability": 0.5}`,
+	}
+	s := start(t, nil)
+	front := http.NewServeMux()
+	front.Handle("/", httputil.NewSingleHostReverseProxy(must(url.Parse(s.url))))
+	front.HandleFunc("/v1/scan", func(w http.ResponseWriter, r *http.Request) {
+		index := must(strconv.Atoi(strings.TrimPrefix(r.URL.Query().Get("name"), "zeros")))
+		fmt.Fprintf(w, `{"size": 10, %s`, answers[index][1:])
+	})
+	server := httptest.NewServer(front)
+	defer server.Close()
+	b.do(chromedp.Navigate(server.URL), chromedp.EmulateViewport(360, 800))
+	b.drop(len(answers), 10)
+	b.awaitText("Finished 6 files: 1 malicious, 3 suspicious, 1 unknown, 0 benign, 1 error.")
+	if names := b.column(0); !slices.Equal(names, []string{"malicious", "high", "low", padded, "error", "unknown"}) {
+		t.Errorf("the page lists %q", names)
+	}
+	if scores := b.column(3); !slices.Equal(scores, []string{"0.50", "0.97", "0.81", "", "", "0.60"}) {
+		t.Errorf("the page shows the scores %q", scores)
+	}
+	b.awaitText("disguised name: <b>spaces</b> hide .exe")
+	b.await(`[...document.querySelectorAll("#rows .name")].every(name => name.getBoundingClientRect().right <= innerWidth)`)
+	b.photograph("suspicious")
+	b.do(chromedp.SendKeys(chromedp.ID("only"), "S"))
+	b.awaitText("3 of 6 rows")
+	b.press("#rows tr:nth-child(3) button")
+	b.await(fmt.Sprintf(`view.querySelector("h2").innerText === %q`, padded))
+	b.photograph("name")
 }

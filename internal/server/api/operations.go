@@ -12,7 +12,13 @@ import (
 
 type answer[T any] struct{ Body T }
 
-func (s *Server) scan(ctx context.Context, in *Upload) (*answer[malgrain.Result], error) {
+type scanOutput struct {
+	Lists string `header:"Malgrain-Lists" doc:"A digest of the allow and deny lists that were in force, as /healthz gives it."`
+	Body  malgrain.Result
+}
+
+func (s *Server) scan(ctx context.Context, in *Upload) (*scanOutput, error) {
+	lists := s.lists.current(s.engine) // before the scan, so that a reload meanwhile makes the result look old, and never new
 	var results []malgrain.Result
 	err := s.eachFile(ctx, *in, func(ctx context.Context, job *engine.Job, item malgrain.Item) error {
 		result, err := job.Scan(ctx, item)
@@ -23,9 +29,9 @@ func (s *Server) scan(ctx context.Context, in *Upload) (*answer[malgrain.Result]
 	case err != nil:
 		return nil, err
 	case len(results) == 1:
-		return &answer[malgrain.Result]{results[0]}, nil
+		return &scanOutput{lists, results[0]}, nil
 	}
-	return &answer[malgrain.Result]{scan.Gather(in.Name, results)}, nil
+	return &scanOutput{lists, scan.Gather(in.Name, results)}, nil
 }
 
 type similarInput struct {
@@ -102,8 +108,9 @@ func (s *Server) model(context.Context, *struct{}) (*answer[servedModels], error
 type health struct {
 	Status string `json:"status" enum:"ok"`
 	Model  string `json:"model" doc:"The hash of the model that is serving, or those of several joined by +, as in a result."`
+	Lists  string `json:"lists" doc:"A digest of the allow and deny lists, which changes when a reload changes them."`
 }
 
 func (s *Server) health(context.Context, *struct{}) (*answer[health], error) {
-	return &answer[health]{health{"ok", s.engine.Models().Hash()}}, nil
+	return &answer[health]{health{"ok", s.engine.Models().Hash(), s.lists.current(s.engine)}}, nil
 }

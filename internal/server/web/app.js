@@ -7,17 +7,18 @@ import { csvLines, jsonLines, save } from './download.js';
 import { onDrop } from './drop.js';
 import { showEvidence } from './evidence.js';
 import { MAX_SIZE, ServiceError } from './service.js';
-import { Table } from './table.js';
+import { Table, VERDICTS } from './table.js';
 import { count, formatSize, messageOf } from './text.js';
 
 /** @import { Entry } from './batch.js' */
 /** @import { Dropped } from './drop.js' */
-/** @import { Result } from './service.js' */
+/** @import { Result, Verdict } from './service.js' */
 /** @import { Row } from './table.js' */
 
 const REDRAW_MS = 100;
 
-const picker = byId('files', HTMLInputElement);
+const filePicker = byId('files', HTMLInputElement);
+const folderPicker = byId('folder', HTMLInputElement);
 const password = byId('password', HTMLInputElement);
 /** @type {(id: string) => HTMLButtonElement} */
 const button = (id) => byId(id, HTMLButtonElement);
@@ -28,9 +29,11 @@ let redrawIsDue = false;
 
 const table = new Table();
 const batch = new Batch((entry) => {
-  if (isStale(entry) && !entry.progress && !entry.failure) connection.check(); // or its model is the newer one
-  rowCache.delete(entry);
   redrawSoon();
+  if (!entry) return;
+  rowCache.delete(entry);
+  const wasJustScanned = !entry.progress && !entry.failure;
+  if (wasJustScanned && isStale(entry)) connection.check(); // it may be the page that is behind
 });
 const connection = new Connection(
   () => {
@@ -45,10 +48,44 @@ const connection = new Connection(
 
 /**
  * @param {Entry} entry
- * @returns {boolean} whether its verdicts are those of a model that the service no longer has
+ * @returns {string} what gave its verdicts that the service no longer has, or nothing
  */
-function isStale({ result }) {
-  return result !== undefined && connection.model !== '' && result.model !== connection.model;
+function outdatedBy({ result, lists }) {
+  const { judges } = connection;
+  if (!result || !judges) return '';
+  if (result.model !== judges.model) return 'an earlier model';
+  return lists === judges.lists ? '' : 'earlier allow and deny lists';
+}
+
+/**
+ * @param {Entry} entry
+ * @returns {boolean}
+ */
+function isStale(entry) {
+  return outdatedBy(entry) !== '';
+}
+
+/**
+ * @param {Result} result
+ * @returns {string[]}
+ */
+function notesOn({ reason = '', allowed, findings = [], warnings = [], members = [] }) {
+  const otherFindings = findings.filter(({ name, detail }) => !reason.includes(detail || name));
+  return [
+    reason || (allowed ? 'on the allow list' : ''),
+    ...otherFindings.map(({ name, detail }) => `${name}: ${detail}`),
+    ...warnings,
+    members.length > 0 ? `holds ${count(members.length, 'file')}` : '',
+  ];
+}
+
+/**
+ * @param {Entry} entry
+ * @returns {string} how a second scan is going, if one was asked for
+ */
+function rescanNote({ result, progress, failure }) {
+  if (progress) return `${progress.stage} again`;
+  return result && failure ? `not scanned again: ${messageOf(failure)}` : '';
 }
 
 /**
@@ -56,23 +93,15 @@ function isStale({ result }) {
  * @returns {Row[]} its own, and then its members'
  */
 function rowsOf(entry) {
-  const { outcome, progress, failure } = entry;
-  if (progress && !entry.result) return [{ ...outcome, verdict: progress.stage, family: '', notes: progress.note }];
-  const again = progress ? `${progress.stage} again` : failure && entry.result && `not scanned again: ${messageOf(failure)}`;
+  const { outcome, progress } = entry;
+  if (progress && !entry.result) return [{ ...outcome, verdict: progress.stage, family: '', notes: [progress.note] }];
+  const staleNote = isStale(entry) ? `judged by ${outdatedBy(entry)}` : '';
   /** @type {(result: Result) => Row[]} */
   const walk = (result) => {
-    const { path, sha256, verdict, size, family = '', malware_probability: probability, members = [], warnings = [] } = result;
-    const notes = [
-      result === outcome && again,
-      isStale(entry) && 'judged by an earlier model',
-      members.length > 0 && `holds ${count(members.length, 'file')}`,
-      result.allowed && 'on the allow list',
-      result.denied && 'on the deny list',
-      result.reason,
-      ...warnings,
-    ];
+    const { path, sha256, verdict, size, family = '', malware_probability: score, members = [] } = result;
+    const notes = [result === outcome ? rescanNote(entry) : '', staleNote, ...notesOn(result)].filter(Boolean);
     const open = entry.result && (() => showEvidence(entry, result, isStale(entry)));
-    return [{ path, sha256, verdict, size, family, probability, notes: notes.filter(Boolean).join('; '), open }, ...members.flatMap(walk)];
+    return [{ path, sha256, verdict, size, family, score, notes, open }, ...members.flatMap(walk)];
   };
   return walk(outcome);
 }
@@ -85,10 +114,32 @@ function progressOf(entries) {
   const due = entries.filter((entry) => entry.progress).length;
   const cutShort = entries.filter((entry) => entry.failure instanceof ServiceError);
   const done = `${(entries.length - due - cutShort.length).toLocaleString('en')} of ${count(entries.length, 'file')} done`;
+  if (batch.isListing) return { text: `Still listing, ${done} so far`, isProblem: false };
   if (due > 0 && connection.trouble) return { text: `Waiting (${connection.trouble}), ${done}`, isProblem: true };
   if (due > 0) return { text: `Scanning, ${done}`, isProblem: false };
   if (cutShort.length > 0) return { text: `Stopped (${messageOf(cutShort.at(-1)?.failure)}), ${done}`, isProblem: true };
   return { text: `Finished ${count(entries.length, 'file')}`, isProblem: false };
+}
+
+/**
+ * Counts the files that were given, and not their members.
+ * @param {Entry[]} entries
+ * @returns {string}
+ */
+function totalsOf(entries) {
+  const judged = entries.filter((entry) => entry.result || !entry.progress);
+  /** @type {(verdict: Verdict) => string} */
+  const total = (verdict) => {
+    const files = judged.filter((entry) => entry.outcome.verdict === verdict).length;
+    return count(files, verdict, verdict === 'error' ? 'errors' : verdict);
+  };
+  return [...VERDICTS.filter((verdict) => verdict !== 'error').map(total), total('error')].join(', ');
+}
+
+function sayWhatIsStillLocked() {
+  const [first, ...others] = batch.stillLocked;
+  const more = others.length > 0 ? `, or ${count(others.length, 'other file')}` : '';
+  say('password-status', first ? `That password did not fit ${first.path}${more}.` : '', true);
 }
 
 function redraw() {
@@ -101,16 +152,17 @@ function redraw() {
   });
   table.show(rows);
 
-  const [malicious, benign, unknown, errors] = ['malicious', 'benign', 'unknown', 'error'].map((verdict) => rows.filter((row) => row.verdict === verdict).length);
-  const members = rows.length > entries.length ? `, with ${rows.length - entries.length} more inside` : '';
+  const members = rows.length - entries.length;
+  const inside = members > 0 ? ` The table also lists ${count(members, 'file')} inside them.` : '';
   const { text, isProblem } = progressOf(entries);
-  say('status', `${text}${members}: ${malicious} malicious, ${benign} benign, ${unknown} unknown, ${count(errors, 'error')}.`, isProblem);
+  say('status', `${text}: ${totalsOf(entries)}.${inside}`, isProblem);
+  sayWhatIsStillLocked();
 
   const stale = entries.filter((entry) => !entry.progress && isStale(entry)).length;
   say('stale-count', count(stale, 'file was', 'files were'));
   byId('stale', HTMLElement).hidden = stale === 0;
-  button('cancel').hidden = !entries.some((entry) => entry.progress);
-  button('retry').hidden = errors === 0 && !entries.some((entry) => entry.failure);
+  button('cancel').hidden = !batch.isBusy;
+  button('retry').hidden = !entries.some((entry) => !entry.progress && entry.hasErrors);
   byId('results', HTMLElement).hidden = entries.length === 0;
 }
 
@@ -120,13 +172,9 @@ function redrawSoon() {
 }
 
 /** @param {AsyncIterable<Dropped>|Iterable<Dropped>} files */
-async function take(files) {
-  const { signal } = batch;
+function take(files) {
   batch.addPassword(password.value);
-  for await (const { file, name } of files) {
-    if (signal.aborted) return;
-    batch.add(file, name);
-  }
+  batch.add(files);
 }
 
 function retryErrors() {
@@ -140,15 +188,18 @@ function allResults() {
 }
 
 onDrop(take);
-picker.onchange = () => {
-  take([...(picker.files ?? [])].map((file) => ({ file, name: file.name })));
-  picker.value = '';
-};
+for (const picker of [filePicker, folderPicker]) {
+  picker.onchange = () => {
+    take([...(picker.files ?? [])].map((file) => ({ file, name: file.webkitRelativePath || file.name })));
+    picker.value = '';
+  };
+}
 byId('password-form', HTMLFormElement).onsubmit = (event) => {
   event.preventDefault();
   retryErrors();
 };
-button('choose').onclick = () => picker.click();
+button('choose').onclick = () => filePicker.click();
+button('choose-folder').onclick = () => folderPicker.click();
 button('retry').onclick = retryErrors;
 button('rescan').onclick = () => batch.scanAgain(isStale);
 button('cancel').onclick = () => batch.cancel();
@@ -162,7 +213,10 @@ button('clear').onclick = () => {
   redrawSoon();
 };
 window.onbeforeunload = (event) => {
-  if (batch.entries.length > 0) event.preventDefault();
+  const isKept = batch.store() || batch.entries.length === 0;
+  if (!isKept || batch.isBusy) event.preventDefault();
 };
+document.onvisibilitychange = () => batch.store(); // a browser may discard a hidden tab without warning
 
 say('limit', formatSize(MAX_SIZE));
+redraw();

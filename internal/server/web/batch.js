@@ -1,16 +1,21 @@
 // The user's files, and what is known of each.
 
 import { ServiceError, scan } from './service.js';
+import { restore, store } from './storage.js';
 import { messageOf } from './text.js';
 
+/** @import { Dropped } from './drop.js' */
 /** @import { Progress, Result } from './service.js' */
 
 const MAX_PASSWORDS = Number(document.documentElement.dataset.maxPasswords);
+const FILE_IS_GONE = new Error('the page was reloaded, so add the file again');
 
 /** One of the user's files. A result stays until a later scan gives another. */
 export class Entry {
   /** @type {Result|undefined} */
   result;
+  /** Stands for the allow and deny lists that gave the result. */
+  lists = '';
   /**
    * The passwords that gave the result.
    * @type {string[]}
@@ -28,7 +33,7 @@ export class Entry {
   failure;
 
   /**
-   * @param {File|Error} file an Error if the browser cannot read it
+   * @param {File|Error} file an Error if the page cannot read it
    * @param {string} name
    */
   constructor(file, name) {
@@ -46,6 +51,13 @@ export class Entry {
   /** @returns {boolean} */
   get hasErrors() {
     return this.failure !== undefined || flatten(this.outcome).some((result) => result.verdict === 'error');
+  }
+
+  /** @returns {Result[]} the innermost of those that no password has opened */
+  get locked() {
+    /** @type {(result: Result) => boolean} */
+    const isLocked = (result) => result.cause === 'encrypted';
+    return flatten(this.outcome).filter((result) => isLocked(result) && !result.members?.some(isLocked));
   }
 }
 
@@ -66,17 +78,51 @@ export class Batch {
    * @type {string[]}
    */
   #passwords = [];
+  /**
+   * The drops that are still being listed.
+   * @type {Set<AsyncIterable<Dropped>|Iterable<Dropped>>}
+   */
+  #listings = new Set();
+  /**
+   * The entries from before a reload, by name.
+   * @type {Map<string, Entry>}
+   */
+  #restored = new Map();
   #stop = new AbortController();
   #onChange;
 
-  /** @param {(entry: Entry) => void} onChange */
+  /** @param {(entry?: Entry) => void} onChange */
   constructor(onChange) {
     this.#onChange = onChange;
+    for (const { name, result, lists } of restore()) {
+      const entry = new Entry(FILE_IS_GONE, name);
+      entry.result = result;
+      entry.lists = lists;
+      entry.failure = result ? undefined : FILE_IS_GONE;
+      this.entries.push(entry);
+      this.#restored.set(name, entry);
+    }
   }
 
-  /** @returns {AbortSignal} what the next Cancel or Clear aborts */
-  get signal() {
-    return this.#stop.signal;
+  /** @returns {boolean} whether more files are to come */
+  get isListing() {
+    return this.#listings.size > 0;
+  }
+
+  /** @returns {boolean} */
+  get isBusy() {
+    return this.isListing || this.entries.some((entry) => entry.progress);
+  }
+
+  /** @returns {Result[]} what the latest password was tried on, and did not open */
+  get stillLocked() {
+    const latest = this.#passwords[0];
+    return this.entries.filter((entry) => !entry.progress && entry.passwords.includes(latest)).flatMap((entry) => entry.locked);
+  }
+
+  /** @returns {boolean} whether the list will be there after a reload */
+  store() {
+    return store(this.entries.map(({ name, result, lists }) => ({ name, result, lists })));
   }
 
   /** @param {string} password */
@@ -85,18 +131,28 @@ export class Batch {
   }
 
   /**
-   * @param {File|Error} file
-   * @param {string} name
+   * After Cancel, the rest of the files are still listed, as not scanned. Only Clear forgets them.
+   * @param {AsyncIterable<Dropped>|Iterable<Dropped>} files
    */
-  add(file, name) {
-    const entry = new Entry(file, name);
-    this.entries.push(entry);
-    this.#scan(entry);
+  async add(files) {
+    const { signal } = this.#stop;
+    this.#listings.add(files);
+    this.#onChange();
+    for await (const { file, name } of files) {
+      if (!this.#listings.has(files)) return;
+      const entry = new Entry(file, name);
+      this.entries.push(entry);
+      this.#scan(entry, signal);
+    }
+    this.#listings.delete(files);
+    this.#onChange();
   }
 
   /** @param {(entry: Entry) => boolean} isWanted */
   scanAgain(isWanted) {
-    for (const entry of this.entries) if (!entry.progress && isWanted(entry)) this.#scan(entry);
+    for (const entry of this.entries) {
+      if (!entry.progress && isWanted(entry)) this.#scan(entry, this.#stop.signal);
+    }
   }
 
   cancel() {
@@ -108,10 +164,29 @@ export class Batch {
     this.cancel();
     this.entries = [];
     this.#passwords = [];
+    this.#listings.clear();
+    this.#restored.clear();
+    this.store();
   }
 
-  /** @param {Entry} entry */
-  async #scan(entry) {
+  /**
+   * A file that is added again after a reload takes the place of its old row.
+   * @param {Entry} entry
+   */
+  #dropRestoredTwin({ name, result }) {
+    const old = this.#restored.get(name);
+    if (!old) return;
+    const isAnotherFile = old.result !== undefined && old.result.sha256 !== result?.sha256;
+    if (isAnotherFile) return;
+    this.#restored.delete(name);
+    this.entries.splice(this.entries.indexOf(old), 1);
+  }
+
+  /**
+   * @param {Entry} entry
+   * @param {AbortSignal} signal
+   */
+  async #scan(entry, signal) {
     const { file, name } = entry;
     const passwords = [...new Set([...this.#passwords.slice(0, 1), ...entry.passwords, ...this.#passwords])].slice(0, MAX_PASSWORDS);
     /** @param {Progress} [progress] */
@@ -122,7 +197,9 @@ export class Batch {
     entry.failure = undefined;
     try {
       if (file instanceof Error) throw file;
-      Object.assign(entry, { passwords, result: await scan({ file, name, passwords, signal: this.signal, onProgress }) });
+      const { result, lists } = await scan({ file, name, passwords, signal, onProgress });
+      Object.assign(entry, { passwords, result, lists });
+      this.#dropRestoredTwin(entry);
     } catch (error) {
       entry.failure = error;
     }

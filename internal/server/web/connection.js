@@ -4,7 +4,7 @@ import { byId, make, say } from './dom.js';
 import { access, checkHealth, describeModels } from './service.js';
 import { count, messageOf } from './text.js';
 
-/** @import { Model } from './service.js' */
+/** @import { Judges, Model } from './service.js' */
 
 const CHECK_EVERY_MS = 2000;
 const FAMILIES_SHOWN = 8;
@@ -26,10 +26,18 @@ function describe({ file, hash, families }) {
 }
 
 export class Connection {
-  /** The `model` of the results that the service gives now. It is empty until that is known. */
-  model = '';
+  /**
+   * Those that the service has now, once that is known.
+   * @type {Judges|undefined}
+   */
+  judges;
   /** Why the service cannot be used, if it cannot. */
   trouble = '';
+  /**
+   * The hashes of the models that the page's head describes.
+   * @type {string|undefined}
+   */
+  #described;
   #onChange;
 
   /**
@@ -56,6 +64,13 @@ export class Connection {
     this.#watch();
   }
 
+  async #showModels() {
+    const models = await describeModels();
+    this.#described = models.map((model) => model.hash).join('+');
+    const lines = models.length > 0 ? models.map(describe) : ['No model is loaded, so files are judged by their structure and by lists alone.'];
+    byId('models', HTMLElement).replaceChildren(...lines);
+  }
+
   async #watch() {
     await this.check();
     setTimeout(() => this.#watch(), CHECK_EVERY_MS);
@@ -66,20 +81,18 @@ export class Connection {
    * @returns {Promise<boolean>} whether all is well
    */
   async check(hasNewToken = false) {
-    const before = [this.model, this.trouble].join();
+    const before = JSON.stringify([this.judges, this.trouble]);
     try {
-      const serving = await checkHealth();
-      if (hasNewToken || (serving !== this.model && tokenForm.hidden)) {
-        const models = await describeModels();
-        this.model = models.map((model) => model.hash).join('+');
-        byId('models', HTMLElement).replaceChildren(...models.map(describe));
-      }
+      const judges = await checkHealth();
+      const hasNewModels = judges.model !== this.#described;
+      this.judges = judges;
+      if (hasNewToken || (hasNewModels && tokenForm.hidden)) await this.#showModels();
       this.trouble = hasNewToken || tokenForm.hidden ? '' : 'the service needs its token';
     } catch (error) {
       this.trouble = messageOf(error);
     }
     for (const id of ['trouble', 'view-trouble']) say(id, this.trouble && `Not connected: ${this.trouble}.`, true);
-    if (before !== [this.model, this.trouble].join()) this.#onChange();
+    if (before !== JSON.stringify([this.judges, this.trouble])) this.#onChange();
     return this.trouble === '';
   }
 }

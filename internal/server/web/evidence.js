@@ -16,7 +16,7 @@ let stop = new AbortController();
 /**
  * @param {Entry} entry
  * @param {Result} result that of the entry's file, or of a member of it
- * @param {boolean} isStale whether the model has changed since
+ * @param {boolean} isStale whether the models or lists have changed since
  */
 export async function showEvidence({ file, name, passwords }, result, isStale) {
   stop.abort();

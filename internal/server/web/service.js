@@ -2,7 +2,7 @@
 
 import { formatSize } from './text.js';
 
-/** @typedef {'malicious'|'error'|'unknown'|'benign'} Verdict */
+/** @typedef {'malicious'|'suspicious'|'error'|'unknown'|'benign'} Verdict */
 
 /**
  * The fields of a scan's result that the page reads. Downloads keep the others too.
@@ -16,13 +16,16 @@ import { formatSize } from './text.js';
  * @property {number} [malware_probability]
  * @property {{label: string, probability: number}[]} [candidates]
  * @property {string} [reason]
+ * @property {string} [cause]
+ * @property {{name: string, detail: string}[]} [findings]
  * @property {string[]} [warnings]
  * @property {boolean} [allowed]
- * @property {boolean} [denied]
  * @property {Result[]} [members]
  */
 
 /** @typedef {{file: string, hash: string, families: string[]}} Model */
+
+/** @typedef {{model: string, lists: string}} Judges stands for the models, and the allow and deny lists, that give verdicts */
 
 /** @typedef {{stage: 'waiting'|'sending'|'scanning', note: string}} Progress */
 
@@ -55,12 +58,13 @@ export const access = {
 
 /**
  * Checks that the service answers.
- * @returns {Promise<string>} the `model` that results have now
+ * @returns {Promise<Judges>} those that it has now
  */
 export async function checkHealth() {
   const signal = AbortSignal.timeout(HEALTH_TIMEOUT_MS);
   try {
-    return (await (await fetch('healthz', { signal })).json()).model;
+    const response = await fetch('healthz', { signal });
+    return await response.json();
   } catch (cause) {
     throw new ServiceError(signal.aborted ? 'the service is not answering' : 'the service has stopped or cannot be reached', { cause });
   }
@@ -68,15 +72,17 @@ export async function checkHealth() {
 
 /** @returns {Promise<Model[]>} */
 export async function describeModels() {
-  return JSON.parse(await request('v1/model')).models;
+  const answer = await request('v1/model');
+  return JSON.parse(answer.responseText).models ?? [];
 }
 
 /**
  * @param {Upload} upload
- * @returns {Promise<Result>}
+ * @returns {Promise<{result: Result, lists: string}>}
  */
 export async function scan(upload) {
-  return JSON.parse(await send(`v1/scan?${new URLSearchParams({ name: upload.name })}`, upload, false));
+  const answer = await send(`v1/scan?${new URLSearchParams({ name: upload.name })}`, upload, false);
+  return { result: JSON.parse(answer.responseText), lists: answer.getResponseHeader('Malgrain-Lists') ?? '' };
 }
 
 /**
@@ -85,8 +91,9 @@ export async function scan(upload) {
  * @param {Result} result that of the file, or of a member of it
  * @returns {Promise<string>} a page of HTML
  */
-export function explain(upload, { path, sha256 }) {
-  return send(`v1/explain?${new URLSearchParams({ name: upload.name, member: path, sha256 })}`, upload, true);
+export async function explain(upload, { path, sha256 }) {
+  const answer = await send(`v1/explain?${new URLSearchParams({ name: upload.name, member: path, sha256 })}`, upload, true);
+  return answer.responseText;
 }
 
 /** @type {{size: number, urgent: boolean, start: (value?: unknown) => void}[]} */
@@ -108,7 +115,7 @@ function admit() {
  * @param {string} url
  * @param {Upload} upload
  * @param {boolean} urgent whether it goes ahead of the others
- * @returns {Promise<string>}
+ * @returns {Promise<XMLHttpRequest>}
  */
 async function send(url, upload, urgent) {
   const { size } = upload.file;
@@ -141,7 +148,7 @@ async function send(url, upload, urgent) {
  * Uses XMLHttpRequest because fetch does not report an upload's progress.
  * @param {string} url
  * @param {Upload} [upload]
- * @returns {Promise<string>}
+ * @returns {Promise<XMLHttpRequest>}
  */
 async function request(url, upload) {
   const { token } = access;
@@ -165,7 +172,7 @@ async function request(url, upload) {
 
   switch (xhr.status) {
     case 200:
-      return xhr.responseText;
+      return xhr;
     case 0: // the browser does not say why
       await checkHealth();
       throw new Error(`the connection broke${upload ? ', or the file has changed since it was chosen' : ''}`);

@@ -1,7 +1,7 @@
 // The table of verdicts, which sorts and filters.
 
 import { byId, make } from './dom.js';
-import { count, formatChance, formatSize } from './text.js';
+import { count, formatSize } from './text.js';
 
 /** @import { Progress, Verdict } from './service.js' */
 
@@ -11,16 +11,18 @@ import { count, formatChance, formatSize } from './text.js';
  * @property {string} sha256
  * @property {Verdict|Progress['stage']} verdict
  * @property {string} family
- * @property {number} [probability] of malware
+ * @property {number} [score]
  * @property {number} size
- * @property {string} notes
+ * @property {string[]} notes
  * @property {() => void} [open] shows the evidence, if there is any
  */
 
-/** @typedef {'path'|'verdict'|'family'|'probability'|'size'|'notes'} Column */
+/** @typedef {'path'|'verdict'|'family'|'score'|'size'|'notes'} Column */
 
+/** @type {Verdict[]} */
+export const VERDICTS = ['malicious', 'suspicious', 'error', 'unknown', 'benign'];
 /** @type {Row['verdict'][]} */
-const GRAVEST_FIRST = ['malicious', 'error', 'unknown', 'benign', 'scanning', 'sending', 'waiting'];
+const GRAVEST_FIRST = [...VERDICTS, 'scanning', 'sending', 'waiting'];
 /** An archive may have 100,000 members, which is more than a browser lays out in good time. */
 const ROWS_AT_A_TIME = 500;
 const collator = new Intl.Collator(undefined, { numeric: true });
@@ -32,9 +34,21 @@ const collator = new Intl.Collator(undefined, { numeric: true });
  * @returns {number}
  */
 function compare(column, a, b) {
-  if (column === 'size' || column === 'probability') return (a[column] ?? -1) - (b[column] ?? -1);
+  if (column === 'size' || column === 'score') return (a[column] ?? -1) - (b[column] ?? -1);
   if (column === 'verdict') return GRAVEST_FIRST.indexOf(a.verdict) - GRAVEST_FIRST.indexOf(b.verdict);
-  return Number(!a[column]) - Number(!b[column]) || collator.compare(a[column], b[column]);
+  const first = String(a[column]);
+  const second = String(b[column]);
+  const emptyLast = Number(!first) - Number(!second);
+  return emptyLast || collator.compare(first, second);
+}
+
+/**
+ * @param {Row} row
+ * @param {string} text in lower case
+ * @returns {boolean}
+ */
+function mentions({ path, verdict, family, notes, sha256 }, text) {
+  return [path, verdict, family, ...notes, sha256].join('\n').toLowerCase().includes(text);
 }
 
 /**
@@ -46,13 +60,15 @@ function draw(row) {
   tr.onclick = row.open ?? null;
   const heading = Object.assign(make('th'), { scope: 'row' });
   heading.append(make(row.open ? 'button' : 'span', row.path, 'name'));
+  const notes = make('td', '', 'name muted small');
+  notes.append(...row.notes.map((note) => make('div', note)));
   tr.append(
     heading,
     make('td', row.verdict, 'verdict'),
     make('td', row.family, 'name'),
-    make('td', row.probability === undefined ? '' : formatChance(row.probability), 'chance'),
+    make('td', row.score?.toFixed(2), 'score'),
     make('td', formatSize(row.size)),
-    make('td', row.notes, 'name muted small'),
+    notes,
   );
   return tr;
 }
@@ -103,14 +119,15 @@ export class Table {
     const text = this.#filter.value.trim().toLowerCase();
     const only = this.#only.value;
     const matches = rows
-      .filter((row) => (!only || row.verdict === only) && (!text || [row.path, row.verdict, row.family, row.notes, row.sha256].join('\n').toLowerCase().includes(text)))
-      .sort((a, b) => sign * compare(column, a, b));
+      .filter((row) => !only || row.verdict === only)
+      .filter((row) => !text || mentions(row, text))
+      .sort((a, b) => sign * compare(column, a, b) || compare('score', b, a));
     this.#place(matches.slice(0, this.#shown));
 
     const rest = matches.slice(this.#shown);
-    const malicious = rest.filter((row) => row.verdict === 'malicious').length;
+    const flagged = rest.filter((row) => row.verdict === 'malicious' || row.verdict === 'suspicious').length;
     this.#more.hidden = rest.length === 0;
-    this.#more.textContent = `Show more (${count(rest.length, 'row')} not shown, ${malicious || 'none'} of them malicious)`;
+    this.#more.textContent = `Show more (${count(rest.length, 'row')} not shown, ${flagged || 'none'} of them malicious or suspicious)`;
     byId('matches', HTMLElement).textContent = text || only ? `${matches.length.toLocaleString('en')} of ${count(rows.length, 'row')}` : '';
   }
 

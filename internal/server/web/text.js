@@ -30,16 +30,6 @@ export function formatSize(bytes) {
 }
 
 /**
- * Never rounds to certainty.
- * @param {number} probability
- * @returns {string}
- */
-export function formatChance(probability) {
-  if (probability < 0.001) return '<0.1%';
-  return probability > 0.999 ? '>99.9%' : `${(100 * probability).toFixed(1)}%`;
-}
-
-/**
  * @param {unknown} error
  * @returns {string}
  */
