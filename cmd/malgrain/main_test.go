@@ -24,6 +24,9 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Values[testingKey{}] = env.T()
+			drive := filepath.VolumeName(env.WorkDir)
+			env.Setenv("DRIVE", drive)
+			env.Setenv("WORK_ON_DRIVE", env.WorkDir[len(drive):])
 			return specimen.WriteDataset(filepath.Join(env.WorkDir, "samples"), []string{"Alpha", "Beta", specimen.Benign}, 12, 1)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "specimen": writeSpecimen, "needs": needs, "restore": restore},

@@ -76,8 +76,24 @@ func (a *app) command() *cobra.Command {
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "cores to use (default all); no result depends on it")
 	root.SetFlagErrorFunc(usageError)
 	cobra.EnableCommandSorting = false
-	root.AddCommand(a.commands()...)
+	for _, cmd := range a.commands() {
+		cmd.RunE = withWildcards(cmd.RunE)
+		root.AddCommand(cmd)
+	}
 	return root
+}
+
+type runFunc = func(*cobra.Command, []string) error
+
+// withWildcards gives a command the files that its arguments match, and counts them again.
+func withWildcards(run runFunc) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		args = expandWildcards(args)
+		if err := cmd.ValidateArgs(args); err != nil {
+			return err
+		}
+		return run(cmd, args)
+	}
 }
 
 const maxThreads = 1024

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/malgrain/malgrain/internal/base/realpath"
 )
 
 const draftPrefix = ".malgrain-"
@@ -82,7 +84,8 @@ func write(path, draftName string, fill, sync func(*os.File) error) error {
 	}
 	target := path
 	if exists { // replace what a link points to, not the link
-		if target, err = filepath.EvalSymlinks(path); err != nil {
+		target, err = realpath.Of(path)
+		if err != nil {
 			return named(path, err)
 		}
 	}

@@ -10,9 +10,12 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/malgrain/malgrain/internal/base/realpath"
 )
 
 // ErrPassedOver marks something met inside a folder that holds no sample: a special file or a loop of links.
@@ -52,7 +55,7 @@ func (w *walker) argument(path string) bool {
 	if !info.IsDir() {
 		return w.yield(Item{Path: path, Err: checkRegular(info.Mode())})
 	}
-	resolved, err := Resolve(path)
+	resolved, err := realpath.Of(path)
 	if err != nil {
 		return w.fail(path, err)
 	}
@@ -69,7 +72,7 @@ func (w *walker) folder(path, resolved string) bool {
 	defer func() { w.open = w.open[:len(w.open)-1] }()
 
 	// filepath.Join would clean "link/../x" into a different place.
-	prefix := asPrefix(path)
+	prefix := AsPrefix(path)
 	for _, entry := range list.entries {
 		child := prefix + string(list.name(entry))
 		var more bool
@@ -77,7 +80,7 @@ func (w *walker) folder(path, resolved string) bool {
 		case entry.mode.IsRegular():
 			more = w.yield(Item{Path: child})
 		case entry.mode.IsDir():
-			more = w.folder(child, asPrefix(resolved)+child[len(prefix):])
+			more = w.folder(child, AsPrefix(resolved)+child[len(prefix):])
 		default:
 			more = w.linkOrSpecial(child)
 		}
@@ -100,15 +103,16 @@ func (w *walker) linkOrSpecial(path string) bool {
 	case !info.IsDir():
 		return w.passOver(path, checkRegular(info.Mode()))
 	}
-	target, err := Resolve(path)
+	target, err := realpath.Of(path)
 	if err != nil {
 		return w.fail(path, err)
 	}
-	insideTarget := func(folder string) bool { return strings.HasPrefix(asPrefix(folder), asPrefix(target)) }
+	insideTarget := func(folder string) bool { return strings.HasPrefix(AsPrefix(folder), AsPrefix(target)) }
 	if slices.ContainsFunc(w.open, insideTarget) {
 		return w.passOver(path, errLinkLoop)
 	}
-	if w.linkVisits[target]++; w.linkVisits[target] > maxLinkVisits {
+	w.linkVisits[target]++
+	if w.linkVisits[target] > maxLinkVisits {
 		return w.passOver(path, fmt.Errorf("a link to a folder already read through %d other links", maxLinkVisits))
 	}
 	return w.folder(path, target)
@@ -129,27 +133,28 @@ func statError(path string, err error) error {
 	if errors.Is(err, syscall.ELOOP) {
 		return errLinkLoop
 	}
+	if HasWildcard(path) {
+		return errors.New("no file matches this pattern")
+	}
 	if _, linkErr := os.Readlink(path); linkErr == nil && errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("a dangling symbolic link: %w", withoutPath(err))
 	}
 	return err
 }
 
-// Resolve returns the one absolute path of a file or folder that holds no link.
-func Resolve(path string) (string, error) {
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil || filepath.IsAbs(path) {
-		return path, err
-	}
-	here, err := os.Getwd()
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(asPrefix(here) + path)
+// HasWildcard reports whether path is a pattern on Windows, where no name holds * or ?. The prefix \\?\ is none.
+func HasWildcard(path string) bool {
+	return runtime.GOOS == "windows" && strings.ContainsAny(path[len(filepath.VolumeName(path)):], "*?")
 }
 
-func asPrefix(folder string) string {
-	if os.IsPathSeparator(folder[len(folder)-1]) {
+// Resolve returns the one absolute path of a file or folder that holds no link.
+func Resolve(path string) (string, error) { return realpath.Of(path) }
+
+// AsPrefix returns what goes before the name of a file in folder.
+func AsPrefix(folder string) string {
+	// On Windows, E: is that drive's current folder, and E:\ is its root.
+	isBareDrive := len(folder) == len("E:") && filepath.VolumeName(folder) == folder
+	if isBareDrive || os.IsPathSeparator(folder[len(folder)-1]) {
 		return folder
 	}
 	return folder + string(filepath.Separator)
