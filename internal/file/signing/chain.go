@@ -70,7 +70,7 @@ func (v *verifier) extend(chain []*x509.Certificate, pool []Certificate, usage x
 	if len(chain) > maxChain || !isUsable(last, usage, at) {
 		return nil
 	}
-	for _, root := range v.roots.named(last.RawIssuer) {
+	for _, root := range v.roots.named(last.RawIssuer, usage) {
 		issuer := v.issuerOf(last, &root)
 		if issuer != nil && isUsable(issuer, usage, at) {
 			return chain
