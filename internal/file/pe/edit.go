@@ -44,6 +44,33 @@ func (f *File) WithLongerSection(content []byte) []byte {
 	return out
 }
 
+// WithSectionName returns the file with one of its sections renamed.
+func (f *File) WithSectionName(index int, name string) []byte {
+	var padded [8]byte
+	copy(padded[:], name)
+	out := slices.Clone(f.data)
+	copy(out[f.entryAt(index):], padded[:])
+	return out
+}
+
+// WithCertificateOf returns the file with another's certificate table appended in place of its own.
+// It returns nil if the other has no table, or the file's headers have no directory for one.
+func (f *File) WithCertificateOf(other *File) []byte {
+	directoryAt := f.certificateField()
+	hasDirectory := f.Optional.NumberOfRvaAndSizes > pe.IMAGE_DIRECTORY_ENTRY_SECURITY && directoryAt+directorySize <= int64(len(f.data))
+	if !hasDirectory || !other.hasCertificateTable() {
+		return nil
+	}
+	span := other.CertificateSpan()
+	table := other.data[span.Start:min(span.End, int64(len(other.data)))]
+	unsigned := f.WithoutCertificate()
+	start := alignUp(int64(len(unsigned)), certificateAlignment)
+	out := slices.Concat(unsigned, make([]byte, start-int64(len(unsigned))), table)
+	le.PutUint32(out[directoryAt:], uint32(start))
+	le.PutUint32(out[directoryAt+4:], uint32(len(table)))
+	return out
+}
+
 // grown returns the file with whole sectors of content after its image, and where they start.
 func (f *File) grown(content []byte) (out []byte, start int64) {
 	end := f.ImageEnd()

@@ -15,6 +15,12 @@ const (
 	maxResourceEntries = 1 << 18
 )
 
+// Standard types of resource.
+const (
+	RawResource     = 10 // RCDATA
+	versionResource = 16
+)
+
 // A Resource is a leaf of the resource tree.
 type Resource struct {
 	Type          uint32 // a standard type's number, or above 0xffff
@@ -84,8 +90,24 @@ func (t ResourceTable) Named(name string) ResourceTable {
 	})
 }
 
-// IsEmpty reports whether the table has no entries.
-func (t ResourceTable) IsEmpty() bool { return len(t.entries()) == 0 }
+// FirstResource returns as much as is there of the first resource under a table.
+func (f *File) FirstResource(t ResourceTable) []byte {
+	for range resourceLevels {
+		entries := t.entries()
+		if len(entries) == 0 {
+			return nil
+		}
+		child := le.Uint32(entries[4:])
+		if child&resourceIndirect != 0 {
+			t.at = child &^ resourceIndirect
+			continue
+		}
+		leaf := cursor(from(t.tree, int64(child)))
+		data := f.At(leaf.u32())
+		return data[:min(int64(leaf.u32()), int64(len(data)))]
+	}
+	return nil
+}
 
 // Resources returns the leaves of the resource tree in order, and the bytes of the tree without the resources' data.
 func (f *File) Resources() (leaves []Resource, tree []byte) {
