@@ -3,8 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$(mktemp -d)
+mounted=$(mktemp -d -p /dev/shm)
 export WINEPREFIX=$work/prefix WINEDEBUG=-all
-trap 'wineserver --wait; rm -rf "$work"' EXIT
+trap 'wineserver --wait; rm -rf "$work" "$mounted"' EXIT
 wineboot --init
 
 # Go's runtime takes random bytes from a DLL that Wine 8.0 lacks. This one forwards to an older name of the function.
@@ -14,7 +15,12 @@ if [ ! -e "$random_dll" ]; then
   x86_64-w64-mingw32-ld --shared --entry 0 -o "$random_dll" "$work/random.def"
 fi
 
+export GOOS=windows GOARCH=amd64
 # The tag and the linker's flag are for internal/testkit/testenv/wine_windows.go.
-test_in_wine() { GOOS=windows GOARCH=amd64 go test -exec wine -tags wine -ldflags=-checklinkname=0 "$@"; }
-test_in_wine ./internal/file/source -run Junctions
-test_in_wine ./cmd/malgrain -run 'TestScripts/^(demo|windows)$'
+go test -exec wine -tags wine -ldflags=-checklinkname=0 ./cmd/malgrain -run 'TestScripts/^(demo|windows)$'
+
+# Wine cannot make a junction, but shows a mount point as one. Walk folders behind it, and replace a file there.
+go build -o "$work/malgrain.exe" ./cmd/malgrain
+demo=Z:$mounted/demo
+wine "$work/malgrain.exe" demo -o "$demo" >/dev/null
+wine "$work/malgrain.exe" train "$demo/samples" --recipe sfta-gda -o "$demo/model.mg"
