@@ -12,3 +12,37 @@ const (
 	Data  FileType = "data" // no known format
 	Empty FileType = "empty"
 )
+
+// Further types of program.
+const (
+	MachO FileType = "Mach-O"
+	APK   FileType = "APK"
+	JAR   FileType = "JAR"
+	MSI   FileType = "MSI"
+	LNK   FileType = "LNK" // a Windows shortcut
+)
+
+// Further types of document.
+const (
+	DOCX    FileType = "DOCX" // with or without macros, as the next two
+	XLSX    FileType = "XLSX"
+	PPTX    FileType = "PPTX"
+	OLE     FileType = "OLE" // a compound file, such as a DOC, an XLS or a PPT
+	Zip     FileType = "zip" // also an OpenDocument file
+	RTF     FileType = "RTF"
+	OneNote FileType = "OneNote"
+	Mail    FileType = "mail"
+	HTML    FileType = "HTML"
+	XML     FileType = "XML"
+	SVG     FileType = "SVG"
+)
+
+// The types of picture, sound and font.
+const (
+	PNG   FileType = "PNG"
+	JPEG  FileType = "JPEG"
+	GIF   FileType = "GIF"
+	Image FileType = "image" // of any other format
+	Audio FileType = "audio"
+	Font  FileType = "font"
+)

@@ -19,13 +19,15 @@ const (
 	RemoteTemplate FindingName = "remote template"
 	// RemoteObject is a link to an object, a frame or a document that is loaded from another machine.
 	RemoteObject FindingName = "remote object"
+	// AutoObject is an object that an RTF file has loaded as it opens.
+	AutoObject FindingName = "auto object"
 	// DDE is a field or a link by which an Office document starts a program.
 	DDE FindingName = "dde"
-	// LaunchAction is an action by which a PDF starts a program.
+	// LaunchAction is an action by which a PDF or a slide starts a program.
 	LaunchAction FindingName = "launch action"
 	// AutoScript is a script that a PDF runs when it opens.
 	AutoScript FindingName = "auto script"
-	// ShellShortcut is a shortcut that gives a command to a shell or a script host.
+	// ShellShortcut is a shortcut that starts a shell, a script host or a script.
 	ShellShortcut FindingName = "shell shortcut"
 	// DisguisedName is a name that hides a suffix that runs, as Invoice.pdf.exe does.
 	DisguisedName FindingName = "disguised name"

@@ -1,0 +1,121 @@
+package markup
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"strings"
+)
+
+var errEntities = errors.New("it declares entities, which can stand for any tag")
+
+// A Page is what an HTML page or an SVG picture holds besides text and drawings.
+// Each field describes the first of its kind, and is empty if there is none.
+type Page struct {
+	Script string
+	// Object is the name of a tag that embeds another program's content.
+	Object string
+	// Loads is the address of another page that this one loads or turns to, by itself.
+	Loads string
+}
+
+// ReadPage reads HTML or SVG. With an error, the Page has what was found so far.
+func ReadPage(data []byte) (Page, error) {
+	var page Page
+	text, encodingErr := Decode(data)
+	err := Tags(text, page.readTag)
+	for _, mark := range []string{"<?php", "<?=", "<%"} {
+		if bytes.Contains(text, []byte(mark)) {
+			page.noteScript("code for a web server")
+		}
+	}
+	if bytes.Contains(text, []byte("<?xml-stylesheet")) && bytes.Contains(text, []byte("xsl")) {
+		page.noteScript("an XSL style sheet")
+	}
+	return page, cmp.Or(encodingErr, err, CheckEntities(text))
+}
+
+// CheckEntities refuses XML whose entities could hide a tag or an address. Those that name a namespace are common.
+func CheckEntities(text []byte) error {
+	for {
+		_, rest, found := bytes.Cut(text, []byte("<!ENTITY"))
+		if !found {
+			return nil
+		}
+		declaration, rest, _ := bytes.Cut(rest, []byte(">"))
+		if bytes.ContainsAny(declaration, "<&%") || !bytes.Contains(declaration, []byte(` "http://`)) || bytes.Contains(declaration, []byte("SYSTEM")) {
+			return errEntities
+		}
+		text = rest
+	}
+}
+
+func (p *Page) noteScript(what string) { p.Script = cmp.Or(p.Script, what) }
+
+func (p *Page) readTag(tag *Tag) {
+	switch {
+	case tag.Is("script") && !holdsOnlyData(tag):
+		p.noteScript("a script element")
+	case tag.Is("object"), tag.Is("embed"), tag.Is("applet"):
+		p.Object = cmp.Or(p.Object, strings.ToLower(string(tag.Name)))
+	case tag.Is("iframe"), tag.Is("frame"):
+		p.Loads = cmp.Or(p.Loads, tag.Value("src"), "a frame")
+	case tag.Is("meta") && strings.EqualFold(tag.Value("http-equiv"), "refresh"):
+		p.Loads = cmp.Or(p.Loads, tag.Value("content"))
+	}
+	if p.Script != "" {
+		return
+	}
+	for _, attribute := range tag.Attributes() {
+		if isEventHandler(attribute) {
+			p.noteScript("the event handler " + string(attribute.Name))
+		}
+		if isScriptAddress(attribute) {
+			p.noteScript("an address that is a script")
+		}
+	}
+}
+
+// holdsOnlyData recognises the script elements in which pages and mail describe themselves to search engines.
+func holdsOnlyData(script *Tag) bool {
+	return len(script.Attributes()) == 1 && string(script.Attributes()[0].Name) == "type" && script.Value("type") == "application/ld+json"
+}
+
+func isEventHandler(attribute Attribute) bool {
+	const shortest = len("oncut")
+	return len(attribute.Name) >= shortest && len(attribute.value) > 0 && bytes.EqualFold(attribute.Name[:2], []byte("on"))
+}
+
+// scriptSchemes start the addresses that are code, or a page of their own.
+var scriptSchemes = []string{"javascript:", "vbscript:", "data:text/html", "data:application/xhtml"}
+
+// isScriptAddress looks all through the value, as SVG's animations take lists of addresses.
+func isScriptAddress(attribute Attribute) bool {
+	if !bytes.ContainsAny(attribute.value, ":&") {
+		return false
+	}
+	address := strings.ToLower(ignoredInAddresses.Replace(attribute.Value()))
+	for _, scheme := range scriptSchemes {
+		if strings.Contains(address, scheme) {
+			return true
+		}
+	}
+	return false
+}
+
+var ignoredInAddresses = strings.NewReplacer("\t", "", "\n", "", "\r", "")
+
+// HidesScript reports whether a file of another format holds a script, for a server or a browser that takes it for a page.
+func HidesScript(data []byte) bool {
+	for {
+		_, rest, found := bytes.Cut(data, []byte("<"))
+		if !found {
+			return false
+		}
+		isScript := len(rest) > len("script") && rest[0]|0x20 == 's' && bytes.EqualFold(rest[:len("script")], []byte("script"))
+		if isScript || bytes.HasPrefix(rest, []byte("?php")) {
+			return true
+		}
+		data = rest
+	}
+}

@@ -1,0 +1,94 @@
+package structure
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/malgrain/malgrain/result"
+)
+
+// A reach is how far away an address leads.
+type reach int
+
+const (
+	local    reach = iota
+	intranet       // a share on a machine that has only a short name
+	remote
+)
+
+// splitScheme returns an address's scheme, which may be empty, and the rest. Both are in lower case, with forward slashes.
+func splitScheme(address string) (scheme, rest string) {
+	if unescaped, err := url.PathUnescape(address); err == nil {
+		address = unescaped
+	}
+	address = strings.ToLower(strings.ReplaceAll(strings.Trim(address, "\"' \t\r\n"), `\`, "/"))
+	scheme, rest, found := strings.Cut(address, ":")
+	isDrive := len(scheme) == 1
+	isOldMacPath := strings.Contains(scheme, " ") || strings.Count(rest, ":") >= 2 && !strings.ContainsAny(rest, "/=")
+	if !found || isDrive || isOldMacPath || strings.Contains(scheme, "/") {
+		return "", address
+	}
+	return scheme, rest
+}
+
+func reachOf(address string) reach {
+	scheme, rest := splitScheme(address)
+	if scheme != "" && scheme != "file" {
+		return remote
+	}
+	trimmed := strings.TrimLeft(rest, "/")
+	slashes := len(rest) - len(trimmed)
+	host, _, _ := strings.Cut(trimmed, "/")
+	isDrive := len(host) == 2 && host[1] == ':'
+	switch {
+	case slashes < 2, slashes == 3 && scheme == "file", isDrive, host == "localhost", host == "":
+		return local
+	case strings.ContainsAny(host, ".@:?") || !unicode.IsLetter(rune(host[0])):
+		return remote
+	}
+	return intranet
+}
+
+// findLink gives a link the grave name only if it leads out of the user's network.
+func (e *examination) findLink(ifRemote result.FindingName, address string) {
+	if reachOf(address) == remote {
+		e.find(ifRemote, address)
+	} else {
+		e.find(result.ExternalLink, address)
+	}
+}
+
+// browsedSchemes lead to a browser or a mail program.
+var browsedSchemes = strings.Fields("http https ftp mailto tel news doi")
+
+// findHyperlink passes a link that only shows a page or a document when it is clicked.
+func (e *examination) findHyperlink(address string) {
+	scheme, rest := splitScheme(address)
+	isFile := scheme == "" || scheme == "file"
+	name := nameOf(rest)
+	isDomain := name.suffix == "com"
+	if isFile && name.runs() && !isDomain || !isFile && !slices.Contains(browsedSchemes, scheme) {
+		e.find(result.ExternalLink, address)
+	}
+}
+
+// isLocalDocument reports a command that only names a file to be shown.
+func isLocalDocument(command string) bool {
+	name := nameOf(command)
+	isShown := name.looksHarmless() || name.hasSuffixIn(pageSuffixes) || name.suffix == "tex"
+	return isShown && reachOf(command) == local && !strings.ContainsAny(command, " \t\r\n\x00")
+}
+
+// officePrograms are those whose DDE links only fetch cells or text.
+var officePrograms = strings.Fields("excel winword soffice")
+
+func (e *examination) findDDE(command string) {
+	program, topic, _ := strings.Cut(strings.ToLower(command), " ")
+	if slices.Contains(officePrograms, program) && reachOf(topic) != remote {
+		e.find(result.ExternalLink, "DDE: "+command)
+	} else {
+		e.find(result.DDE, command)
+	}
+}

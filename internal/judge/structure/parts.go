@@ -1,0 +1,69 @@
+package structure
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/malgrain/malgrain/internal/file/media"
+	"github.com/malgrain/malgrain/internal/file/office"
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
+	"github.com/malgrain/malgrain/result"
+)
+
+// xmlSuffixes are those of the parts of a document that are XML.
+var xmlSuffixes = strings.Fields("xml rels vml rdf")
+
+// maxSettingsSize bounds the parts that are cleared by their names.
+const maxSettingsSize = 64 << 10
+
+// isInPackage reports a part of a document that is a zip.
+func (e *examination) isInPackage() bool {
+	return e.place == inDocument && e.Within.Format == "zip"
+}
+
+func (e *examination) isOfficeXML() bool {
+	if e.Type == result.SVG {
+		return false
+	}
+	text := bytes.TrimLeft(e.Data, "\xef\xbb\xbf\xff\xfe\x00\t\r\n ") // after any byte order mark
+	return bytes.HasPrefix(text, []byte("<")) && (e.isInPackage() || office.IsXML(e.Data))
+}
+
+func (e *examination) examineOfficeXML() {
+	e.examineOffice(office.ReadXML(e.Data))
+	e.isPassive = e.isInPackage() && e.name.hasSuffixIn(xmlSuffixes)
+}
+
+// examineOther clears text and data only where they are a known part of a document or a mail.
+func (e *examination) examineOther() {
+	isPlain := e.Type == result.Text || e.Type == result.Data || e.Type == result.Empty || e.Type == result.XML
+	switch {
+	case !isPlain || e.Carved:
+	case e.place == inMail && e.IsAside:
+		e.isPassive = true
+	case e.place == inDocument && e.Within.Type == result.OLE:
+		stream := e.Path[strings.LastIndex(e.Path, "!/")+len("!/"):]
+		e.isPassive = stream == archive.MetadataName || office.IsKnownStream(stream)
+	case e.isInPackage():
+		e.isPassive = e.isKnownPart()
+	}
+	if !e.isPassive && e.Type == result.Data && media.IsMetafile(e.Data) {
+		e.examineMedia()
+	}
+}
+
+func (e *examination) isKnownPart() bool {
+	isSmall := len(e.Data) <= maxSettingsSize
+	switch {
+	case e.name.whole == "mimetype":
+		return isSmall && bytes.HasPrefix(e.Data, []byte("application/")) && !bytes.ContainsAny(e.Data, " \n")
+	case e.name.whole == "layout-cache", strings.HasPrefix(e.name.stem, "printerSettings"):
+		return isSmall && e.Type != result.Text
+	case e.name.suffix == "odttf": // a font whose first 32 bytes are scrambled
+		const tablesRoom = 1024
+		return bytes.Contains(e.Data[:min(len(e.Data), tablesRoom)], []byte("head")) && e.Type == result.Data
+	case strings.Contains(e.Path, "!/ObjectReplacements/"): // the picture of a chart or a formula
+		return bytes.HasPrefix(e.Data, []byte("VCLMTF"))
+	}
+	return len(e.Data) == 0
+}
