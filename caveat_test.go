@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/pe"
 	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/plot"
+	"github.com/malgrain/malgrain/result"
 )
 
 func TestWhatHidesSomethingIsNeverBenign(t *testing.T) {
@@ -26,10 +26,10 @@ func TestWhatHidesSomethingIsNeverBenign(t *testing.T) {
 		content []byte
 		caveat  malgrain.Caveat
 	}{
-		"long":       {pe.Parse(whole).WithLongerSection(bytes.Repeat(whole[1024:9001], 25)), describe.PartlyRead},
-		"cut":        {whole[:len(whole)*9/10], describe.Truncated},
-		"an overlay": {slices.Concat(whole, randomBytes(5000)), describe.Unexplained},
-		"small":      {specimen.Sized(specimen.Benign, 1, 4000), describe.Tiny},
+		"long":       {pe.Parse(whole).WithLongerSection(bytes.Repeat(whole[1024:9001], 25)), result.PartlyRead},
+		"cut":        {whole[:len(whole)*9/10], result.Truncated},
+		"an overlay": {slices.Concat(whole, randomBytes(5000)), result.Unexplained},
+		"small":      {specimen.Sized(specimen.Benign, 1, 4000), result.Tiny},
 	} {
 		r := scanner.Scan(t.Context(), name, c.content)
 		if requireLine(t, r.Warnings, string(c.caveat)); r.Verdict != malgrain.Unknown || r.Size != int64(len(c.content)) {

@@ -59,14 +59,14 @@ type Prediction = evaluation.Prediction
 // Evaluate measures recipes, or a saved model, on samples that they were not fitted to. It takes a data set as Train does.
 // Features are extracted once; everything that is fitted, calibration included, is fitted anew in each fold.
 func Evaluate(ctx context.Context, dataset string, options EvaluateOptions) (*Evaluation, error) {
-	load, fit, err := options.resolve()
+	load, fitting, err := options.resolve()
 	if err != nil {
 		return nil, err
 	}
 	load.Thumbnails = options.Thumbnails
 	load.OtherIsBenign = options.Paper // MaleVis, the paper's data set, calls its benign class Other
 	o := evaluation.Options{
-		FitOptions: fit, Recipes: options.Recipes, Split: options.Split, Folds: options.Folds, Repeats: options.Repeats,
+		Options: fitting, Recipes: options.Recipes, Split: options.Split, Folds: options.Folds, Repeats: options.Repeats,
 		Paper: options.Paper, Compare: options.Compare, Quick: options.Quick, Edits: options.Edits,
 	}
 	if options.Model != nil {

@@ -15,7 +15,7 @@ import (
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/testkit/testenv"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/result"
 )
 
 // labelCSV writes a label CSV for the shared data set, with the cells that cells gives after each path.
@@ -231,13 +231,13 @@ func TestEmberIsScoredOnDetectionAlone(t *testing.T) {
 func TestMalwareOfNoFamilyCountsForDetectionOnly(t *testing.T) {
 	labels := labelCSV(t, "path,label", func(class string, n int) string {
 		if class != specimen.Benign && n < 4 {
-			return verdict.NoFamily
+			return result.NoFamily
 		}
 		return class
 	})
 	e := must(malgrain.Evaluate(t.Context(), labels, malgrain.EvaluateOptions{Recipes: []string{"default"}, Folds: 2, Paper: true}))
 	r := e.Results[0]
-	if none := r.PerClass[0]; none.Label != verdict.NoFamily || none.Recall != 1 || r.Verdicts.Malware.Samples != 60 {
+	if none := r.PerClass[0]; none.Label != result.NoFamily || none.Recall != 1 || r.Verdicts.Malware.Samples != 60 {
 		t.Errorf("%+v, %+v", r.PerClass, r.Verdicts)
 	}
 	if len(r.LeftOut.Families) != 3 || len(e.Paper.Families[0].PerClass) != 3 || e.Paper.Detection[0].Confusion.Total() != 80 {

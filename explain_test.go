@@ -233,11 +233,11 @@ func TestAResizedPlotHasRegionsOfRows(t *testing.T) {
 
 func TestNoEvidenceContradictsTheVerdict(t *testing.T) {
 	s := newScanner(malgrain.ScanOptions{})
-	if e := explain(s, []byte("0123456789"), ""); e.Scored || e.Regions != nil || e.Nearest != nil || e.Facts == nil {
+	if e := explain(s, []byte("0123456789"), ""); e.Thresholds != nil || e.Regions != nil || e.Nearest != nil || e.Facts == nil {
 		t.Errorf("ten bytes give %+v", e)
 	}
 	host := slices.Concat(newFile(specimen.Benign), zipped(member{"a", newFile("Alpha")}))
-	if e := explain(s, host, ""); e.Result.Verdict != malgrain.Malicious || e.DecidedBy != "x!/a" || e.Regions != nil || e.Nearest != nil || e.Survey == nil {
+	if e := explain(s, host, ""); e.Result.Verdict != malgrain.Malicious || e.Result.DecidedBy != "x!/a" || e.Regions != nil || e.Nearest != nil || e.Survey == nil {
 		t.Errorf("a benign program with malware attached gives %+v", e)
 	}
 }
@@ -252,7 +252,7 @@ func TestExplainWithNoModel(t *testing.T) {
 func TestExplainWithEMBER2024(t *testing.T) {
 	ember := must(malgrain.LoadModel(testenv.Shared(t, "ember/EMBER2024_PE.model")))
 	alone := explain(must(malgrain.NewScanner(ember, malgrain.ScanOptions{})), newFile("Alpha"), "")
-	if len(alone.Reasons) == 0 || alone.Regions != nil || alone.Borders != nil || !alone.Scored {
+	if len(alone.Reasons) == 0 || alone.Regions != nil || alone.Borders != nil || alone.Thresholds == nil {
 		t.Errorf("alone, it gives %+v", alone)
 	}
 	own := must(malgrain.LoadModel(modelPath))

@@ -32,9 +32,6 @@ type Row struct {
 	Caveat    Caveat
 }
 
-// A Caveat is a reason, such as "truncated", why a sample cannot be called benign.
-type Caveat = describe.Caveat
-
 // An Extractor computes features. It is safe for concurrent use.
 type Extractor struct {
 	options   ExtractOptions

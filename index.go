@@ -14,9 +14,6 @@ import (
 // An Index holds samples' signatures, to find look-alikes and clusters among them. It is safe for concurrent use.
 type Index struct{ held *corpus.Index }
 
-// A Neighbour is the Path, Label and SHA256 of a sample in an index, and its Distance from another: 0 for the same picture, and at most 1.
-type Neighbour = corpus.Neighbour
-
 // Len returns the number of samples.
 func (x *Index) Len() int { return len(x.held.Samples) }
 

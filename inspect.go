@@ -31,7 +31,7 @@ type InspectOptions struct {
 
 // Inspect yields the facts of each item in order, after those of the files inside it. It ends early if ctx does.
 func Inspect(ctx context.Context, items iter.Seq[Item], options InspectOptions) iter.Seq[Inspection] {
-	reader := new(describe.Describer).Reader(describe.Unpacking{Passwords: options.Passwords}) // with no layout, it keeps whole files
+	reader := describe.NewReader(Bytes, describe.Unpacking{Passwords: options.Passwords})
 	cores := &source.Cores{Limit: int32(parallel.Threads(options.Threads))}
 	work := func(ctx context.Context, item Item) []Inspection { return inspect.Item(ctx, reader, item, cores) }
 	return func(yield func(Inspection) bool) {

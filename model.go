@@ -9,18 +9,10 @@ import (
 	"github.com/malgrain/malgrain/internal/base/atomicfile"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/modelfile"
-	"github.com/malgrain/malgrain/internal/train/corpus"
 )
 
 // A Model is a trained classifier, with all that it takes to use it. It never changes, and is safe for concurrent use.
 type Model struct{ file *modelfile.Model }
-
-// ModelInfo describes a model: its Hash, Recipe, Features, Layout, Classes, Benign class and Thresholds.
-// Its method Limits lists what the model cannot do for lack of data.
-type ModelInfo = modelfile.Info
-
-// A Class is a Label, and how many Samples carry it.
-type Class = corpus.Class
 
 // LoadModel reads what a scan needs of a model's file, and the rest when that is needed.
 // The file is one that Train made, or EMBER2024's. It runs no code from it. A damaged or newer one gives an error.
@@ -64,7 +56,7 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 func (m *Model) MarshalForScans() ([]byte, error) { return m.file.ScanCopy() }
 
 // Info describes the model.
-func (m *Model) Info() ModelInfo { return modelfile.Clone(m.file.Info) }
+func (m *Model) Info() ModelInfo { return m.file.Info() }
 
 // Index returns the model's training samples, for finding look-alikes.
 func (m *Model) Index() *Index { return &Index{m.file.Index} }
@@ -72,5 +64,5 @@ func (m *Model) Index() *Index { return &Index{m.file.Index} }
 // ExtractOptions returns the options under which an Extractor gives the features that the model takes.
 func (m *Model) ExtractOptions(options Options) (ExtractOptions, error) {
 	o, err := describe.Options(options).Inheriting(modelfile.Owner, m.file.Index.Method)
-	return ExtractOptions{Options: Options(o), Features: m.file.Info.Features}, err
+	return ExtractOptions{Options: Options(o), Features: m.Info().Features}, err
 }

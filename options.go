@@ -4,21 +4,9 @@ import (
 	"context"
 	"iter"
 
-	"github.com/malgrain/malgrain/input"
-	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/plot"
-)
-
-// Input says what a sample is. A file's content never decides that, because malware can start with a PNG header.
-type Input = describe.Input
-
-const (
-	// Bytes means raw files, which are drawn under a layout.
-	Bytes = describe.Bytes
-	// Plots means PNG, JPEG or BMP pictures that were drawn already.
-	Plots = describe.Plots
 )
 
 // Options holds what every job takes. The zero value is a good default.
@@ -39,9 +27,6 @@ type Options struct {
 	// Progress, if set, hears how far each stage has come.
 	Progress func(stage string, done, total int)
 }
-
-// An Item says where to read one file.
-type Item = input.Item
 
 // A Sample is an Item, which it embeds, with what its place in a data set says of it:
 //

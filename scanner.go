@@ -6,10 +6,11 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/base/parallel"
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/modelfile"
+	"github.com/malgrain/malgrain/internal/judge"
 	"github.com/malgrain/malgrain/internal/scan"
 )
 
@@ -20,13 +21,24 @@ type ScanOptions struct {
 	Passwords []string
 	// MaxMemberSize, if set, lowers the limit of 2 GiB on a file that is unpacked from an archive.
 	MaxMemberSize int64
-	// Allow holds the SHA-256 sums of files that are known to be benign.
-	Allow [][sha256.Size]byte
-	// Deny holds those of files that are known to be malicious. No sum may be in both.
-	Deny [][sha256.Size]byte
+	// Lists holds what is known of files already: by MD5, SHA-1 or SHA-256, or by their publisher.
+	Lists []input.ListEntry
+	// Allow and Deny are short for entries of Lists that have only a SHA-256.
+	Allow, Deny [][sha256.Size]byte
 }
 
-// A Scanner judges samples with one model or several. It is safe for concurrent use.
+func (o ScanOptions) entries() []input.ListEntry {
+	entries := slices.Clone(o.Lists)
+	for _, sum := range o.Allow {
+		entries = append(entries, input.ListEntry{Hash: sum[:]})
+	}
+	for _, sum := range o.Deny {
+		entries = append(entries, input.ListEntry{Hash: sum[:], Deny: true})
+	}
+	return entries
+}
+
+// A Scanner judges files by its lists, their structure, and any number of models. It is safe for concurrent use.
 // Its methods report every failure as a Result whose verdict is Error.
 type Scanner struct {
 	models  []*Model
@@ -39,11 +51,18 @@ func NewScanner(model *Model, options ScanOptions) (*Scanner, error) {
 	return NewMultiScanner([]*Model{model}, options)
 }
 
-// NewMultiScanner returns a scanner that asks several models. Each abstains on a file outside its competence.
-// Of the rest, any that says Malicious decides, and Benign needs them all.
+// NewMultiScanner returns a scanner that asks any number of models. Each abstains on a file outside its competence.
+// Of the other opinions, the gravest stands.
 func NewMultiScanner(models []*Model, options ScanOptions) (*Scanner, error) {
-	engine, err := scan.New(slice.Map(models, func(m *Model) *modelfile.Model { return m.file }), describe.Options(options.Options),
-		describe.Unpacking{Passwords: options.Passwords, MaxMemberSize: options.MaxMemberSize}, scan.Lists{Allow: options.Allow, Deny: options.Deny})
+	judges := slice.Map(models, func(m *Model) judge.Model { return m.file })
+	options.Lists = options.entries()
+	options.Allow = nil
+	options.Deny = nil
+	engine, err := scan.New(judges, scan.Options{
+		Options:   describe.Options(options.Options),
+		Unpacking: describe.Unpacking{Passwords: options.Passwords, MaxMemberSize: options.MaxMemberSize},
+		Lists:     options.Lists,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -51,13 +70,18 @@ func NewMultiScanner(models []*Model, options ScanOptions) (*Scanner, error) {
 	return &Scanner{slices.Clone(models), options, engine}, nil
 }
 
-// NewScannerWithoutModel returns a scanner for Triage and Explain that calls a readable file Unknown, unless it is on a list.
+// NewScannerWithoutModel returns a scanner that goes by lists and structure alone. It calls a program Unknown, unless those tell more.
 func NewScannerWithoutModel(options ScanOptions) (*Scanner, error) {
-	return NewScanner(&Model{file: scan.NoModel(describe.Options(options.Options))}, options)
+	return NewMultiScanner(nil, options)
 }
 
-// Model returns the scanner's first model.
-func (s *Scanner) Model() *Model { return s.models[0] }
+// Model returns the scanner's first model, or nil if it has none.
+func (s *Scanner) Model() *Model {
+	if len(s.models) == 0 {
+		return nil
+	}
+	return s.models[0]
+}
 
 // Models returns all its models, in the order given.
 func (s *Scanner) Models() []*Model { return slices.Clone(s.models) }
@@ -65,7 +89,7 @@ func (s *Scanner) Models() []*Model { return slices.Clone(s.models) }
 // Hash names its models as Result.Model does.
 func (s *Scanner) Hash() string { return s.engine.Hash }
 
-// Options returns the options in force, with Input decided and, for a single model, Layout.
+// Options returns the options in force, with Input decided, Allow and Deny moved to Lists and, for a single model, Layout.
 func (s *Scanner) Options() ScanOptions { return s.options }
 
 // Scan judges data, under the given name.

@@ -5,11 +5,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/train/corpus"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/internal/train/fit"
 )
 
 const (
@@ -20,9 +19,6 @@ const (
 	// NoBenign is given in place of a benign class's name to say that every class is malware.
 	NoBenign = corpus.NoBenign
 )
-
-// A LabelFile gives the labels of a folder's samples.
-type LabelFile = input.LabelFile
 
 // LearnOptions holds what Train and Evaluate share.
 type LearnOptions struct {
@@ -42,14 +38,14 @@ type LearnOptions struct {
 }
 
 // resolve fills in the defaults, checks the options, and splits them into those for loading and for fitting.
-func (o LearnOptions) resolve() (corpus.LoadOptions, verdict.FitOptions, error) {
+func (o LearnOptions) resolve() (corpus.LoadOptions, fit.Options, error) {
 	base := describe.Options(o.Options)
 	load := corpus.LoadOptions{Options: base, Labels: o.Labels, Samples: o.Samples, Benign: o.Benign}
-	fit := verdict.FitOptions{Options: base, MaxFPR: cmp.Or(o.MaxFPR, DefaultMaxFPR), Seed: o.Seed}
-	if !(fit.MaxFPR > 0 && fit.MaxFPR < 1) {
-		return load, fit, fmt.Errorf("the false positive rate %v is not a fraction between 0 and 1, such as 0.01", o.MaxFPR)
+	fitting := fit.Options{Options: base, MaxFPR: cmp.Or(o.MaxFPR, DefaultMaxFPR), Seed: o.Seed}
+	if !(fitting.MaxFPR > 0 && fitting.MaxFPR < 1) {
+		return load, fitting, fmt.Errorf("the false positive rate %v is not a fraction between 0 and 1, such as 0.01", o.MaxFPR)
 	}
-	return load, fit, base.Check()
+	return load, fitting, base.Check()
 }
 
 // TrainOptions configures Train.
@@ -67,11 +63,11 @@ type TrainOptions struct {
 // of those, a CSV of paths and labels, a Parquet feature table, or LearnOptions.Samples.
 // A sample that cannot be read is left out, with a note.
 func Train(ctx context.Context, path string, options TrainOptions) (*Model, error) {
-	load, fit, err := options.resolve()
+	load, fitting, err := options.resolve()
 	if err != nil {
 		return nil, err
 	}
-	recipe, err := verdict.ParseRecipe(cmp.Or(options.Recipe, DefaultRecipe))
+	recipe, err := fit.ParseRecipe(cmp.Or(options.Recipe, DefaultRecipe))
 	if err != nil {
 		return nil, err
 	}
@@ -81,38 +77,39 @@ func Train(ctx context.Context, path string, options TrainOptions) (*Model, erro
 	if err != nil {
 		return nil, err
 	}
-	return fitModel(ctx, c, recipe, fit, options.Compact)
+	return fitModel(ctx, c, recipe, fitting, options.Compact)
 }
 
-func fitModel(ctx context.Context, c *corpus.Corpus, recipe verdict.Recipe, fit verdict.FitOptions, compact bool) (*Model, error) {
+func fitModel(ctx context.Context, c *corpus.Corpus, recipe fit.Recipe, fitting fit.Options, compact bool) (*Model, error) {
 	if c.Unwrapped > 0 {
-		fit.Notef("unwrapped %d of the %d samples: each stands for the one file in it", c.Unwrapped, len(c.Entries)+c.HeldOut)
+		fitting.Notef("unwrapped %d of the %d samples: each stands for the one file in it", c.Unwrapped, len(c.Entries)+c.HeldOut)
 	}
 	if c.HeldOut > 0 {
-		fit.Notef("the %d samples that the data set holds out for testing are left out", c.HeldOut)
+		fitting.Notef("the %d samples that the data set holds out for testing are left out", c.HeldOut)
 	}
 	if c.Benign >= 0 {
-		fit.Notef("the benign class is %q, and all others are malware", c.BenignLabel())
+		fitting.Notef("the benign class is %q, and all others are malware", c.BenignLabel())
 	}
-	judge, err := recipe.NewFitter(c, fit, "fitting", verdict.FitsPerJudge).FitJudge(ctx, c.All())
+	fitter := recipe.NewFitter(c, fitting, "fitting", fit.ClassifiersPerModel)
+	fitted, err := fitter.FitModel(ctx, c.All())
 	if err != nil {
 		return nil, err
 	}
-	if judge.Suspect != "" {
-		fit.Notef("the benign sample %s looks like malware, which raised the threshold for malicious to %.1f%%: %s", judge.Suspect, 100*judge.Rules.Policy.MaliciousAbove, verdict.SuspectNote)
+	if fitter.Suspect != "" {
+		fitting.Notef("the benign sample %s looks like malware, which raised the threshold for malicious to %.1f%%: %s", fitter.Suspect, 100*fitted.Rules.Policy.MaliciousAbove, fit.SuspectNote)
 	}
 	if compact {
 		modelfile.Anonymize(c)
 	}
-	file, err := modelfile.New(c, recipe, fit, judge)
+	file, err := modelfile.New(c, fitted)
 	if err == nil && !compact {
-		file, err = file.WithRows(c, fit.Seed)
+		file, err = file.WithRows(c, fitting.Seed)
 	}
 	if err != nil {
 		return nil, err
 	}
-	for _, limit := range file.Info.Limits() {
-		fit.Notef("%s", limit)
+	for _, limit := range file.Info().Limits() {
+		fitting.Notef("%s", limit)
 	}
 	return &Model{file}, nil
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/train/corpus"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/internal/train/fit"
 )
 
 // UpdateOptions configures Update. The recipe, the false positive rate and the seed are the model's.
@@ -30,16 +30,16 @@ func Update(ctx context.Context, model *Model, paths []string, options UpdateOpt
 	if err != nil {
 		return nil, err
 	}
-	recipe, err := verdict.ParseRecipe(model.file.Info.Recipe)
+	recipe, err := fit.ParseRecipe(model.Info().Recipe)
 	if err != nil {
 		return nil, err
 	}
-	fit := verdict.FitOptions{Options: describe.Options(options.Options), MaxFPR: model.file.Info.MaxFPR, Seed: seed}
+	fitting := fit.Options{Options: describe.Options(options.Options), MaxFPR: model.Info().MaxFPR, Seed: seed}
 	c, err := corpus.Extend(ctx, base, paths, options.Label, corpus.LoadOptions{
-		Options: fit.Options, Labels: options.Labels, Samples: options.Samples, Benign: options.Benign, TrainOnly: !options.Pool, Thumbnails: true, Sorted: true,
+		Options: fitting.Options, Labels: options.Labels, Samples: options.Samples, Benign: options.Benign, TrainOnly: !options.Pool, Thumbnails: true, Sorted: true,
 	})
 	if err != nil {
 		return nil, err
 	}
-	return fitModel(ctx, c, recipe, fit, options.Compact)
+	return fitModel(ctx, c, recipe, fitting, options.Compact)
 }

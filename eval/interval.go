@@ -48,3 +48,9 @@ func Holm(p []float64) []float64 {
 	}
 	return adjusted
 }
+
+// SamplesFor returns the fewest samples that can show an error rate to be at most rate.
+func SamplesFor(rate float64) int {
+	const roundingSlack = 1e-9
+	return int(math.Ceil(min(1/rate, math.MaxInt32)-roundingSlack)) - 1
+}

@@ -4,6 +4,9 @@ package input
 import (
 	"io"
 	"os"
+	"path/filepath"
+
+	"github.com/malgrain/malgrain/plot"
 )
 
 // An Item says where to read one file. With only Path set, that path is opened. Otherwise Path is only its name.
@@ -31,3 +34,17 @@ type LabelFile struct {
 	// Column is the heading of the labels, where it is not a usual one.
 	Column string
 }
+
+// A Kind says what a sample is. A file's content never decides that, because malware can start with a PNG header.
+type Kind string
+
+// The kinds of input.
+const (
+	// Bytes means raw files, which are drawn under a layout.
+	Bytes Kind = "bytes"
+	// Plots means PNG, JPEG or BMP pictures that were drawn already.
+	Plots Kind = "plot"
+)
+
+// Skips reports whether a file that a walk met is no sample, but the layout.json among plots.
+func (k Kind) Skips(path string) bool { return k == Plots && filepath.Base(path) == plot.LayoutFile }

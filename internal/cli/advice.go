@@ -9,7 +9,7 @@ import (
 	"github.com/malgrain/malgrain/internal/present/render"
 	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/internal/train/dataset"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/internal/train/fit"
 )
 
 // advice names the flags that mend the library's errors, which know of none.
@@ -33,7 +33,7 @@ var advice = []struct {
 }
 
 // noteAdvice does the same for the library's notes, by how they end.
-var noteAdvice = map[string]string{verdict.SuspectNote: "scan takes --allow FILE", corpus.WithoutBenignNote: benignAdvice, describe.ImageWarning: plotsAdvice}
+var noteAdvice = map[string]string{fit.SuspectNote: "scan takes --allow FILE", corpus.WithoutBenignNote: benignAdvice}
 
 const (
 	layoutAdvice = "use --layout PRESET|FILE"

@@ -28,26 +28,37 @@ func failedIf(failures int) error {
 	return nil
 }
 
-// unknownFlag is the value of --unknown, which says whether that verdict counts as found.
-type unknownFlag string
+// foundFlags says which verdicts count as found, beside malicious.
+type foundFlags struct{ suspicious, unknown string }
 
-func (f *unknownFlag) add(cmd *cobra.Command) {
-	*f = "pass"
-	addChoice(cmd, (*string)(f), "unknown", "whether an unknown verdict passes, or counts as found", "pass", "flag")
+func (f *foundFlags) add(cmd *cobra.Command) {
+	*f = foundFlags{suspicious: "pass", unknown: "pass"}
+	addChoice(cmd, &f.suspicious, "suspicious", "whether a suspicious verdict passes, or counts as found", "pass", "flag")
+	addChoice(cmd, &f.unknown, "unknown", "whether an unknown verdict passes, or counts as found, as a suspicious one then does", "pass", "flag")
 }
 
-func (f unknownFlag) countsAsFound() bool { return f == "flag" }
+func (f foundFlags) countsUnknown() bool { return f.unknown == "flag" }
 
-// passes reports a verdict that leaves the exit code 0.
-func (f unknownFlag) passes(v malgrain.Verdict) bool {
-	return v == malgrain.Benign || v == malgrain.Unknown && !f.countsAsFound()
+func (f foundFlags) countsSuspicious() bool { return f.suspicious == "flag" || f.countsUnknown() }
+
+// isUnremarkable reports a verdict that --infected leaves out.
+func (f foundFlags) isUnremarkable(v malgrain.Verdict) bool {
+	return v == malgrain.Benign || v == malgrain.Unknown && !f.countsUnknown()
 }
 
-const exitCodeHelp = "Exits 1 if anything was malicious, else 2 if anything could not be scanned, else 0."
+const exitCodeHelp = "Exits 1 if anything was malicious, else 2 if anything could not be scanned, else 0.\n" +
+	"With --suspicious flag, a suspicious file makes it exit 1 too."
 
-func (f unknownFlag) exitCode(t report.Tally) error {
-	if t.Malicious > 0 || f.countsAsFound() && t.Unknown > 0 {
+func (f foundFlags) exitCode(t report.Tally) error {
+	found := t.Malicious
+	if f.countsSuspicious() {
+		found += t.Suspicious
+	}
+	if f.countsUnknown() {
+		found += t.Unknown + t.HoldingUnknown
+	}
+	if found > 0 {
 		return exitFound
 	}
-	return failedIf(t.Errors)
+	return failedIf(t.Errors + t.Incomplete)
 }

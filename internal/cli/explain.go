@@ -86,7 +86,7 @@ func (a *app) explain(ctx context.Context, path, output string, asJSON bool, f s
 
 // explanation asks the models, if there are any.
 func (a *app) explanation(ctx context.Context, item malgrain.Item, member string, f scannerFlags) (*malgrain.Explanation, error) {
-	scanner, err := a.newScannerOrNone(f)
+	scanner, err := a.newScanner(f)
 	if err != nil {
 		return nil, err
 	}

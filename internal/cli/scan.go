@@ -4,18 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/cli/resume"
-	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/fleet"
 	"github.com/malgrain/malgrain/internal/present/report"
-	"github.com/malgrain/malgrain/plot"
 )
 
 type scanFlags struct {
@@ -23,18 +19,19 @@ type scanFlags struct {
 	output    outputFlags
 	fleet     fleetFlags
 	filesFrom string
-	unknown   unknownFlag
+	found     foundFlags
 	formats   formatFlags
 	infected  bool
+	members   bool
 }
 
 func (a *app) scanCommand() *cobra.Command {
 	var f scanFlags
 	cmd := &cobra.Command{
 		Use:   "scan [-m MODEL].. PATH...",
-		Short: "Say whether files are malicious, benign or unknown",
-		Long: "Say whether files are malicious, benign or unknown. Folders are read recursively, - is standard input,\n" +
-			"and archives, mail, disk images, installers and UPX are opened in memory.\n\n" +
+		Short: "Say whether files are malicious, suspicious, benign or unknown",
+		Long: "Say whether files are malicious, suspicious, benign or unknown. Folders are read recursively, - is standard input,\n" +
+			"and archives, mail, documents, installers and UPX are opened in memory. Documents, pictures and mail need no model.\n\n" +
 			exitCodeHelp,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if f.filesFrom == "" {
@@ -45,17 +42,40 @@ func (a *app) scanCommand() *cobra.Command {
 			return a.scan(cmd.Context(), paths, f)
 		},
 	}
-	f.add(cmd)
+	flags := cmd.Flags()
+	flags.BoolVarP(&f.infected, "infected", "i", false, "write only what was flagged, and what could not be scanned")
+	flags.BoolVar(&f.members, "members", false, "list every file inside an archive, and not only the flagged ones")
 	f.output.add(cmd, "write the results to `FILE`; .jsonl and .csv choose the format")
 	f.formats.add(cmd)
-	cmd.Flags().StringVar(&f.filesFrom, "files-from", "", "also scan the paths in `FILE`, one a line or ended by NULs; - is standard input")
-	cmd.Flags().BoolVar(&f.infected, "infected", false, "write only what was found, and what could not be scanned")
-	f.unknown.add(cmd)
+	f.found.add(cmd)
+	f.add(cmd)
+	flags.StringVar(&f.filesFrom, "files-from", "", "also scan the paths in `FILE`, one a line or ended by NULs; - is standard input")
+	flags.BoolP("recursive", "r", true, "accepted as in clamscan; folders are always read recursively")
 	f.fleet.add(cmd)
 	return cmd
 }
 
 func (f *scanFlags) format() report.Format { return f.formats.format(f.output.extension()) }
+
+// appendLines appends the line of a file that was given, after those of its members that are to be shown.
+func (f *scanFlags) appendLines(lines []byte, file malgrain.Result) (_ []byte, err error) {
+	format := f.format()
+	showsAllMembers := f.members || format != report.Text
+	for r := range file.All() {
+		isMember := r.Path != file.Path
+		if isMember && !showsAllMembers && !r.Verdict.IsFlagged() {
+			continue
+		}
+		if f.infected && f.found.isUnremarkable(r.Verdict) {
+			continue
+		}
+		lines, err = format.Append(lines, r)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return lines, nil
+}
 
 func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 	if err := f.output.check(paths, f.filesFrom, f.models...); err != nil {
@@ -79,9 +99,9 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 	if err != nil {
 		return err
 	}
-	format := f.format()
 	out, items, err := openOutput[report.Tally](ctx, a, f.output, resume.Run[malgrain.Item]{
-		Settings: f.settings(scanner, paths), Header: format.Header(),
+		Settings: f.settings(scanner, paths),
+		Header:   f.format().Header(),
 		Inputs:   a.scannable(list.walk(ctx, paths), scanner, f.output),
 		Identify: func(item malgrain.Item) (string, []string) { return item.Path, nil },
 	})
@@ -102,37 +122,29 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 	if client != nil {
 		results = client.ScanAll(ctx, scanner, items, fleet.Send(f.fleet.send))
 	}
+	hints := scanHints{scanner: scanner}
 	var lines []byte
-	allImages := true
-	for result, failure := range results {
-		if err = failure; err != nil {
-			break
+	for file, err := range results {
+		if err == nil {
+			lines, err = f.appendLines(lines[:0], file)
 		}
-		allImages = allImages && (slices.Contains(result.Warnings, describe.ImageWarning) || filepath.Base(result.Path) == plot.LayoutFile)
-		lines = lines[:0]
-		for r := range result.All() {
-			if tally.Count(r.Verdict); f.infected && f.unknown.passes(r.Verdict) {
-				continue
-			}
-			if lines, err = format.Append(lines, r); err != nil {
-				return closeOutput(ctx, a, f.output, out, err)
-			}
+		if err == nil {
+			tally.Count(file)
+			err = out.Add(lines, tally)
 		}
-		if err = out.Add(lines, tally); err != nil {
-			break
+		if err != nil {
+			return closeOutput(ctx, a, f.output, out, err)
 		}
+		hints.see(file)
 		done++
 		a.progress("scanning", int(done), int(total.Load()))
 	}
-	if err := closeOutput(ctx, a, f.output, out, cmp.Or(err, list.err)); err != nil {
+	if err := closeOutput(ctx, a, f.output, out, list.err); err != nil {
 		return err
 	}
-	if scanner.Model().Info().Layout == nil && f.layout == "" && tally.Errors > 0 {
-		a.note("the model takes plots only; for raw files, " + layoutAdvice)
-	}
-	if allImages && lines != nil && len(scanner.Models()) == 1 && !scanner.Model().Info().Pretrained {
-		a.noteWithAdvice(describe.ImageWarning)
+	for _, hint := range hints.all() {
+		a.note(hint)
 	}
 	a.say("scanned %v", tally)
-	return f.unknown.exitCode(tally)
+	return f.found.exitCode(tally)
 }

@@ -4,11 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/input"
+	"github.com/malgrain/malgrain/internal/judge/list"
 	"github.com/malgrain/malgrain/internal/modelfile/modeldir"
+	"github.com/malgrain/malgrain/internal/present/report"
 )
 
 // scannerFlags is what every command that judges samples takes.
@@ -21,32 +25,27 @@ type scannerFlags struct {
 }
 
 func (f *scannerFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVarP(&f.models, "model", "m", nil, "a `MODEL` file that train wrote, or EMBER2024's; may be repeated (default: those that pull fetched)")
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.models, "model", "m", nil, "a `MODEL` file that train wrote, or one of EMBER2024's; may be repeated (default: your folder of models)")
 	addPasswordFlag(cmd, &f.passwords)
-	cmd.Flags().StringArrayVar(&f.allow, "allow", nil, "a `FILE` of SHA-256 sums, one a line, of files that you have cleared")
-	cmd.Flags().StringArrayVar(&f.deny, "deny", nil, "a `FILE` of SHA-256 sums, one a line, of files that you know to be malicious")
+	flags.StringArrayVar(&f.allow, "allow", nil, "a `FILE` of hashes of files that you have cleared, or of lines such as \"publisher: Example Ltd\"")
+	flags.StringArrayVar(&f.deny, "deny", nil, "a `FILE` of hashes of files that you know to be malicious; ClamAV's .hdb and .hsb, and scan's CSV, will do")
 	f.sampleFlags.add(cmd)
-}
-
-func (a *app) scanOptions(f scannerFlags) (o malgrain.ScanOptions, err error) {
-	o.Passwords, o.MaxMemberSize = f.passwords, f.maxMemberSize
-	if o.Options, err = a.options(f.sampleFlags); err != nil {
-		return o, err
-	}
-	if o.Allow, err = readSums(f.allow); err != nil {
-		return o, fmt.Errorf("--allow: %w", err)
-	}
-	if o.Deny, err = readSums(f.deny); err != nil {
-		return o, fmt.Errorf("--deny: %w", err)
-	}
-	return o, nil
 }
 
 // newScanner reads the models and the lists afresh.
 func (a *app) newScanner(f scannerFlags) (*malgrain.Scanner, error) {
-	options, err := a.scanOptions(f)
+	base, err := a.options(f.sampleFlags)
 	if err != nil {
 		return nil, err
+	}
+	allowed, err := a.readLists(f.allow, false)
+	if err != nil {
+		return nil, fmt.Errorf("--allow: %w", err)
+	}
+	denied, err := a.readLists(f.deny, true)
+	if err != nil {
+		return nil, fmt.Errorf("--deny: %w", err)
 	}
 	paths, err := f.modelPaths()
 	if err != nil {
@@ -54,38 +53,46 @@ func (a *app) newScanner(f scannerFlags) (*malgrain.Scanner, error) {
 	}
 	models := make([]*malgrain.Model, len(paths))
 	for i, path := range paths {
-		if models[i], err = malgrain.LoadModel(path); err != nil {
+		models[i], err = malgrain.LoadModel(path)
+		if err != nil {
 			return nil, err
 		}
 	}
-	return malgrain.NewMultiScanner(models, options)
+	return malgrain.NewMultiScanner(models, malgrain.ScanOptions{
+		Options:       base,
+		Passwords:     f.passwords,
+		MaxMemberSize: f.maxMemberSize,
+		Lists:         append(allowed, denied...),
+	})
 }
 
-// newScannerOrNone does without a model if there is none.
-func (a *app) newScannerOrNone(f scannerFlags) (*malgrain.Scanner, error) {
-	if _, err := f.modelPaths(); !errors.Is(err, errNoModel) {
-		return a.newScanner(f)
+func (a *app) readLists(paths []string, deny bool) ([]input.ListEntry, error) {
+	var entries []input.ListEntry
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		parsed, err := list.Parse(file, deny)
+		file.Close()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		if parsed.PassedOver > 0 {
+			a.note(fmt.Sprintf("%s: %s not denied, as the scan did not flag them; to deny them too, delete the column verdict",
+				path, report.Count(parsed.PassedOver, "row")))
+		}
+		entries = append(entries, parsed.Entries...)
 	}
-	a.note("there is no model, so nothing is judged")
-	options, err := a.scanOptions(f)
-	if err != nil {
-		return nil, err
-	}
-	return malgrain.NewScannerWithoutModel(options)
+	return entries, nil
 }
 
-var errNoModel = errors.New("there is no model: fetch one with \"malgrain pull ember2024\", or train your own and give it with -m")
-
-// modelPaths returns the models that were named, or else those in the user's model folder.
+// modelPaths returns the models that were named, or else those in the user's folder of models. There may be none.
 func (f scannerFlags) modelPaths() ([]string, error) {
 	if len(f.models) > 0 {
 		return f.models, nil
 	}
-	paths, err := modeldir.List()
-	if err == nil && len(paths) == 0 {
-		err = errNoModel
-	}
-	return paths, err
+	return modeldir.List()
 }
 
 // scannable drops this run's own output, and the layout.json among plots.

@@ -27,7 +27,7 @@ const tokenVariable = "MALGRAIN_TOKEN"
 type serveFlags struct {
 	scannerFlags
 	config                             server.Config
-	unknown                            unknownFlag
+	found                              foundFlags
 	tokenFile, socketMode, unscannable string
 	readTimeout                        time.Duration
 }
@@ -60,7 +60,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&c.Clamd, "clamd", "", "also speak ClamAV's daemon protocol on `SOCKET|HOST:PORT`")
 	flags.StringVar(&f.socketMode, "clamd-mode", "600", "the socket's permissions, in `OCTAL`; whoever can open it can have files read")
 	flags.BoolVar(&c.ClamdPublic, "clamd-public", false, "allow a --clamd address other than loopback, with no authentication")
-	f.unknown.add(cmd)
+	f.found.add(cmd)
 	f.unscannable = string(clamd.Fail)
 	addChoice(cmd, &f.unscannable, "unscannable", "whether clamd answers ERROR, FOUND or OK for an encrypted, damaged or over-limit archive",
 		string(clamd.Fail), string(clamd.Flag), string(clamd.Pass))
@@ -83,7 +83,11 @@ func (a *app) loadModels(f scannerFlags) (loaded engine.Models, err error) {
 // complete fills in the configuration from the flags that need more than parsing.
 func (f *serveFlags) complete(given func(flag string) bool) error {
 	c := &f.config
-	c.ClamdPolicy = clamd.Policy{FlagUnknown: f.unknown.countsAsFound(), Unscannable: clamd.Action(f.unscannable)}
+	c.ClamdPolicy = clamd.Policy{
+		FlagSuspicious: f.found.countsSuspicious(),
+		FlagUnknown:    f.found.countsUnknown(),
+		Unscannable:    clamd.Action(f.unscannable),
+	}
 	if given("unscannable") && c.Clamd == "" {
 		return errors.New("--unscannable needs --clamd")
 	}

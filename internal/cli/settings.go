@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/cli/resume"
 	"github.com/malgrain/malgrain/plot"
 )
@@ -17,28 +17,39 @@ import (
 func (f *scanFlags) settings(scanner *malgrain.Scanner, paths []string) resume.Settings {
 	o := scanner.Options()
 	settings := resume.Settings{
-		"command": "scan", "model": scanner.Hash(), "format": string(f.format()),
-		"--input": string(o.Input), "layout": layoutJSON(o.Layout), "--unknown": string(f.unknown),
-		"set of passwords": digest([]byte(strings.Join(o.Passwords, "\x00"))), "allow list": sumsDigest(o.Allow),
-		"list of paths": pathsDigest(append([]string{f.filesFrom}, paths...)),
+		"command":          "scan",
+		"model":            scanner.Hash(),
+		"format":           string(f.format()),
+		"--input":          string(o.Input),
+		"layout":           layoutJSON(o.Layout),
+		"--unknown":        f.found.unknown,
+		"set of passwords": digest([]byte(strings.Join(o.Passwords, "\x00"))),
+		"allow list":       listDigest(o.Lists, false),
+		"list of paths":    pathsDigest(append([]string{f.filesFrom}, paths...)),
 	}
-	// Format 1 has neither of these settings.
+	// The rest is left out at its default, as in the journals of format 1.
 	if f.infected {
 		settings["--infected"] = "on"
 	}
-	if len(o.Deny) > 0 {
-		settings["deny list"] = sumsDigest(o.Deny)
+	if f.members {
+		settings["--members"] = "on"
+	}
+	if slices.ContainsFunc(o.Lists, func(entry input.ListEntry) bool { return entry.Deny }) {
+		settings["deny list"] = listDigest(o.Lists, true)
 	}
 	return settings
 }
 
-func sumsDigest(sums [][sha256.Size]byte) string {
-	sorted := make([][]byte, len(sums))
-	for i := range sums {
-		sorted[i] = sums[i][:]
+// listDigest stands for the entries that deny, or for those that allow, in any order.
+func listDigest(entries []input.ListEntry, deny bool) string {
+	var keys []string
+	for _, entry := range entries {
+		if entry.Deny == deny {
+			keys = append(keys, string(entry.Hash)+entry.Publisher+entry.Family)
+		}
 	}
-	slices.SortFunc(sorted, bytes.Compare)
-	return digest(slices.Concat(sorted...))
+	slices.Sort(keys)
+	return digest([]byte(strings.Join(keys, "")))
 }
 
 // digest is short on purpose: it shows that something changed, and is of little use for guessing a password.

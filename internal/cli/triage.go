@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +17,7 @@ const triageDistance = 0.65
 type triageFlags struct {
 	scannerFlags
 	output      outputFlags
-	unknown     unknownFlag
+	found       foundFlags
 	maxDistance float64
 }
 
@@ -37,7 +36,7 @@ func (a *app) triageCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&f.output.path, "output", "o", "", "write the page to `REPORT.html`; - is standard output")
 	_ = cmd.MarkFlagRequired("output")
 	cmd.Flags().Float64Var(&f.maxDistance, "max-distance", triageDistance, "join no groups that lie more than `D` apart")
-	f.unknown.add(cmd)
+	f.found.add(cmd)
 	return cmd
 }
 
@@ -45,13 +44,13 @@ func (a *app) triage(ctx context.Context, paths []string, f triageFlags) (err er
 	if err := checkMaxDistance(f.maxDistance); err != nil {
 		return err
 	}
-	if f.models, err = f.modelPaths(); err != nil && !errors.Is(err, errNoModel) {
+	if f.models, err = f.modelPaths(); err != nil {
 		return err
 	}
 	if err := f.output.check(paths, "", f.models...); err != nil {
 		return err
 	}
-	scanner, err := a.newScannerOrNone(f.scannerFlags)
+	scanner, err := a.newScanner(f.scannerFlags)
 	if err != nil {
 		return err
 	}
@@ -61,10 +60,8 @@ func (a *app) triage(ctx context.Context, paths []string, f triageFlags) (err er
 	}
 	a.endProgress()
 	p := page.Triage{Batch: batch, Paths: paths, Models: f.models, UpdateFlags: f.updateFlags(scanner)}
-	for _, result := range batch.Results {
-		for r := range result.All() {
-			p.Tally.Count(r.Verdict)
-		}
+	for _, r := range batch.Results {
+		p.Tally.Count(r)
 	}
 	if err := f.output.writeWhole(p.Write); err != nil {
 		return err
@@ -72,7 +69,7 @@ func (a *app) triage(ctx context.Context, paths []string, f triageFlags) (err er
 	if a.say("scanned %v", p.Tally); f.output.path != "" {
 		a.say("wrote %s, with %s", f.output.path, report.Count(len(batch.Groups), "group"))
 	}
-	return f.unknown.exitCode(p.Tally)
+	return f.found.exitCode(p.Tally)
 }
 
 // updateFlags returns those that make update read the files as the scanner did.

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/file/filetype"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/likeness"
@@ -30,7 +31,7 @@ type Record struct {
 	Signature likeness.Signature
 	Thumbnail Thumbnail
 	// Caveat is the gravest that applies, or "". Warnings words each one, and what else a user should know.
-	Caveat   Caveat
+	Caveat   result.Caveat
 	Warnings []string
 	// Wrapper names the packer, installer or archive, for the caveat Wrapped. A table does not keep it.
 	Wrapper string
@@ -57,7 +58,7 @@ type Describer struct {
 
 // New takes options whose Input is decided.
 func New(o Options, features Features) (*Describer, error) {
-	if name := features.raw(); name != "" && o.Input == Plots {
+	if name := features.raw(); name != "" && o.Input == input.Plots {
 		return nil, fmt.Errorf("the descriptor %s needs raw files, not plots", name)
 	}
 	return &Describer{Options: o, Features: features}, nil
@@ -73,7 +74,7 @@ func (d *Describer) Describe(ctx context.Context, r *Record, s *source.Sample) e
 		return err
 	}
 	err = d.DescribeForm(ctx, r, s, f)
-	if d.Input == Bytes && !d.ValuesOnly {
+	if d.Input == input.Bytes && !d.ValuesOnly {
 		r.Type = filetype.Of(s.Data)
 	}
 	return err
@@ -135,7 +136,7 @@ func (d *Describer) withPicture(ctx context.Context, s *source.Sample, f Form, u
 	switch {
 	case s.Size == 0:
 		return plot.ErrEmpty
-	case d.Input == Bytes:
+	case d.Input == input.Bytes:
 		picture, err = d.Layout.Draw(f.Data, f.Size)
 	default:
 		decoder := decoders.Get().(*plot.Decoder)
@@ -160,7 +161,7 @@ func catch(err *error) {
 // CheckFit reports a plot that the layout cannot have drawn.
 func (d *Describer) CheckFit(p plot.Picture) error {
 	l := d.Layout
-	if l == nil || d.Input == Bytes {
+	if l == nil || d.Input == input.Bytes {
 		return nil
 	}
 	fits := l.Width == 0 || l.Width == p.Width

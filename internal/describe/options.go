@@ -3,22 +3,11 @@ package describe
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/plot"
+	"github.com/malgrain/malgrain/result"
 )
-
-// Input says what a sample is.
-type Input string
-
-// The inputs: raw files, and pictures that were drawn already.
-const (
-	Bytes Input = "bytes"
-	Plots Input = "plot"
-)
-
-// Skips reports whether a file that a walk met is no sample, but the layout.json among plots.
-func (in Input) Skips(path string) bool { return in == Plots && filepath.Base(path) == plot.LayoutFile }
 
 // Errors that a change of Options mends.
 var (
@@ -28,7 +17,7 @@ var (
 
 // Options is malgrain.Options, which says what the fields mean.
 type Options struct {
-	Input      Input
+	Input      input.Kind
 	Layout     *plot.Layout
 	WholeFiles bool
 	Threads    int
@@ -41,8 +30,8 @@ func DefaultLayout() *plot.Layout { return &plot.Layout{Channels: 1} }
 
 // Check reports a field that is out of range.
 func (o Options) Check() error {
-	if o.Input != "" && o.Input != Bytes && o.Input != Plots {
-		return fmt.Errorf("input %q is neither %q nor %q", o.Input, Bytes, Plots)
+	if o.Input != "" && o.Input != input.Bytes && o.Input != input.Plots {
+		return fmt.Errorf("input %q is neither %q nor %q", o.Input, input.Bytes, input.Plots)
 	}
 	if o.Layout != nil {
 		return o.Layout.Check()
@@ -81,7 +70,7 @@ type Method struct {
 }
 
 // Method returns how samples are drawn under o.
-func (o Options) Method() Method { return Method{o.Layout, o.WholeFiles || o.Input == Plots} }
+func (o Options) Method() Method { return Method{o.Layout, o.WholeFiles || o.Input == input.Plots} }
 
 // Inheriting returns the options for samples that must be comparable with those of owner, a model or a table.
 func (o Options) Inheriting(owner string, m Method) (Options, error) {
@@ -100,11 +89,24 @@ func (o Options) Inheriting(owner string, m Method) (Options, error) {
 	}
 	switch {
 	case o.Input == "" && o.Layout != nil:
-		o.Input = Bytes
+		o.Input = input.Bytes
 	case o.Input == "":
-		o.Input = Plots
-	case o.Input == Bytes && o.Layout == nil:
+		o.Input = input.Plots
+	case o.Input == input.Bytes && o.Layout == nil:
 		return o, fmt.Errorf("%s: %w", owner, ErrNoLayout)
 	}
 	return o, nil
+}
+
+// MethodOf returns how a model's training samples were drawn.
+func MethodOf(info result.ModelInfo) Method {
+	return Method{Layout: info.Layout, WholeFiles: !info.Programs}
+}
+
+// For returns the options under which a model sees samples.
+func (o Options) For(model result.ModelInfo) (Options, error) {
+	if model.Pretrained {
+		o.Layout = nil // it draws no picture, so a layout is meant for another model
+	}
+	return o.Inheriting("the model", MethodOf(model))
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/file/source"
 )
 
@@ -18,13 +19,23 @@ type Unpacking struct {
 	MaxMemberSize int64
 }
 
-// Reader returns one that gives every file inside a sample, and keeps as much of each as d needs.
-func (d *Describer) Reader(u Unpacking) *source.Reader {
-	r := &source.Reader{
-		Budget: inFlight, Hash: !d.ValuesOnly, Archives: true, WrappersOnly: d.Input == Plots,
-		Passwords: u.Passwords, MaxMember: u.MaxMemberSize,
+// NewReader returns one that gives all of a sample and of every file inside it, with their hashes.
+func NewReader(kind input.Kind, u Unpacking) *source.Reader {
+	return &source.Reader{
+		Budget:       inFlight,
+		Hash:         true,
+		Archives:     true,
+		WrappersOnly: kind == input.Plots,
+		Passwords:    u.Passwords,
+		MaxMember:    u.MaxMemberSize,
 	}
-	if d.Input == Bytes && d.Features.raw() == "" {
+}
+
+// Reader returns one that keeps only as much of each file as d needs.
+func (d *Describer) Reader(u Unpacking) *source.Reader {
+	r := NewReader(d.Input, u)
+	r.Hash = !d.ValuesOnly
+	if d.Input == input.Bytes && d.Features.raw() == "" {
 		r.Keep = d.Layout.MaxBytes
 	}
 	return r
@@ -44,11 +55,12 @@ func (d *Describer) DescribeItem(ctx context.Context, r *Record, item source.Ite
 	return err
 }
 
-// ReadOne calls use with the file that an item stands for: the only one that it wraps, however deeply, or else the item itself.
+// ReadOne calls use with the file that an item stands for: its [source.Tree.Sole], or else the item itself.
 // A first member cannot be known to be the only one, so use may be called twice. The last call counts.
 func (d *Describer) ReadOne(ctx context.Context, item source.Item, use func(*source.Sample) error) (unwrapped bool, err error) {
 	reader := d.Reader(Unpacking{})
-	reader.Archives, reader.WrappersOnly = d.Input == Bytes && !d.WholeFiles, true
+	reader.Archives = d.Input == input.Bytes && !d.WholeFiles
+	reader.WrappersOnly = true
 	var unread error
 	files := 0
 	source.ReadTree(ctx, reader, item, nil, func(s *source.Sample) (_ struct{}) {
@@ -56,13 +68,15 @@ func (d *Describer) ReadOne(ctx context.Context, item source.Item, use func(*sou
 		case s.Depth == 0 && (s.Err != nil || unread != nil):
 			err = cmp.Or(s.Err, unread)
 		case s.Depth == 0:
-			if unwrapped = files == 1; !unwrapped {
+			unwrapped = s.IsWrapper() && files == 1
+			if !unwrapped {
 				err = use(s)
 			}
 		case s.Err != nil:
 			unread = cmp.Or(unread, fmt.Errorf("%s: %w", s.Path[len(item.Path)+len("!/"):], s.Err))
-		case !s.Archive && !source.IsStrayMember(item.Path, s.Path):
-			if files++; files == 1 {
+		case s.IsContentOf(item.Path) && !s.IsWrapper():
+			files++
+			if files == 1 {
 				err = use(s)
 			}
 		}

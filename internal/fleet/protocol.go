@@ -11,7 +11,7 @@ import (
 
 // protocol is the version of the messages in this file. They are gobs, which
 // unlike JSON keep every bit of a float, and names that are not UTF-8.
-const protocol = 3
+const protocol = 4
 
 const (
 	jobsPrefix     = "malgrain.jobs."

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/base/realpath"
 	"github.com/malgrain/malgrain/internal/file/source"
 )
 
@@ -28,7 +29,7 @@ func OpenRoot(dir string) (*Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	resolved, err := source.Resolve(dir)
+	resolved, err := realpath.Of(dir)
 	if err != nil {
 		return nil, errors.Join(err, root.Close())
 	}
@@ -86,11 +87,11 @@ type resolver struct{ folder, resolved string }
 
 func (r *resolver) resolve(path string, isLink bool) (_ string, err error) {
 	if isLink {
-		return source.Resolve(path)
+		return realpath.Of(path)
 	}
 	folder, name := filepath.Split(path)
 	if folder += "."; folder != r.folder {
-		if r.resolved, err = source.Resolve(folder); err != nil {
+		if r.resolved, err = realpath.Of(folder); err != nil {
 			r.folder = ""
 			return "", err
 		}

@@ -19,10 +19,13 @@ import (
 	"github.com/malgrain/malgrain/ember"
 	"github.com/malgrain/malgrain/internal/base/wire"
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/judge"
+	"github.com/malgrain/malgrain/internal/judge/ember2024"
+	"github.com/malgrain/malgrain/internal/judge/trained"
 	"github.com/malgrain/malgrain/internal/train/corpus"
-	"github.com/malgrain/malgrain/internal/verdict"
 	"github.com/malgrain/malgrain/learn"
 	"github.com/malgrain/malgrain/likeness"
+	"github.com/malgrain/malgrain/result"
 )
 
 // The blocks. Those about training samples list them class by class.
@@ -40,12 +43,11 @@ const Owner = "the model"
 
 // A Model is a model's file, opened. It never changes.
 type Model struct {
-	Info     Info
-	Features describe.Features
-	Judge    *verdict.Judge
-	Index    *corpus.Index
-	// Ember is set if the file is EMBER2024's. Index is then empty.
-	Ember *ember.Model
+	// Model is Trained, or one of EMBER2024's.
+	judge.Model
+	// Trained is nil for EMBER2024. Index is then empty.
+	Trained *trained.Model
+	Index   *corpus.Index
 	// Thumbnails returns those of the samples in Index, or none. The first call reads them.
 	Thumbnails func() ([]describe.Thumbnail, error)
 
@@ -54,21 +56,17 @@ type Model struct {
 }
 
 type header struct {
-	Info
-	Rules verdict.Rules `json:"rules"`
+	result.ModelInfo
+	Rules trained.Rules `json:"rules"`
 }
 
-// New makes a model of a judge that was fitted to all of c. It is decoded from its file, so that it is the same before and after it is saved.
-func New(c *corpus.Corpus, r verdict.Recipe, o verdict.FitOptions, j *verdict.Judge) (*Model, error) {
-	info := Info{
-		Recipe: r.Name, Features: r.Features.String(), Classifier: r.Classifier, Versions: r.Features.Versions(),
-		Layout: c.Layout, Programs: !c.WholeFiles, Types: typesOf(c), Classes: j.Classes, Benign: c.BenignLabel(), MaxFPR: o.MaxFPR, HeldOut: c.HeldOut,
-	}
-	head, err := json.Marshal(header{info, j.Rules})
+// New makes a file of a model that was fitted to all of c. It is decoded again, so that it is the same before and after it is saved.
+func New(c *corpus.Corpus, fitted *trained.Model) (*Model, error) {
+	head, err := json.Marshal(header{fitted.ModelInfo, fitted.Rules})
 	if err != nil {
 		return nil, err
 	}
-	classifier, err := j.Scorer.(encoding.BinaryMarshaler).MarshalBinary()
+	classifier, err := fitted.Scorer.(encoding.BinaryMarshaler).MarshalBinary()
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +89,7 @@ func New(c *corpus.Corpus, r verdict.Recipe, o verdict.FitOptions, j *verdict.Ju
 	}
 	file, err := writeBlocks([]block{
 		{Name: headerBlock, data: head}, {Name: classifierBlock, data: classifier}, {Name: signaturesBlock, data: signatures},
-		{Name: cellsBlock, data: j.Index.Cells()}, {Name: samplesBlock, data: samples.Bytes()}, {Name: thumbnailsBlock, write: thumbnails},
+		{Name: cellsBlock, data: fitted.Index.Cells()}, {Name: samplesBlock, data: samples.Bytes()}, {Name: thumbnailsBlock, write: thumbnails},
 	})
 	if err != nil {
 		return nil, err
@@ -133,16 +131,42 @@ func Open(file io.ReaderAt, size int64) (*Model, error) {
 			return nil, fmt.Errorf("the model cannot be used: %w", err)
 		}
 	}
-	m.Info.Hash, m.Info.Format = hex.EncodeToString(hash), int(version)
+	m.Trained.Hash = hex.EncodeToString(hash)
+	m.Trained.Format = int(version)
+	m.Trained.LookAlike = m.lookAlike
 	m.Thumbnails = sync.OnceValues(m.decodeThumbnails)
 	return m, nil
+}
+
+// openEmber takes a file that EMBER2024's authors publish.
+func (m *Model) openEmber() error {
+	data := make([]byte, min(m.file.Size(), ember.MaxModelSize+1))
+	_, err := io.ReadFull(io.NewSectionReader(m.file, 0, m.file.Size()), data)
+	if err != nil {
+		return err
+	}
+	m.Model, err = ember2024.Open(data)
+	if err != nil {
+		return err
+	}
+	m.Index = m.emptyIndex()
+	return nil
+}
+
+func (m *Model) lookAlike(n likeness.Neighbour) (result.LookAlike, error) {
+	alike := result.LookAlike{Neighbour: m.Index.Neighbour(n)}
+	thumbnails, err := m.Thumbnails()
+	if thumbnails != nil && err == nil {
+		alike.Thumbnail, _ = thumbnails[n.Index].Picture()
+	}
+	return alike, err
 }
 
 // WriteTo copies the whole file, and fails if any of it is not as its hash says.
 func (m *Model) WriteTo(w io.Writer) (int64, error) {
 	hash := sha256.New()
 	n, err := io.Copy(io.MultiWriter(w, hash), io.NewSectionReader(m.file, 0, m.file.Size()))
-	if err == nil && hex.EncodeToString(hash.Sum(nil)) != m.Info.Hash {
+	if err == nil && hex.EncodeToString(hash.Sum(nil)) != m.Info().Hash {
 		err = errChecksum
 	}
 	return n, err
@@ -157,19 +181,21 @@ func (m *Model) decodeHeader() error {
 	if err := json.Unmarshal(data, &h); err != nil {
 		return err
 	}
-	m.Info = h.with(h.Rules.Policy)
-	if m.Features, err = describe.ParseFeatures(h.Features); err != nil {
+	features, err := describe.ParseFeatures(h.Features)
+	if err != nil {
 		return fmt.Errorf("a newer release may have made it: %w", err)
 	}
-	benign := slices.IndexFunc(h.Classes, func(c corpus.Class) bool { return c.Label == h.Benign })
-	m.Judge = &verdict.Judge{Classes: h.Classes, Benign: benign, Rules: h.Rules}
+	benign := slices.IndexFunc(h.Classes, func(c result.Class) bool { return c.Label == h.Benign })
+	h.Pretrained = false // a file cannot claim that
+	m.Trained = &trained.Model{ModelInfo: h.ModelInfo, Descriptors: features, Benign: benign, Rules: h.Rules}
+	m.Model = m.Trained
 	if h.Layout != nil {
 		err = h.Layout.Check()
 	}
 	if !(h.MaxFPR > 0 && h.MaxFPR < 1) {
 		err = errors.New("its false positive rate is out of range")
 	}
-	return errors.Join(err, m.Features.CheckVersions(h.Versions), h.Rules.Policy.Check())
+	return errors.Join(err, features.CheckVersions(h.Versions), h.Rules.Policy.Check())
 }
 
 func (m *Model) decodeClassifier() error {
@@ -181,15 +207,17 @@ func (m *Model) decodeClassifier() error {
 	if err := classifier.UnmarshalBinary(data); err != nil {
 		return err
 	}
-	if classes := len(m.Info.Classes); classifier.Features() != m.Features.Len() || classifier.Classes() != classes || len(m.Judge.Rules.Radius) != classes {
+	classes := len(m.Trained.Classes)
+	if classifier.Features() != m.Trained.Descriptors.Len() || classifier.Classes() != classes || len(m.Trained.Rules.Radius) != classes {
 		return errors.New("its parts do not agree in size")
 	}
-	m.Judge.Scorer = &classifier
+	m.Trained.Scorer = &classifier
 	return nil
 }
 
 func (m *Model) emptyIndex() *corpus.Index {
-	return &corpus.Index{Origin: corpus.Origin{Name: Owner, Method: MethodOf(m.Info), Features: m.Info.Features, IsModel: true}}
+	info := m.Info()
+	return &corpus.Index{Origin: corpus.Origin{Name: Owner, Method: describe.MethodOf(info), Features: info.Features, IsModel: true}}
 }
 
 func (m *Model) decodeSamples() error {
@@ -204,7 +232,7 @@ func (m *Model) decodeSamples() error {
 	m.Index = m.emptyIndex()
 	m.Index.Samples = make([]corpus.Indexed, 0, len(signatures)/likeness.Size)
 	r := wire.NewReader(samples)
-	for _, class := range m.Info.Classes {
+	for _, class := range m.Trained.Classes {
 		r.Require(class.Label != "" && class.Samples > 0, "a class has no label or no samples")
 		for range class.Samples {
 			name, sum := r.Text(), r.Blob()
@@ -223,10 +251,10 @@ func (m *Model) decodeSamples() error {
 func (m *Model) decodeCells() error {
 	cells, err := m.read(cellsBlock)
 	if cells == nil { // as in format 1
-		m.Judge.Index = likeness.ExactIndex(m.Index.Signatures)
+		m.Trained.Index = likeness.ExactIndex(m.Index.Signatures)
 		return err
 	}
-	m.Judge.Index, err = likeness.OpenIndex(m.Index.Signatures, cells)
+	m.Trained.Index, err = likeness.OpenIndex(m.Index.Signatures, cells)
 	return err
 }
 

@@ -20,7 +20,7 @@ import (
 	"github.com/malgrain/malgrain/internal/file/specimen"
 	_ "github.com/malgrain/malgrain/internal/testkit/testenv" // seeds the property tests
 	"github.com/malgrain/malgrain/internal/train/corpus"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/internal/train/fit"
 )
 
 func must[T any](value T, err error) T {
@@ -32,15 +32,15 @@ func must[T any](value T, err error) T {
 
 // small returns the file of a model of four samples.
 var small = sync.OnceValue(func() []byte {
-	ctx, recipe := context.Background(), must(verdict.ParseRecipe("gabor-nb"))
+	ctx, recipe := context.Background(), must(fit.ParseRecipe("gabor-nb"))
 	load := corpus.LoadOptions{Features: recipe.Features, Thumbnails: true}
 	for i, label := range []string{"Alpha", "Alpha", "benign", "benign"} {
 		item := source.Item{Path: fmt.Sprint("/secret/", i), Data: specimen.New(label, uint64(i))}
 		load.Samples = append(load.Samples, corpus.Sample{Item: item, Label: label})
 	}
-	c, o := must(corpus.Load(ctx, "", load)), verdict.FitOptions{MaxFPR: 0.01}
+	c, o := must(corpus.Load(ctx, "", load)), fit.Options{MaxFPR: 0.01}
 	var file bytes.Buffer
-	must(must(New(c, recipe, o, must(recipe.NewFitter(c, o, "", 0).FitJudge(ctx, c.All())))).WriteTo(&file))
+	must(must(New(c, must(recipe.NewFitter(c, o, "", 0).FitModel(ctx, c.All())))).WriteTo(&file))
 	return file.Bytes()
 })
 
@@ -63,7 +63,7 @@ func edited(name string, edit func([]byte) []byte) []byte {
 
 func TestAModelsHashIsThatOfItsFile(t *testing.T) {
 	for _, file := range [][]byte{small(), must(os.ReadFile(released))} {
-		if got, want := must(open(file)).Info.Hash, fmt.Sprintf("%x", sha256.Sum256(file)); got != want {
+		if got, want := must(open(file)).Info().Hash, fmt.Sprintf("%x", sha256.Sum256(file)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -167,7 +167,7 @@ func FuzzOpen(f *testing.F) {
 			data = edited(names[part], func([]byte) []byte { return data })
 		}
 		if m, err := open(data); err == nil {
-			m.Judge.Decide(make([]float32, m.Features.Len()), new(describe.Record))
+			m.Trained.Assess(make([]float32, m.Trained.Descriptors.Len()), new(describe.Record))
 			_, _ = m.Thumbnails()
 		}
 	})

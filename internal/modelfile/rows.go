@@ -111,20 +111,20 @@ func (m *Model) locateRows() (start, size int64, ok bool) {
 // Rows returns the samples that the model was fitted to, and the seed.
 func (m *Model) Rows() (_ *corpus.Corpus, seed uint64, _ error) {
 	const cannot = "the model cannot be updated"
-	if m.Info.Pretrained {
+	if m.Trained == nil {
 		return nil, 0, errors.New(cannot + ": it is pretrained, and comes without its samples")
 	}
 	data, err := m.read(rowsBlock)
 	switch {
 	case err != nil:
 		return nil, 0, err
-	case m.Info.Format == 1:
+	case m.Trained.Format == 1:
 		return nil, 0, errors.New(cannot + ": an earlier release made it, which kept no feature rows; train it again")
 	case len(data) < 8:
 		return nil, 0, errors.New(cannot + ": it is compact, and so has no feature rows; update the whole model, or train again")
 	}
-	c := &corpus.Corpus{Method: MethodOf(m.Info), Features: m.Features, HeldOut: m.Info.HeldOut, Benign: m.Judge.Benign}
-	for _, class := range m.Info.Classes {
+	c := &corpus.Corpus{Method: describe.MethodOf(m.Info()), Features: m.Trained.Descriptors, HeldOut: m.Trained.HeldOut, Benign: m.Trained.Benign}
+	for _, class := range m.Trained.Classes {
 		c.Labels = append(c.Labels, class.Label)
 	}
 	if c.Entries, err = m.decodeRows(data[8:]); err != nil {
@@ -146,7 +146,7 @@ func (m *Model) decodeRows(data []byte) ([]corpus.Entry, error) {
 	entries := make([]corpus.Entry, len(m.Index.Samples))
 	var encoded []byte
 	for i, s := range m.Index.Samples {
-		if encoded, err = wire.ReadRow(in, encoded, maxRowText+4*m.Features.Len()); err != nil {
+		if encoded, err = wire.ReadRow(in, encoded, maxRowText+4*m.Trained.Descriptors.Len()); err != nil {
 			return nil, err
 		}
 		e, row := &entries[i], wire.NewReader(encoded)
@@ -154,12 +154,12 @@ func (m *Model) decodeRows(data []byte) ([]corpus.Entry, error) {
 		if e.SHA256, e.Signature = s.SHA256, m.Index.Signatures[i]; thumbnails != nil {
 			e.Thumbnail = thumbnails[i]
 		}
-		e.Type, e.Caveat, e.Wrapper, e.Group = result.FileType(row.Text()), describe.Caveat(row.Text()), row.Text(), row.Text()
+		e.Type, e.Caveat, e.Wrapper, e.Group = result.FileType(row.Text()), result.Caveat(row.Text()), row.Text(), row.Text()
 		row.Require(e.Date.UnmarshalBinary(row.Blob()) == nil, "a date is malformed")
 		if size := wire.GetN[uint64](row, 1); size != nil {
 			e.Size = int64(size[0])
 		}
-		e.Values = wire.GetN[float32](row, m.Features.Len())
+		e.Values = wire.GetN[float32](row, m.Trained.Descriptors.Len())
 		if err := row.Close(); err != nil {
 			return nil, err
 		}

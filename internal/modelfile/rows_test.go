@@ -16,18 +16,18 @@ import (
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/train/corpus"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/internal/train/fit"
 )
 
 // withRows returns a model of two samples that has rows, and its corpus.
 var withRows = sync.OnceValues(func() (*Model, *corpus.Corpus) {
-	ctx, recipe := context.Background(), must(verdict.ParseRecipe("gabor-nb"))
+	ctx, recipe := context.Background(), must(fit.ParseRecipe("gabor-nb"))
 	load := corpus.LoadOptions{Features: recipe.Features, Thumbnails: true, Samples: []corpus.Sample{
 		{Item: source.Item{Path: "a", Data: specimen.New("Alpha", 1)}, Label: "Alpha", Group: "g", Date: time.Unix(1e9, 5).UTC()},
 		{Item: source.Item{Path: "b", Data: []byte("tiny")}, Label: "benign"},
 	}}
-	c, o := must(corpus.Load(ctx, "", load)), verdict.FitOptions{MaxFPR: 0.01}
-	return must(must(New(c, recipe, o, must(recipe.NewFitter(c, o, "", 0).FitJudge(ctx, c.All())))).WithRows(c, 1<<60)), c
+	c, o := must(corpus.Load(ctx, "", load)), fit.Options{MaxFPR: 0.01}
+	return must(must(New(c, must(recipe.NewFitter(c, o, "", 0).FitModel(ctx, c.All())))).WithRows(c, 1<<60)), c
 })
 
 // TestRowsKeepEachRecord fails if a record gains a field that the rows do not keep.
@@ -49,8 +49,8 @@ func TestAScanCopyKeepsTheHashOnlyIfItIsWhole(t *testing.T) {
 	m, _ := withRows()
 	sent := must(m.ScanCopy())
 	copied := must(Parse(sent))
-	if _, _, err := copied.Rows(); err == nil || copied.Info.Hash != m.Info.Hash {
-		t.Errorf("got %s, %v", copied.Info.Hash, err)
+	if _, _, err := copied.Rows(); err == nil || copied.Info().Hash != m.Info().Hash {
+		t.Errorf("got %s, %v", copied.Info().Hash, err)
 	}
 	if _, err := copied.WriteTo(io.Discard); err == nil {
 		t.Error("it was saved without its rows")
@@ -59,7 +59,7 @@ func TestAScanCopyKeepsTheHashOnlyIfItIsWhole(t *testing.T) {
 		changed := slices.Clone(sent)
 		changed[rapid.IntRange(0, len(sent)-1).Draw(t, "at")] ^= rapid.ByteMin(1).Draw(t, "flip")
 		if other, err := Parse(changed); err == nil {
-			if thumbnails, err := other.Thumbnails(); err == nil && !reflect.DeepEqual([]any{other.Judge, thumbnails}, []any{m.Judge, must(m.Thumbnails())}) {
+			if thumbnails, err := other.Thumbnails(); err == nil && !reflect.DeepEqual([]any{other.Info(), other.Trained.Scorer, other.Trained.Rules, other.Trained.Index, thumbnails}, []any{m.Info(), m.Trained.Scorer, m.Trained.Rules, m.Trained.Index, must(m.Thumbnails())}) {
 				t.Fatal("a damaged block was read")
 			}
 		}

@@ -10,27 +10,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/malgrain/malgrain/ember"
-	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/file/source"
-	"github.com/malgrain/malgrain/internal/modelfile"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/internal/judge"
+	"github.com/malgrain/malgrain/result"
 )
 
 // ErrNoMember is the error of Explain for a member that the item does not hold.
 var ErrNoMember = errors.New("no such member")
 
-// An Explanation says why a sample has its verdict.
+// An Explanation says why a file has its verdict.
 type Explanation struct {
-	// Result is what a scan gives for the sample.
-	Result Result
-	// Models holds the scanner's, if it has any, and Model is the one that decided, or else the first.
-	Model  modelfile.Info
-	Models []modelfile.Info
-	// Scored says that the probabilities in Result bear on the verdict.
-	Scored bool
-	// DecidedBy is the path of the member whose verdict the sample took, if it did. Its Evidence is then empty.
-	DecidedBy string
+	// Result is what a scan gives for the file. If a member decided it, Evidence is empty.
+	Result result.Result
+	// Models holds the scanner's, and Model is the one that decided, if one did.
+	Model  result.ModelInfo
+	Models []result.ModelInfo
+	// Thresholds are those that the score in Result was held against. They are nil if there is no score.
+	Thresholds *result.Thresholds
 	// Container marks an archive that is judged by its members alone.
 	Container bool
 	// Sole explains the only file in a Container, however deeply it is wrapped. It is nil if there are several.
@@ -40,123 +36,144 @@ type Explanation struct {
 
 // MarshalJSON gives the Result's object with the evidence added, and no pictures.
 func (e *Explanation) MarshalJSON() ([]byte, error) {
-	var thresholds *modelfile.Thresholds
-	if e.Scored {
-		thresholds = &e.Model.Thresholds
-	}
 	return json.Marshal(struct {
-		Result
-		DecidedBy  string                `json:"decided_by,omitempty"`
-		Thresholds *modelfile.Thresholds `json:"thresholds,omitempty"`
-		Neighbours []LookAlike           `json:"neighbours"`
-		Regions    []Region              `json:"regions"`
-		Occlusion  *Occlusion            `json:"occlusion,omitempty"`
-		LeftOut    []Gap                 `json:"left_out,omitempty"`
-		Features   []ember.Reason        `json:"features,omitempty"`
-		Facts      *facts.Facts          `json:"facts,omitempty"`
-	}{e.Result, e.DecidedBy, thresholds, append([]LookAlike{}, e.Nearest...), append([]Region{}, e.Regions...), e.Occlusion, e.LeftOut, e.Reasons, e.Facts})
+		result.Result
+		Thresholds *result.Thresholds     `json:"thresholds,omitempty"`
+		Neighbours []result.LookAlike     `json:"neighbours"`
+		Regions    []result.Region        `json:"regions"`
+		Occlusion  *result.Occlusion      `json:"occlusion,omitempty"`
+		LeftOut    []result.Gap           `json:"left_out,omitempty"`
+		Features   []result.FeatureWeight `json:"features,omitempty"`
+		Facts      *result.Facts          `json:"facts,omitempty"`
+	}{e.Result, e.Thresholds, append([]result.LookAlike{}, e.Nearest...), append([]result.Region{}, e.Regions...), e.Occlusion, e.LeftOut, e.Reasons, e.Facts})
 }
 
-// judged is what Explain keeps of each file. Only one that may be chosen has figures.
-type judged struct {
-	own     Result
-	decider *voter // nil if no model was asked
-	scored  bool
-	wanted  bool
-	figures *Figures
+// An explained is a file in a tree. It has figures only if it may be the one to show.
+type explained = source.Tree[Visited[*Figures]]
+
+// A request is the search of an item for the file to explain.
+type request struct {
+	path, sum string
+	gravest   result.Verdict // of the files met so far that match
+	metDepths []int          // at which a file inside the wanted one has been met
+	unopened  error          // of an archive around the wanted file
+}
+
+func (r *request) matches(s *source.Sample) bool {
+	return asInJSON(s.Path) == r.path && (r.sum == "" || strings.EqualFold(r.sum, hex.EncodeToString(s.SHA256[:])))
+}
+
+// mayShow reports whether a file may turn out to be the one to show. That is known only once its bytes are gone.
+func (r *request) mayShow(s *source.Sample, own result.Verdict) bool {
+	path := asInJSON(s.Path)
+	switch {
+	case r.matches(s):
+		isGraver := own.Gravity() > r.gravest.Gravity()
+		if isGraver {
+			r.gravest = own
+		}
+		return isGraver || s.Archive
+	case isInside(path, r.path): // the sole file of a container is the first at its depth
+		isFirst := s.IsContentOf(r.path) && !slices.Contains(r.metDepths, s.Depth)
+		if isFirst {
+			r.metDepths = append(r.metDepths, s.Depth)
+		}
+		return isFirst
+	case s.Err != nil && isInside(r.path, path):
+		r.unopened = cmp.Or(r.unopened, fmt.Errorf("%s: %w", s.Path, s.Err))
+	}
+	return false
 }
 
 // Explain judges and draws the item, or its member of that path. A sum, if given, chooses among members that share a path.
 func (s *Scanner) Explain(ctx context.Context, item source.Item, member, sum string) (*Explanation, error) {
-	wanted := asInJSON(cmp.Or(member, item.Path))
-	var failure, unopened error
-	first, gravest := true, verdict.Verdict("")
-	tree := source.ReadTree(ctx, s.reader, item, nil, func(sample *source.Sample) (j judged) {
-		path := asInJSON(sample.Path)
-		if !isAtOrIn(path, wanted) {
-			if sample.Err != nil && unopened == nil && isAtOrIn(wanted, path) {
-				unopened = fmt.Errorf("%s: %w", sample.Path, sample.Err)
-			}
-			return j
+	r := &request{path: asInJSON(cmp.Or(member, item.Path)), sum: sum}
+	var failure error
+	tree := visit(ctx, s, item, nil, func(file *judge.File, h *hearing) *Figures {
+		own := judge.Combine(h.Case)
+		if !r.mayShow(file.Sample, own.Verdict) || !file.HasBytesToJudge() {
+			return nil
 		}
-		var decider *vote
-		if j.own, decider = s.judge(ctx, sample); decider != nil {
-			j.decider, j.scored = decider.voter, decider.hasScores() && j.own.Verdict == decider.Verdict
-		}
-		j.wanted = path == wanted && (sum == "" || strings.EqualFold(sum, hex.EncodeToString(sample.SHA256[:])))
-		graver := j.wanted && verdict.Gravity(j.own.Verdict) > verdict.Gravity(gravest)
-		if graver {
-			gravest = j.own.Verdict
-		} else if !first {
-			decider = nil // it is shown only if a member of it decides, and then needs no evidence
-		}
-		// Only a container's first file can turn out to be its sole one, and by then its bytes are gone.
-		if (graver || first || j.wanted && sample.Archive) && sample.HasBytesToJudge() {
-			j.figures = new(Figures)
-			failure = cmp.Or(failure, s.illustrate(ctx, j.figures, sample, decider))
-		}
-		first = false
-		return j
+		figures, err := s.illustrate(ctx, file, s.supporters(h, own))
+		failure = cmp.Or(failure, err)
+		return figures
 	})
-	found := s.gravestWanted(tree)
+	found := r.gravestMatch(tree)
 	if found == nil {
-		failure = cmp.Or(unopened, fmt.Errorf("%s: %w", wanted, ErrNoMember))
+		failure = cmp.Or(r.unopened, fmt.Errorf("%s: %w", r.path, ErrNoMember))
 	}
 	if err := cmp.Or(ctx.Err(), failure); err != nil {
 		return nil, err
 	}
-	return found, nil
+	return s.explanationOf(found), nil
 }
 
-// gravestWanted explains the gravest of the files that were asked for, or the first of equals.
-func (s *Scanner) gravestWanted(t *source.Tree[judged]) (found *Explanation) {
-	if t.Value.wanted {
-		return s.explanationOf(t)
+// supporters returns the models whose opinions went into a decision, the one that decided first.
+func (s *Scanner) supporters(h *hearing, d judge.Decision) []model {
+	var models []model
+	for i, opinion := range h.ofModels {
+		agrees := opinion.Verdict == d.Verdict || opinion.Family != "" && opinion.Family == d.Family
+		switch {
+		case opinion.Abstains():
+		case opinion.Judge == d.Judge:
+			models = slices.Insert(models, 0, s.models[i])
+		case agrees:
+			models = append(models, s.models[i])
+		}
 	}
+	return models
+}
+
+// gravestMatch returns the gravest of the files that were asked for, or the first of equals.
+func (r *request) gravestMatch(t *explained) *explained {
+	if r.matches(t.Sample) {
+		return t
+	}
+	var gravest *explained
 	for _, member := range t.Members {
-		if e := s.gravestWanted(member); found == nil || e != nil && verdict.Gravity(e.Result.Verdict) > verdict.Gravity(found.Result.Verdict) {
-			found = e
+		match := r.gravestMatch(member)
+		if gravest == nil || match != nil && match.Value.Result.Verdict.Gravity() > gravest.Value.Result.Verdict.Gravity() {
+			gravest = match
 		}
 	}
-	return found
+	return gravest
 }
 
-func (s *Scanner) explanationOf(t *source.Tree[judged]) *Explanation {
-	e := &Explanation{Result: resultOf(t, func(j judged) Result { return j.own }), Container: t.IsContainer()}
-	if t.Value.figures != nil {
-		e.Figures = *t.Value.figures
+func (s *Scanner) explanationOf(t *explained) *Explanation {
+	e := &Explanation{Result: t.Value.Result, Container: t.IsContainer()}
+	if t.Value.Made != nil {
+		e.Figures = *t.Value.Made
 	}
-	deciding := decidingFile(t, e.Result)
-	if e.Scored = deciding.Value.scored; deciding != t {
-		e.DecidedBy = deciding.Path
+	if e.Result.DecidedBy != "" || e.Result.Verdict == result.Error {
+		e.Evidence = result.Evidence{} // it is for another verdict
 	}
-	if deciding != t || e.Result.Verdict == verdict.Error {
-		e.Evidence = Evidence{} // it is for a milder verdict
+	decider := decidingFile(t).Value
+	if decider.decision.Score != nil {
+		e.Thresholds = &decider.decision.Thresholds
 	}
-	if !s.hasNoModel() {
-		e.Model = modelfile.Clone(cmp.Or(deciding.Value.decider, &s.voters[0]).Info)
-		for _, v := range s.voters {
-			e.Models = append(e.Models, modelfile.Clone(v.Info))
+	for i, m := range s.models {
+		e.Models = append(e.Models, m.info.Clone())
+		if decider.hearing.ofModels != nil && decider.hearing.ofModels[i].Judge == decider.decision.Judge && decider.decision.Judge != "" {
+			e.Model = e.Models[i]
 		}
 	}
-	if sole := t.Sole(); sole != nil && !e.Result.Allowed {
+	if sole := t.Sole(); sole != nil && e.Container {
 		e.Sole = s.explanationOf(sole)
 	}
 	return e
 }
 
-// decidingFile returns the file in t whose own bytes gave r, t's result, its verdict.
-func decidingFile(t *source.Tree[judged], r Result) *source.Tree[judged] {
-	at := slices.IndexFunc(r.Members, func(member Result) bool { return member.Verdict == r.Verdict })
-	if at < 0 || t.Value.own.Verdict == r.Verdict {
-		return t
+// decidingFile returns the file in t whose own bytes gave t its verdict.
+func decidingFile(t *explained) *explained {
+	for i, member := range t.Members {
+		if t.Value.decision.Member == &t.Value.hearing.Members[i] {
+			return decidingFile(member)
+		}
 	}
-	return decidingFile(t.Members[at], r.Members[at])
+	return t
 }
 
 // asInJSON replaces each byte that is not UTF-8, so that a member is found by the path in its JSON result.
 func asInJSON(path string) string { return string([]rune(path)) }
 
-func isAtOrIn(path, archive string) bool {
-	return path == archive || strings.HasPrefix(path, archive+"!/")
-}
+func isInside(path, archive string) bool { return strings.HasPrefix(path, archive+"!/") }

@@ -2,147 +2,126 @@ package scan
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
-	"iter"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/input"
+	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/file/unwrap"
-	"github.com/malgrain/malgrain/internal/train/corpus"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/internal/judge"
 	"github.com/malgrain/malgrain/result"
 )
 
-// A Cause is the kind of reason for the verdict Error.
-type Cause string
-
-// The causes.
-const (
-	Encrypted   Cause = "encrypted"
-	Damaged     Cause = "damaged"
-	OverLimit   Cause = "over limit"
-	Unsupported Cause = "unsupported"
-	Unreadable  Cause = "unreadable"
-)
-
-func causeOf(err error) Cause {
-	switch {
-	case errors.Is(err, unwrap.ErrPassword):
-		return Encrypted
-	case errors.Is(err, unwrap.ErrDamaged):
-		return Damaged
-	case errors.Is(err, unwrap.ErrLimit), errors.Is(err, unwrap.ErrTooLarge):
-		return OverLimit
-	case errors.Is(err, unwrap.ErrUnsupported):
-		return Unsupported
+// resultOf writes down a decision on a file.
+func (s *Scanner) resultOf(sample *source.Sample, h *hearing, d judge.Decision) result.Result {
+	r := result.Result{Path: sample.Path, Size: sample.Size, Input: s.Options.Input, Model: s.Hash}
+	if sample.SHA256 != [sha256.Size]byte{} {
+		r.SHA256 = hex.EncodeToString(sample.SHA256[:])
 	}
-	return Unreadable
-}
-
-// A Candidate is a class that a sample may belong to.
-type Candidate struct {
-	Label       string  `json:"label"`
-	Probability float64 `json:"probability"`
-}
-
-// candidates returns the best three classes, best first.
-func candidates(classes []corpus.Class, probabilities []float64) []Candidate {
-	const kept = 3
-	best := make([]Candidate, 0, kept+1)
-	for class, p := range probabilities {
-		at, _ := slices.BinarySearchFunc(best, p, func(c Candidate, p float64) int {
-			return cmp.Or(cmp.Compare(p, c.Probability), -1) // of equals, the earlier class stays ahead
+	if r.Input == input.Bytes {
+		r.Type = sample.Type
+	}
+	for i, opinion := range h.ofModels {
+		r.Opinions = append(r.Opinions, result.Opinion{
+			Model:    s.models[i].info.Hash,
+			Verdict:  cmp.Or(opinion.Verdict, result.Unknown),
+			Score:    opinion.PlainScore,
+			Family:   opinion.Family,
+			Abstains: opinion.Abstains(),
 		})
-		best = slices.Insert(best, at, Candidate{classes[class].Label, p})
-		best = best[:min(len(best), kept)]
 	}
-	return best
-}
-
-// A Result is the outcome of scanning one sample.
-type Result struct {
-	// Path is the sample's name; an archive member's is outer.zip!/inner.exe.
-	Path string `json:"path"`
-	// SHA256 and Size are those of the whole sample. SHA256 is empty if it could not be read.
-	SHA256 string         `json:"sha256"`
-	Size   int64          `json:"size"`
-	Input  describe.Input `json:"input"`
-	// Type is that of a raw file.
-	Type    result.FileType `json:"type,omitempty"`
-	Verdict verdict.Verdict `json:"verdict"`
-	// Family is set only where the model is sure enough to name one.
-	Family string `json:"family,omitempty"`
-	// MalwareProbability is that behind the verdict. It is nil where no model's is evidence.
-	MalwareProbability *float64 `json:"malware_probability,omitempty"`
-	// Candidates holds the best three classes, best first.
-	Candidates []Candidate `json:"candidates,omitempty"`
-	// Reason says why the verdict is Unknown or Error, or that the sample is on the deny list.
-	Reason string `json:"reason,omitempty"`
-	// Cause is set with the verdict Error. Format is then that of the archive at fault, if one is.
-	Cause    Cause    `json:"cause,omitempty"`
-	Format   string   `json:"-"`
-	Warnings []string `json:"warnings,omitempty"`
-	// Allowed is set if the sample is Benign because ScanOptions.Allow lists it.
-	Allowed bool `json:"allowed,omitempty"`
-	// Denied is set if the sample is Malicious because ScanOptions.Deny lists it.
-	Denied bool `json:"denied,omitempty"`
-	// Model is the model's hash, or those of several joined by "+".
-	Model string `json:"model"`
-	// Opinions holds each model's view of the sample's own bytes or, for a mere container, of its gravest member.
-	Opinions []Opinion `json:"opinions,omitempty"`
-	// Members holds the results of an archive's contents. Verdict is the gravest of theirs.
-	Members []Result `json:"members,omitempty"`
-}
-
-func (r *Result) fail(err error) {
-	r.Verdict, r.Reason, r.Cause = verdict.Error, err.Error(), causeOf(err)
-}
-
-// All yields every member's result, at any depth, before that of its archive, and r's last. None has Members.
-func (r Result) All() iter.Seq[Result] {
-	return func(yield func(Result) bool) { r.walk(yield) }
-}
-
-func (r Result) walk(yield func(Result) bool) bool {
-	for _, member := range r.Members {
-		if !member.walk(yield) {
-			return false
+	for _, opinion := range h.Opinions {
+		r.Findings = append(r.Findings, opinion.Findings...)
+		for _, warning := range opinion.Warnings {
+			if !slices.Contains(r.Warnings, warning) {
+				r.Warnings = append(r.Warnings, warning)
+			}
 		}
 	}
-	r.Members = nil
-	return yield(r)
-}
-
-// Gather returns one result for several of the same scanner's, as if they were the members of an archive named path.
-func Gather(path string, members []Result) Result {
-	r := Result{Path: path}
-	for _, member := range members {
-		r.Size, r.Input, r.Model = r.Size+member.Size, member.Input, member.Model
+	addDecision(&r, d, h.Members)
+	if r.Verdict.IsFlagged() {
+		r.MD5 = h.md5
+		r.SHA1 = h.sha1
 	}
-	r.adopt(members)
+	if h.failure != nil && !d.Reason.IsListed() {
+		addFailure(&r, h.failure, sample.Format)
+	}
 	return r
 }
 
-// adopt makes r an archive of members. If r has a verdict on its own bytes, that competes with theirs.
-func (r *Result) adopt(members []Result) {
-	r.Members = members
-	isContainer := r.Opinions == nil
+// Gather returns one result for several of the same scanner's, as if they were the members of an archive named path.
+func Gather(path string, members []result.Result) result.Result {
+	r := result.Result{Path: path}
 	for _, member := range members {
-		switch {
-		case verdict.Gravity(member.Verdict) > verdict.Gravity(r.Verdict):
-			r.Verdict, r.Family, r.Candidates, r.Reason = member.Verdict, member.Family, member.Candidates, member.Reason
-			r.Cause, r.Format, r.MalwareProbability = member.Cause, member.Format, member.MalwareProbability
-			if isContainer {
-				r.Opinions = member.Opinions
-			}
-			if member.Reason != "" && member.Members == nil {
-				r.Reason = member.Path + ": " + member.Reason
-			}
-		case member.Verdict == verdict.Malicious && member.Family != r.Family:
-			r.Family = ""
+		r.Size += member.Size
+		r.Input = member.Input
+		r.Model = member.Model
+	}
+	addDecision(&r, judge.Combine(judge.Case{IsContainer: true, Members: members}), members)
+	return r
+}
+
+func addDecision(r *result.Result, d judge.Decision, members []result.Result) {
+	r.Verdict = d.Verdict
+	r.Family = d.Family
+	r.Judge = d.Judge
+	r.Reason = d.Words()
+	r.MalwareProbability = d.Score
+	r.Candidates = d.Candidates
+	r.Allowed = d.Reason.IsListed() && d.Verdict == result.Benign
+	r.Denied = d.Reason.IsListed() && d.Verdict == result.Malicious
+	if r.Allowed {
+		return
+	}
+	r.Members = members
+	for _, member := range members {
+		addNewFindings(r, member.Findings)
+	}
+	if d.Member == nil {
+		return
+	}
+	r.DecidedBy = cmp.Or(d.Member.DecidedBy, d.Member.Path)
+	if d.Member.DecidedBy == "" {
+		r.Reason = d.Member.Path + ": " + r.Reason
+	}
+	r.Cause = d.Member.Cause
+	r.Format = d.Member.Format
+	if r.Opinions == nil {
+		r.Opinions = d.Member.Opinions
+	}
+}
+
+// addNewFindings adds those of names that r lacks, so that a container's findings do not grow with its members.
+func addNewFindings(r *result.Result, findings []result.Finding) {
+	for _, finding := range findings {
+		hasName := func(f result.Finding) bool { return f.Name == finding.Name }
+		if !slices.ContainsFunc(r.Findings, hasName) {
+			r.Findings = append(r.Findings, finding)
 		}
 	}
-	if r.Verdict == "" {
-		r.Verdict, r.Reason = verdict.Unknown, "the archive holds no files"
+}
+
+// addFailure records that the file was not scanned in full, even where a graver verdict hides that.
+func addFailure(r *result.Result, failure error, format string) {
+	r.Cause = causeOf(failure)
+	r.Format = format
+	if r.Verdict != result.Error {
+		r.Warnings = append(r.Warnings, "unreadable as an archive: "+failure.Error())
 	}
+}
+
+func causeOf(err error) result.Cause {
+	switch {
+	case errors.Is(err, unwrap.ErrPassword):
+		return result.Encrypted
+	case errors.Is(err, unwrap.ErrDamaged):
+		return result.Damaged
+	case errors.Is(err, unwrap.ErrLimit), errors.Is(err, unwrap.ErrTooLarge):
+		return result.OverLimit
+	case errors.Is(err, unwrap.ErrUnsupported):
+		return result.Unsupported
+	}
+	return result.Unreadable
 }

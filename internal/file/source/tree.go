@@ -56,15 +56,3 @@ func ReadTree[T any](ctx context.Context, r *Reader, item Item, cores *Cores, wo
 	c.all.Wait()
 	return waiting[0][0]
 }
-
-// Sole returns the only file in a container, however deeply it is wrapped. For any other tree it returns nil.
-func (t *Tree[T]) Sole() *Tree[T] {
-	if !t.IsContainer() || len(t.Members) != 1 {
-		return nil
-	}
-	only := t.Members[0]
-	if only.IsContainer() {
-		return only.Sole()
-	}
-	return only
-}

@@ -147,9 +147,6 @@ func HasWildcard(path string) bool {
 	return runtime.GOOS == "windows" && strings.ContainsAny(path[len(filepath.VolumeName(path)):], "*?")
 }
 
-// Resolve returns the one absolute path of a file or folder that holds no link.
-func Resolve(path string) (string, error) { return realpath.Of(path) }
-
 // AsPrefix returns what goes before the name of a file in folder.
 func AsPrefix(folder string) string {
 	// On Windows, E: is that drive's current folder, and E:\ is its root.

@@ -8,9 +8,9 @@ import (
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/present/report"
-	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/internal/train/evaluation"
 	"github.com/malgrain/malgrain/plot"
+	"github.com/malgrain/malgrain/result"
 )
 
 const (
@@ -61,7 +61,7 @@ type evaluationPage struct {
 
 // A conflict is a set of copies with different labels.
 type conflict struct {
-	Copies []corpus.Reference
+	Copies []result.Reference
 	More   int
 }
 

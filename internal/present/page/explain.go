@@ -10,8 +10,7 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/present/report"
-	"github.com/malgrain/malgrain/internal/scan"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/result"
 )
 
 const maxMembersShown = 100
@@ -28,7 +27,7 @@ func Explain(w io.Writer, e *malgrain.Explanation) error {
 	}
 	p.Members = p.Members[:len(p.Members)-1] // the last is the sample itself
 	slices.SortStableFunc(p.Members, func(a, b malgrain.Result) int {
-		return cmp.Compare(verdict.Gravity(b.Verdict), verdict.Gravity(a.Verdict))
+		return cmp.Compare(b.Verdict.Gravity(), a.Verdict.Gravity())
 	})
 	p.MoreMembers = max(len(p.Members)-maxMembersShown, 0)
 	p.Members = p.Members[:len(p.Members)-p.MoreMembers]
@@ -52,12 +51,14 @@ func (p explainPage) Meaning() string {
 		return "Its SHA-256 sum is on the deny list, so no model was asked."
 	case r.Verdict == malgrain.Error:
 		return "It could not be scanned in full, so do not take it for benign."
-	case p.Models == nil:
-		return "This page only describes the file. Unknown does not mean safe."
-	case p.DecidedBy != "":
-		return fmt.Sprintf("It takes the gravest verdict of the files in it, that of %s.", text(strings.TrimPrefix(p.DecidedBy, r.Path+"!/")))
+	case r.DecidedBy != "":
+		return fmt.Sprintf("It takes the gravest verdict of the files in it, that of %s.", text(strings.TrimPrefix(r.DecidedBy, r.Path+"!/")))
 	case r.Verdict == malgrain.Unknown:
 		return "malgrain cannot say whether this is malware. Unknown does not mean safe."
+	case r.Verdict == malgrain.Suspicious:
+		return "A person should look at it, for the reason below."
+	case p.Model.Hash == "":
+		return "All of it was read, and it holds no code."
 	case r.Verdict == malgrain.Benign:
 		return "The model finds it far more like the benign files that it was trained on than like the malware."
 	case p.Model.Pretrained:
@@ -85,11 +86,11 @@ type gauge struct{ Probability, At, Benign, Malicious float64 }
 // Gauge is nil where the probability is no evidence.
 func (p explainPage) Gauge() *gauge {
 	probability := p.Result.MalwareProbability
-	if probability == nil || !p.Scored {
+	if probability == nil || p.Thresholds == nil {
 		return nil
 	}
 	place := func(p float64) float64 { return min(max(0.5+math.Log(p/(1-p))/(2*math.Log(9999)), 0), 1) }
-	return &gauge{*probability, place(*probability), place(p.Model.Thresholds.BenignBelow), place(p.Model.Thresholds.MaliciousAbove)}
+	return &gauge{*probability, place(*probability), place(p.Thresholds.BenignBelow), place(p.Thresholds.MaliciousAbove)}
 }
 
 // NamesFamilies reports whether the candidates are families for a file that is known to be malware.
@@ -99,7 +100,7 @@ func (p explainPage) NamesFamilies() bool {
 
 // Opposed reports whether a look-alike seems to speak against the verdict.
 func (p explainPage) Opposed() bool {
-	return slices.ContainsFunc(p.Nearest, func(n scan.LookAlike) bool { return n.Opposes })
+	return slices.ContainsFunc(p.Nearest, func(n result.LookAlike) bool { return n.Opposes })
 }
 
 // ModelName names the model with that hash.

@@ -8,7 +8,7 @@ import (
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/file/pe"
 	"github.com/malgrain/malgrain/internal/present/view"
-	"github.com/malgrain/malgrain/internal/scan"
+	"github.com/malgrain/malgrain/result"
 )
 
 // The plot's height in lines of text follows its shape, as far as it stays readable.
@@ -36,7 +36,7 @@ type fileMap struct {
 type band struct{ Top, Height float64 }
 
 type region struct {
-	scan.Region
+	result.Region
 	band
 	Rank int
 	// Size is in bytes, and Last is the last byte or row.

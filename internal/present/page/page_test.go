@@ -17,12 +17,10 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/eval"
-	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/file/specimen"
-	"github.com/malgrain/malgrain/internal/scan"
-	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/internal/train/evaluation"
 	"github.com/malgrain/malgrain/plot"
+	"github.com/malgrain/malgrain/result"
 )
 
 const hostile = "\"'><script>\u202e\x1b\xff"
@@ -94,8 +92,8 @@ func TestExplain(t *testing.T) {
 	e.Result.Family, e.Result.Reason, e.Result.Candidates[0].Label, e.Model.Recipe = hostile, hostile, hostile, hostile
 	e.Result.Warnings = append(e.Result.Warnings, hostile+": "+hostile)
 	e.Survey.Sections[1].Name, e.Nearest[0].Label, e.Nearest[0].Path = hostile, hostile, `C:\private\`+hostile
-	e.Regions, e.Occlusion.Supports, e.DecidedBy = []scan.Region{{End: 1, Weight: 1, Sections: []string{hostile}}}, hostile, hostile
-	e.Facts, e.LeftOut = &facts.Facts{Signer: hostile, Packer: hostile}, []scan.Gap{{Start: 4096, End: 8192}}
+	e.Regions, e.Occlusion.Supports, e.Result.DecidedBy = []result.Region{{End: 1, Weight: 1, Sections: []string{hostile}}}, hostile, hostile
+	e.Facts, e.LeftOut = &result.Facts{Signer: hostile, Packer: hostile}, []result.Gap{{Start: 4096, End: 8192}}
 	if _, pictures := checked(t, Explain, e, shown, "Not read: ", "0x400", "Regions that speak for"); pictures != 1+1+len(e.Nearest)+7 {
 		t.Errorf("got %d pictures", pictures)
 	}
@@ -128,7 +126,7 @@ func TestEvaluation(t *testing.T) {
 		return e
 	}
 	e := evaluate(malgrain.EvaluateOptions{Recipes: []string{"sfta-gda", "gabor-nb"}, Paper: true}, "Alpha", "Beta", "Gamma", specimen.Benign)
-	e.Duplicates.Conflicts = [][]corpus.Reference{{{Path: "/private/" + hostile, Label: hostile}}}
+	e.Duplicates.Conflicts = [][]result.Reference{{{Path: "/private/" + hostile, Label: hostile}}}
 	r := &e.Results[0]
 	r.PerClass[0].Label, r.Predictions[0].Guess, r.Predictions[0].Probability = hostile, hostile, 1
 	r.LeftOut.Families[hostile] = evaluation.Outcomes{}

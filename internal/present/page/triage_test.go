@@ -16,12 +16,11 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/file/specimen"
-	"github.com/malgrain/malgrain/internal/scan"
 	"github.com/malgrain/malgrain/internal/scan/triage"
 	"github.com/malgrain/malgrain/internal/testkit/testbrowser"
 	"github.com/malgrain/malgrain/internal/testkit/testenv"
+	"github.com/malgrain/malgrain/result"
 )
 
 // hostileBatch has hostile text wherever a user's can be. File n of group g has the name gGGfNN.
@@ -34,10 +33,10 @@ func hostileBatch(groups, files int) Triage {
 		for n := range files {
 			path := fmt.Sprintf("g%02df%02d  %s%s", g, n, hostile, strings.Repeat("w", 60))
 			group.Files = append(group.Files, &triage.File{
-				Source: path, Thumbnail: thumbnail, Facts: facts.Facts{Signer: hostile},
-				Result: scan.Result{
+				Source: path, Thumbnail: thumbnail, Facts: result.Facts{Signer: hostile},
+				Result: result.Result{
 					Path: path, SHA256: strings.Repeat("a", 64), Verdict: malgrain.Malicious, Family: fmt.Sprint(hostile, n%2),
-					Reason: hostile, Warnings: []string{hostile}, Opinions: make([]scan.Opinion, 2),
+					Reason: hostile, Warnings: []string{hostile}, Opinions: make([]result.Opinion, 2),
 				},
 			})
 		}

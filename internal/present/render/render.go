@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/base/atomicfile"
 	"github.com/malgrain/malgrain/internal/base/parallel"
 	"github.com/malgrain/malgrain/internal/describe"
@@ -59,7 +60,7 @@ func Render(ctx context.Context, paths []string, dir string, options Options) (i
 	if err != nil {
 		return nil, err
 	}
-	if files.Options.Input == describe.Bytes {
+	if files.Options.Input == input.Bytes {
 		files.Options.Layout = &target
 	}
 	if vouched {
@@ -83,7 +84,7 @@ func Render(ctx context.Context, paths []string, dir string, options Options) (i
 					name := strings.TrimSuffix(sample.Name, view.Suffix(kind))
 					return writePicture(out.Plot, func(w io.Writer) error { return png.Encode(w, view.Draw(kind, name, survey)) })
 				}
-				if d.Input == describe.Plots {
+				if d.Input == input.Plots {
 					if p, err = redraw(ctx, s, p, target); err != nil {
 						return err
 					}
@@ -114,7 +115,7 @@ func (o Options) targetLayout(files *corpus.Collection, asked *plot.Layout) (tar
 	switch {
 	case cmp.Or(o.View, view.Plot) != view.Plot:
 		return target, false, nil
-	case files.Options.Input == describe.Bytes:
+	case files.Options.Input == input.Bytes:
 		return target, true, nil
 	case from == nil && asked == nil:
 		return target, false, ErrPlotsAlready

@@ -8,7 +8,7 @@ import (
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/base/slice"
-	"github.com/malgrain/malgrain/internal/file/facts"
+	"github.com/malgrain/malgrain/result"
 )
 
 // inspectionColumns names the values that inspectionCells gives.
@@ -27,7 +27,7 @@ func inspectionCells(in malgrain.Inspection) []string {
 		}
 		copy(cells[1:], []string{
 			strconv.FormatInt(in.Size, 10), string(f.Type), f.MD5, f.SHA1, in.SHA256, f.Imphash, f.TLSH, f.SSDeep, fmt.Sprintf("%.4f", f.Entropy),
-			f.Packer, string(f.Toolchain), f.Signer, verified, strings.Join(slice.Map(f.Sections, func(s facts.Section) string { return s.Name }), " "),
+			f.Packer, string(f.Toolchain), f.Signer, verified, strings.Join(slice.Map(f.Sections, func(s result.Section) string { return s.Name }), " "),
 		})
 	}
 	copy(cells[len(cells)-2:], []string{in.Unopened, in.Error})

@@ -1,11 +1,11 @@
 package report
 
 import (
-	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/result"
 )
 
 // A Format is a way to write scan results, one line each.
@@ -18,47 +18,64 @@ const (
 	CSV   Format = "csv"
 )
 
+// resultColumns names the values that resultCells gives.
+var resultColumns = []string{
+	"path", "sha256", "size", "input", "verdict", "family", "reason", "warnings",
+	"label1", "probability1", "label2", "probability2", "label3", "probability3",
+	"allowed", "model", "type", "malware_probability",
+}
+
+func resultCells(r result.Result) []string {
+	candidates := make([]string, 6)
+	for i, c := range r.Candidates {
+		candidates[2*i] = c.Label
+		candidates[2*i+1] = number(c.Probability)
+	}
+	score := ""
+	if r.MalwareProbability != nil {
+		score = number(*r.MalwareProbability)
+	}
+	return slices.Concat(
+		[]string{r.Path, r.SHA256, strconv.FormatInt(r.Size, 10), string(r.Input), string(r.Verdict), r.Family, r.Reason, strings.Join(r.Warnings, " | ")},
+		candidates,
+		[]string{strconv.FormatBool(r.Allowed), r.Model, string(r.Type), score},
+	)
+}
+
+func number(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) }
+
 // Header returns what comes before the first result.
 func (f Format) Header() []byte {
 	if f != CSV {
 		return nil
 	}
-	return []byte("path,sha256,size,input,verdict,family,reason,warnings,label1,probability1,label2,probability2,label3,probability3,allowed,model,type,malware_probability\n")
+	return append(appendCells(nil, resultColumns...), '\n')
 }
 
 // Append appends one result's line.
-func (f Format) Append(line []byte, r malgrain.Result) ([]byte, error) {
+func (f Format) Append(line []byte, r result.Result) ([]byte, error) {
 	switch f {
 	case JSONL:
 		return AppendJSON(line, r)
 	case CSV:
-		candidates, probability := make([]string, 6), ""
-		if r.MalwareProbability != nil {
-			probability = number(*r.MalwareProbability)
-		}
-		for i, c := range r.Candidates {
-			candidates[2*i], candidates[2*i+1] = c.Label, number(c.Probability)
-		}
-		line = appendCells(line, r.Path, r.SHA256, strconv.FormatInt(r.Size, 10), string(r.Input), string(r.Verdict), r.Family, r.Reason, strings.Join(r.Warnings, " | "))
-		line = appendCells(append(line, ','), append(candidates, strconv.FormatBool(r.Allowed), r.Model, string(r.Type), probability)...)
-		return append(line, '\n'), nil
+		line = appendCells(line, resultCells(r)...)
+	default:
+		line = append(line, Safe(sentence(r))...)
 	}
-	return append(append(line, Safe(sentence(r))...), '\n'), nil
+	return append(line, '\n'), nil
 }
 
-func number(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) }
-
-func sentence(r malgrain.Result) string {
+// sentence gives "PATH: VERDICT, FAMILY (MEMBER: JUDGE: REASON) [WARNING]", without the parts that do not apply.
+func sentence(r result.Result) string {
 	text := r.Path + ": " + string(r.Verdict)
-	switch {
-	case r.Allowed:
-		text += " (on the allow list)"
-	case r.Family != "" && len(r.Candidates) > 0:
-		text += fmt.Sprintf(", %s (%s)", r.Family, likelihood(r.Candidates[0].Probability))
-	case r.Verdict == malgrain.Malicious && len(r.Candidates) > 0:
+	if r.Family != "" {
+		text += ", " + r.Family
+	} else if r.Verdict == result.Malicious && len(r.Candidates) > 0 {
 		text += ", family unsure"
-	case r.Reason != "":
-		text += " (" + r.Reason + ")"
+	}
+	text += " (" + Why(r) + ")"
+	if r.Verdict == result.Benign { // its warnings are those of models that abstained
+		return text
 	}
 	for _, warning := range r.Warnings {
 		text += " [" + warning + "]"
@@ -66,40 +83,16 @@ func sentence(r malgrain.Result) string {
 	return text
 }
 
-// likelihood never rounds up to certainty.
-func likelihood(p float64) string { return fmt.Sprintf("%.0f%%", min(100*p, 99)) }
-
-// A Tally counts results by verdict.
-type Tally struct {
-	Malicious int `json:"malicious"`
-	Benign    int `json:"benign"`
-	Unknown   int `json:"unknown"`
-	Errors    int `json:"errors"`
-}
-
-// Count adds one result.
-func (t *Tally) Count(v malgrain.Verdict) {
-	switch v {
-	case malgrain.Malicious:
-		t.Malicious++
-	case malgrain.Benign:
-		t.Benign++
-	case malgrain.Unknown:
-		t.Unknown++
-	default:
-		t.Errors++
+// Why gives the member and the judge that decided a result, where there are such, and the reason.
+func Why(r result.Result) string {
+	var parts []string
+	reason := r.Reason
+	if r.DecidedBy != "" {
+		parts = append(parts, strings.TrimPrefix(r.DecidedBy, r.Path+"!/"))
+		reason = strings.TrimPrefix(reason, r.DecidedBy+": ")
 	}
-}
-
-func (t Tally) String() string {
-	return fmt.Sprintf("%s: %d malicious, %d benign, %d unknown, %s",
-		Count(t.Malicious+t.Benign+t.Unknown+t.Errors, "sample"), t.Malicious, t.Benign, t.Unknown, Count(t.Errors, "error"))
-}
-
-// Count returns a number with its noun, such as "1 file" or "2 files".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+	if r.Judge != "" && !r.Allowed && !r.Denied { // a list's reason names it
+		parts = append(parts, r.Judge)
 	}
-	return strconv.Itoa(n) + " " + noun
+	return strings.Join(append(parts, reason), ": ")
 }

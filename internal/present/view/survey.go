@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/base/entropy"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/pe"
@@ -68,7 +69,7 @@ func (v *Survey) Marks(count int) (marks []Mark) {
 func Of(ctx context.Context, d *describe.Describer, s *source.Sample, p plot.Picture) (*Survey, plot.Picture, error) {
 	v := &Survey{Width: p.Width, Height: p.Height, Partial: d.IsPartial(s.Size, p), EntropyBits: 8}
 	inert, stream, size := p.Inert(), s.Data, s.Size
-	if d.Input == describe.Bytes {
+	if d.Input == input.Bytes {
 		if most := d.Layout.MaxBytes; most > 0 { // a program is read whole, but drawn only so far
 			stream = stream[:min(int64(len(stream)), most)]
 		}
@@ -89,9 +90,8 @@ func Of(ctx context.Context, d *describe.Describer, s *source.Sample, p plot.Pic
 			return nil, p, err
 		}
 		stream, size, v.Span = p.Bytes(new([]byte), 0, p.Len()), int64(p.Len()), int64(p.Len())
-		l := d.Layout
-		v.Offsets = l != nil && l.Resize == [2]int{} && l.Channels == p.Channels && d.CheckFit(p) == nil
-		if v.Offsets && l.Bits == 4 {
+		v.Offsets = d.HasOffsets(p)
+		if v.Offsets && d.Layout.Bits == 4 {
 			v.EntropyBits = 4
 		}
 	}
@@ -103,7 +103,7 @@ func Of(ctx context.Context, d *describe.Describer, s *source.Sample, p plot.Pic
 		v.Sections = f.Parts(size)
 	}
 	// A plot's padding is no overlay.
-	if last := len(v.Sections) - 1; d.Input == describe.Plots && last > 0 && v.Sections[last].Kind == pe.Overlay &&
+	if last := len(v.Sections) - 1; d.Input == input.Plots && last > 0 && v.Sections[last].Kind == pe.Overlay &&
 		size-v.Sections[last].Start < int64(p.Width*p.Channels) {
 		v.Sections = v.Sections[:last]
 	}

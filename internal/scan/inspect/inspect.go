@@ -9,6 +9,7 @@ import (
 
 	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/file/source"
+	"github.com/malgrain/malgrain/result"
 )
 
 // An Inspection is what is known of one file or member.
@@ -17,7 +18,7 @@ type Inspection struct {
 	Size   int64  `json:"size"`
 	SHA256 string `json:"sha256,omitempty"`
 	// Facts is nil if the file could not be read.
-	*facts.Facts
+	*result.Facts
 	// Unopened names a wrapper whose members are not listed, or not all of them.
 	Unopened string `json:"unopened,omitempty"`
 	// Error says why the file, or some of its members, could not be read.

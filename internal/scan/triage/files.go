@@ -3,11 +3,12 @@ package triage
 import (
 	"context"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/scan"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/result"
 )
 
 // A tree is an item and the files inside it.
@@ -28,7 +29,7 @@ func newFile(ctx context.Context, d *describe.Describer, s *source.Sample) (f *F
 	if s.Err == nil && d.Describe(ctx, &r, s) == nil { // otherwise, the Result says why
 		f.signature, f.Thumbnail, f.IsImage = &r.Signature, r.Thumbnail, r.Image
 	}
-	if d.Input == describe.Bytes {
+	if d.Input == input.Bytes {
 		f.Facts = facts.Brief(s.Data)
 	}
 	if s.Packer && f.Facts.Packer == "" {
@@ -40,8 +41,8 @@ func newFile(ctx context.Context, d *describe.Describer, s *source.Sample) (f *F
 // appendFiles appends the files worth a look. A package, such as an APK, stands for its parts unless they are malicious or unreadable.
 func appendFiles(files []*File, t *tree, isPart bool) []*File {
 	r := t.Value.Result
-	isGrave := verdict.Gravity(r.Verdict) > verdict.Gravity(verdict.Unknown)
-	if (t.Value.Judged || len(t.Members) == 0) && (!isPart || isGrave) {
+	isGrave := r.Verdict.Gravity() > result.Unknown.Gravity()
+	if (t.HasBytesToJudge() || len(t.Members) == 0) && (!isPart || isGrave) {
 		t.Value.Made.Result = r
 		files = append(files, t.Value.Made)
 	}
@@ -51,23 +52,13 @@ func appendFiles(files []*File, t *tree, isPart bool) []*File {
 	return files
 }
 
-// learntFrom returns the sample that an update would take from an item, as describe.ReadOne does, or nil if that is a wrapper or none.
+// learntFrom returns the sample that an update would take from an item, or nil if there is none.
 func learntFrom(item *tree, unwraps bool) *File {
-	var files []*tree
-	var visit func(*tree)
-	visit = func(t *tree) {
-		if !t.Archive || t.Package || t.Format == "" || t.Err != nil {
-			files = append(files, t)
-			return
-		}
-		for _, member := range t.Members {
-			if !member.Carved && !source.IsStrayMember(item.Path, member.Path) {
-				visit(member)
-			}
-		}
+	if !item.IsWrapper() {
+		return item.Value.Made
 	}
-	if visit(item); len(files) != 1 || files[0] != item && !unwraps {
-		return nil
+	if sole := item.Sole(); sole != nil && unwraps {
+		return sole.Value.Made
 	}
-	return files[0].Value.Made
+	return nil
 }

@@ -7,20 +7,21 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/base/parallel"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/file/source"
+	"github.com/malgrain/malgrain/internal/judge"
 	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/scan"
-	"github.com/malgrain/malgrain/internal/verdict"
 	"github.com/malgrain/malgrain/likeness"
+	"github.com/malgrain/malgrain/result"
 )
 
 // A Batch is the outcome of a triage.
 type Batch struct {
 	// Results holds what a scan gives for each item, in order.
-	Results []scan.Result
+	Results []result.Result
 	// Groups holds the files, gravest first. An archive that is only a container is there by its members.
 	Groups []Group
 	// Updatable is the index of the first model that can be updated, or -1.
@@ -36,9 +37,9 @@ type Group struct {
 
 // A File is one sample of a batch.
 type File struct {
-	scan.Result
+	result.Result
 	// Facts holds those of facts.Brief.
-	Facts     facts.Facts
+	Facts     result.Facts
 	Thumbnail describe.Thumbnail
 	// Distance is that from the most typical file of its group.
 	Distance float64
@@ -63,14 +64,14 @@ type Options struct {
 // Run reads each item once.
 func Run(ctx context.Context, s *scan.Scanner, items iter.Seq[source.Item], o Options) (*Batch, error) {
 	b := &Batch{Updatable: slices.IndexFunc(o.Models, (*modelfile.Model).HasRows)}
-	unwraps := b.Updatable >= 0 && o.Models[b.Updatable].Info.Programs && s.Options.Input == describe.Bytes && !o.HasPasswords
+	unwraps := b.Updatable >= 0 && o.Models[b.Updatable].Info().Programs && s.Options.Input == input.Bytes && !o.HasPasswords
 	// Files are drawn as a cluster draws them by default, so the groups do not depend on the models.
 	d := &describe.Describer{Options: describe.Options{Input: s.Options.Input, Note: s.Options.Note}, Thumbnails: true}
-	if d.Input == describe.Bytes {
+	if d.Input == input.Bytes {
 		d.Layout = describe.DefaultLayout()
 	}
 	read := func(ctx context.Context, item source.Item) *tree {
-		t := scan.Visit(ctx, s, item, func(sample *source.Sample) *File { return newFile(ctx, d, sample) })
+		t := scan.Visit(ctx, s, item, func(file *judge.File) *File { return newFile(ctx, d, file.Sample) })
 		if learnt := learntFrom(t, unwraps); learnt != nil && item.Stream == nil && item.Data == nil && !learnt.IsImage {
 			learnt.Source = item.Path
 		}
@@ -92,7 +93,7 @@ func Run(ctx context.Context, s *scan.Scanner, items iter.Seq[source.Item], o Op
 func group(ctx context.Context, files []*File, maxDistance float64, threads int) ([]Group, error) {
 	var drawn []*File
 	var signatures []likeness.Signature
-	undrawn := map[verdict.Verdict][]*File{}
+	undrawn := map[result.Verdict][]*File{}
 	for _, f := range files {
 		if f.signature == nil {
 			undrawn[f.Verdict] = append(undrawn[f.Verdict], f)
@@ -125,7 +126,7 @@ func group(ctx context.Context, files []*File, maxDistance float64, threads int)
 	return groups, nil
 }
 
-func byVerdict(a, b *File) int { return verdict.Gravity(b.Verdict) - verdict.Gravity(a.Verdict) }
+func byVerdict(a, b *File) int { return b.Verdict.Gravity() - a.Verdict.Gravity() }
 
 // byMalice puts the likelier malware first. Certainty, from the deny list, comes before all, and a lack of evidence after.
 func byMalice(a, b *File) int {

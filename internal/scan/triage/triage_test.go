@@ -10,10 +10,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/file/specimen"
-	"github.com/malgrain/malgrain/internal/modelfile"
+	"github.com/malgrain/malgrain/internal/judge"
 	"github.com/malgrain/malgrain/internal/scan"
 )
 
@@ -37,13 +38,13 @@ func zipOf(members ...string) string {
 
 func program(class string, seed uint64) string { return string(specimen.New(class, seed)) }
 
-func modelless(lists scan.Lists) *scan.Scanner {
-	return must(scan.New([]*modelfile.Model{scan.NoModel(describe.Options{})}, describe.Options{}, describe.Unpacking{}, lists))
+func modelless(lists ...input.ListEntry) *scan.Scanner {
+	return must(scan.New(nil, scan.Options{Lists: lists}))
 }
 
 func TestAnItemStandsForTheSampleThatTrainingWouldRead(t *testing.T) {
 	a, b := program("Alpha", 1), program("Beta", 2)
-	s, d := modelless(scan.Lists{}), &describe.Describer{Options: describe.Options{Input: describe.Bytes, Layout: describe.DefaultLayout()}}
+	s, d := modelless(), &describe.Describer{Options: describe.Options{Input: input.Bytes, Layout: describe.DefaultLayout()}}
 	for name, content := range map[string]string{
 		"plain": a, "host": a + b, "one": zipOf("a", a), "nested": zipOf("z", zipOf("a", a)), "two": zipOf("a", a, "b", b),
 		"clutter": zipOf("a", a, "README.txt", "words"), "apk": zipOf("AndroidManifest.xml", "x", "classes.dex", a), "zipped host": zipOf("h", a+b),
@@ -54,7 +55,7 @@ func TestAnItemStandsForTheSampleThatTrainingWouldRead(t *testing.T) {
 		if d.DescribeItem(t.Context(), &record, item) == nil {
 			want = hex.EncodeToString(record.SHA256[:])
 		}
-		tree := scan.Visit(t.Context(), s, item, func(*source.Sample) *File { return new(File) })
+		tree := scan.Visit(t.Context(), s, item, func(*judge.File) *File { return new(File) })
 		appendFiles(nil, tree, false)
 		got := ""
 		if learnt := learntFrom(tree, true); learnt != nil {
@@ -75,7 +76,8 @@ func TestEachFileHasOneGroupAndTheGravestComesFirst(t *testing.T) {
 	} {
 		must(0, os.WriteFile(name, []byte(content), 0o666))
 	}
-	s := modelless(scan.Lists{Deny: [][32]byte{sha256.Sum256([]byte(denied))}, Allow: [][32]byte{sha256.Sum256([]byte(allowed))}})
+	deniedSum, allowedSum := sha256.Sum256([]byte(denied)), sha256.Sum256([]byte(allowed))
+	s := modelless(input.ListEntry{Deny: true, Hash: deniedSum[:]}, input.ListEntry{Hash: allowedSum[:]})
 	batch := must(Run(t.Context(), s, source.Walk(t.Context(), append(must(filepath.Glob("*")), "missing")), Options{MaxDistance: 0.25}))
 	var got [][]string
 	for _, g := range batch.Groups {

@@ -27,9 +27,7 @@ func (d *listsDigest) current(e *engine.Engine) string {
 	}
 	options := e.Models().Options()
 	hash := sha256.New()
-	encoder := json.NewEncoder(hash)
-	_ = encoder.Encode(options.Allow) // neither the values nor the hash can fail
-	_ = encoder.Encode(options.Deny)
+	_ = json.NewEncoder(hash).Encode(options.Lists) // neither the values nor the hash can fail
 	d.loadedAt = loadedAt
 	d.digest = hex.EncodeToString(hash.Sum(nil)[:8])
 	return d.digest

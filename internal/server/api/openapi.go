@@ -62,8 +62,8 @@ func (s *Server) addOperations(version string, needsToken bool) {
 			path.Post.RequestBody = filesBody()
 		}
 	}
-	document.Components.Schemas.Map()["Result"].Properties["verdict"].Enum = []any{malgrain.Malicious, malgrain.Benign, malgrain.Unknown, malgrain.Error}
-	document.Components.Schemas.Map()["Opinion"].Properties["verdict"].Enum = []any{malgrain.Malicious, malgrain.Benign, malgrain.Unknown}
+	document.Components.Schemas.Map()["Result"].Properties["verdict"].Enum = []any{malgrain.Malicious, malgrain.Suspicious, malgrain.Benign, malgrain.Unknown, malgrain.Error}
+	document.Components.Schemas.Map()["Opinion"].Properties["verdict"].Enum = []any{malgrain.Malicious, malgrain.Suspicious, malgrain.Benign, malgrain.Unknown}
 
 	encoded := sync.OnceValues(document.MarshalJSON) // huma's own route for it is not safe for concurrent first requests
 	s.mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {

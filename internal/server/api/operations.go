@@ -7,7 +7,6 @@ import (
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/scan"
 	"github.com/malgrain/malgrain/internal/server/engine"
-	"github.com/malgrain/malgrain/internal/verdict"
 )
 
 type answer[T any] struct{ Body T }
@@ -91,18 +90,16 @@ type servedModels struct {
 }
 
 func (s *Server) model(context.Context, *struct{}) (*answer[servedModels], error) {
-	var all []ServedModel
+	served := servedModels{Models: []ServedModel{}}
 	current := s.engine.Models()
 	for i, model := range current.Models() {
-		served := ServedModel{current.Files[i], model.Info(), []string{}}
-		for _, class := range served.Classes {
-			if class.Label != served.Benign && class.Label != verdict.NoFamily {
-				served.Families = append(served.Families, class.Label)
-			}
-		}
-		all = append(all, served)
+		info := model.Info()
+		served.Models = append(served.Models, ServedModel{current.Files[i], info, info.Families()})
 	}
-	return &answer[servedModels]{servedModels{all[0], all}}, nil
+	if len(served.Models) > 0 {
+		served.ServedModel = served.Models[0]
+	}
+	return &answer[servedModels]{served}, nil
 }
 
 type health struct {

@@ -19,42 +19,21 @@ const (
 	Pass Action = "pass"  // OK
 )
 
-// A Policy turns four verdicts into clamd's three answers.
+// A Policy turns five verdicts into clamd's three answers.
 type Policy struct {
-	// FlagUnknown answers FOUND, not OK, for an unknown verdict.
-	FlagUnknown bool
-	Unscannable Action
+	// FlagSuspicious and FlagUnknown answer FOUND, not OK, for those verdicts.
+	FlagSuspicious, FlagUnknown bool
+	Unscannable                 Action
 }
 
 // replies returns one reply for a result or, with allMatches, one for each different finding in it.
 func (p Policy) replies(result malgrain.Result, allMatches bool) []reply {
-	var families, heuristics []string
-	var unknown bool
-	scanned := result.Verdict == malgrain.Benign || result.Verdict == malgrain.Unknown // the allow list may overrule a member's error
-	var failure *malgrain.Result                                                       // the first that the policy does not cover
-	for r := range withFormats(result, "").All() {
-		unknown = unknown || r.Verdict == malgrain.Unknown
-		if allMatches && r.Family != "" && !scanned {
-			families = appendNew(families, signatureName(r.Family))
-		}
-		if r.Verdict != malgrain.Error || scanned {
-			continue
-		}
-		switch name := heuristicName(r); {
-		case name != "" && p.Unscannable == Flag:
-			heuristics = appendNew(heuristics, name)
-		case name != "" && p.Unscannable == Pass:
-		case failure == nil:
-			failure = new(r)
-		}
-	}
-	if result.Verdict == malgrain.Malicious && families == nil {
-		families = []string{signatureName(cmp.Or(result.Family, "Malicious"))}
-	}
-	names := slices.Concat(families, heuristics)
+	heuristics, failure := p.unscanned(result)
+	names := slices.Concat(p.signatures(result, allMatches), heuristics)
+	isUnknown := func(r malgrain.Result) bool { return r.Verdict == malgrain.Unknown }
 	switch {
 	case len(names) > 0:
-	case unknown && p.FlagUnknown:
+	case p.FlagUnknown && result.Contains(isUnknown):
 		names = []string{signatureName("Unknown")}
 	case failure == nil:
 		return []reply{cleanReply(result.Path)}
@@ -66,16 +45,49 @@ func (p Policy) replies(result malgrain.Result, allMatches bool) []reply {
 	if !allMatches {
 		names = names[:1]
 	}
-	replies := make([]reply, len(names))
-	for i, name := range names {
-		replies[i] = reply{oneLine(result.Path) + ": " + name + " FOUND", found}
+	return slice.Map(names, func(name string) reply { return reply{oneLine(result.Path) + ": " + name + " FOUND", found} })
+}
+
+// signatures names what a result counts as found for.
+func (p Policy) signatures(result malgrain.Result, allMatches bool) (names []string) {
+	if result.Verdict == malgrain.Suspicious && p.FlagSuspicious {
+		return []string{signatureName("Suspicious")}
 	}
-	return replies
+	if result.Verdict != malgrain.Malicious {
+		return nil
+	}
+	for r := range result.All() {
+		if allMatches && r.Verdict == malgrain.Malicious && r.Family != "" {
+			names = appendNew(names, signatureName(r.Family))
+		}
+	}
+	if names == nil {
+		return []string{signatureName(cmp.Or(result.Family, "Malicious"))}
+	}
+	return names
+}
+
+// unscanned returns the names for what could not be scanned, and the first such failure that the policy does not cover.
+func (p Policy) unscanned(result malgrain.Result) (heuristics []string, failure *malgrain.Result) {
+	for r := range withFormats(result, "").All() {
+		if r.Cause == "" {
+			continue
+		}
+		name := heuristicName(r)
+		switch {
+		case name != "" && p.Unscannable == Flag:
+			heuristics = appendNew(heuristics, name)
+		case name != "" && p.Unscannable == Pass:
+		case failure == nil:
+			failure = &r
+		}
+	}
+	return heuristics, failure
 }
 
 // withFormats gives each encrypted member the format of the archive that encrypted it, and so the archives around it too.
 func withFormats(r malgrain.Result, enclosing string) malgrain.Result {
-	if r.Verdict != malgrain.Error && r.Verdict != malgrain.Malicious {
+	if r.Verdict != malgrain.Error && !r.Verdict.IsFlagged() {
 		return r
 	}
 	r.Members = slice.Map(r.Members, func(m malgrain.Result) malgrain.Result { return withFormats(m, strings.ToLower(string(r.Type))) })

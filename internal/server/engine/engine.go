@@ -2,6 +2,7 @@
 package engine
 
 import (
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -83,6 +84,9 @@ func (e *Engine) Reload() error {
 	e.reloading.Lock()
 	defer e.reloading.Unlock()
 	models, err := e.load()
+	if err == nil && len(models.Files) == 0 && len(e.Models().Files) > 0 {
+		err = errors.New("the folder of models is empty now")
+	}
 	if err != nil {
 		e.Metrics.reloads.WithLabelValues("failed").Inc()
 		e.Log.Error("reload failed; the old model is still serving", "error", err)
@@ -96,6 +100,9 @@ func (e *Engine) Reload() error {
 func (e *Engine) install(models Models) {
 	e.current.Store(&loaded{models, time.Now()})
 	e.Metrics.model.Reset()
+	if len(models.Files) == 0 {
+		e.Log.Warn(`there is no model, so programs are unknown: fetch some with "malgrain pull ember2024"`)
+	}
 	for i, model := range models.Models() {
 		info := model.Info()
 		e.Metrics.model.WithLabelValues(info.Hash, info.Recipe).Set(1)

@@ -44,7 +44,7 @@ func newMetrics(e *Engine) *Metrics {
 		func() float64 { return float64(e.Load().Queued) })
 
 	// A series that starts at zero lets an alert see its first rise.
-	for _, verdict := range []malgrain.Verdict{malgrain.Benign, malgrain.Unknown, malgrain.Error, malgrain.Malicious} {
+	for _, verdict := range []malgrain.Verdict{malgrain.Benign, malgrain.Unknown, malgrain.Error, malgrain.Suspicious, malgrain.Malicious} {
 		m.samples.WithLabelValues(string(verdict))
 	}
 	m.reloads.WithLabelValues("ok")

@@ -30,7 +30,7 @@ type Sample struct {
 	// HeldOut is set for a sample in a data set's val or test folder.
 	HeldOut bool
 
-	input describe.Input // as its collection decided
+	input input.Kind // as its collection decided
 }
 
 // A Collection is malgrain.Collection, which says what the fields mean.
@@ -46,7 +46,7 @@ func Collect(ctx context.Context, paths []string, skip func(path string) bool, o
 	if len(paths) == 1 && HasExtension(paths[0], ".csv", ".tsv") {
 		return CollectDataset(ctx, paths[0], input.LabelFile{}, options)
 	}
-	if at := slices.IndexFunc(paths, func(path string) bool { return HasExtension(path, ".parquet", ".npy") }); at >= 0 && options.Input != describe.Bytes {
+	if at := slices.IndexFunc(paths, func(path string) bool { return HasExtension(path, ".parquet", ".npy") }); at >= 0 && options.Input != input.Bytes {
 		return nil, fmt.Errorf("%s %w", paths[at], ErrTableAsSample)
 	}
 	return CollectFiles(ctx, paths, skip, options)
@@ -101,7 +101,7 @@ var (
 )
 
 // CheckInput reports a sample whose collection decided on another input.
-func CheckInput(s Sample, input describe.Input) error {
+func CheckInput(s Sample, input input.Kind) error {
 	if s.input != "" && s.input != input {
 		return fmt.Errorf("its collection has the input %q, and the extractor %q: make the extractor with Collection.Options", s.input, input)
 	}
@@ -183,7 +183,7 @@ func collect(ctx context.Context, samples iter.Seq[Sample], roots []string, opti
 		}
 		switch c.Len++; {
 		case sample.Err != nil:
-		case view.IsView(sample.Path) && options.Input != describe.Bytes:
+		case view.IsView(sample.Path) && options.Input != input.Bytes:
 			return nil, fmt.Errorf("%s is a view for people, not a plot: draw the plot view instead", sample.Path)
 		case plot.HasImageExtension(sample.Path):
 			anImage = sample.Path
@@ -203,9 +203,9 @@ func collect(ctx context.Context, samples iter.Seq[Sample], roots []string, opti
 	case anImage != "" && another != "":
 		return nil, fmt.Errorf("%w: %s looks like a plot and %s does not", ErrMixedInput, anImage, another)
 	case anImage != "":
-		c.Options.Input = describe.Plots
+		c.Options.Input = input.Plots
 	default:
-		c.Options.Input = describe.Bytes
+		c.Options.Input = input.Bytes
 	}
 	return c, c.decideLayout(roots)
 }

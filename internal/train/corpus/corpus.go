@@ -12,6 +12,7 @@ import (
 	"github.com/malgrain/malgrain/internal/base/spill"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/likeness"
+	"github.com/malgrain/malgrain/result"
 )
 
 // A Corpus is a labelled data set in memory, described once for all recipes and folds.
@@ -42,17 +43,6 @@ type Entry struct {
 
 	stored *spill.Buffer // holds the values, from offset on
 	offset int64
-}
-
-// Reference names the entry.
-func (e *Entry) Reference() Reference {
-	return Reference{Path: e.Path, Label: e.Label, SHA256: hex.EncodeToString(e.SHA256[:])}
-}
-
-// A Class is a label, and how many samples carry it.
-type Class struct {
-	Label   string `json:"label"`
-	Samples int    `json:"samples"`
 }
 
 func (c *Corpus) findGroups(ctx context.Context, threads int) (err error) {
@@ -101,8 +91,8 @@ func (c *Corpus) Signatures(members []int) []likeness.Signature {
 }
 
 // Count counts members by class.
-func (c *Corpus) Count(members []int) []Class {
-	classes := slice.Map(c.Labels, func(label string) Class { return Class{Label: label} })
+func (c *Corpus) Count(members []int) []result.Class {
+	classes := slice.Map(c.Labels, func(label string) result.Class { return result.Class{Label: label} })
 	for _, i := range members {
 		classes[c.Classes[i]].Samples++
 	}
@@ -115,4 +105,9 @@ func (c *Corpus) BenignLabel() string {
 		return ""
 	}
 	return c.Labels[c.Benign]
+}
+
+// Reference names the entry.
+func (e *Entry) Reference() result.Reference {
+	return result.Reference{Path: e.Path, Label: e.Label, SHA256: hex.EncodeToString(e.SHA256[:])}
 }

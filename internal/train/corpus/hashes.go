@@ -9,6 +9,7 @@ import (
 	"hash"
 	"slices"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/base/parallel"
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
@@ -20,7 +21,7 @@ var hashByDigits = map[int]func() hash.Hash{2 * md5.Size: md5.New, 2 * sha1.Size
 
 // hasher hashes every layer of a wrapped sample, since a label file may know it by any: a zip, the packed program in that, or the program itself.
 func hasher(o describe.Options) dataset.Hasher {
-	whole := describe.Describer{Options: describe.Options{Input: describe.Bytes, Layout: describe.DefaultLayout()}, ValuesOnly: true}
+	whole := describe.Describer{Options: describe.Options{Input: input.Bytes, Layout: describe.DefaultLayout()}, ValuesOnly: true}
 	reader := whole.Reader(describe.Unpacking{})
 	reader.WrappersOnly = true
 	return func(ctx context.Context, paths []string, digits []int) (all [][]string, _ error) {

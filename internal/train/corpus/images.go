@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/plot"
 )
 
@@ -14,7 +14,7 @@ var ErrImagesAsBytes = errors.New("nearly all the samples are images, and read a
 
 // CheckNotImages refuses to read as bytes a collection of which nine tenths are images. A lone file is no data set, and may be anything.
 func (c *Collection) CheckNotImages() error {
-	if c.Options.Input != describe.Bytes || c.Len < 2 {
+	if c.Options.Input != input.Bytes || c.Len < 2 {
 		return nil
 	}
 	others := 0

@@ -9,10 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/base/slice"
-	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/likeness"
 	"github.com/malgrain/malgrain/plot"
+	"github.com/malgrain/malgrain/result"
 )
 
 // An Index holds samples' signatures, to find look-alikes and clusters among them.
@@ -28,23 +29,10 @@ type Indexed struct {
 	SHA256      [sha256.Size]byte
 }
 
-// A Reference names a sample.
-type Reference struct {
-	Path   string `json:"path"`
-	Label  string `json:"label,omitempty"`
-	SHA256 string `json:"sha256"`
-}
-
-// A Neighbour is a sample in an index, and its distance from another: 0 for the same picture, and at most 1.
-type Neighbour struct {
-	Reference
-	Distance float64 `json:"distance"`
-}
-
 // ReadIndex indexes a batch, as Origin.Read reads it. It also returns how many samples could not be read; each of those gets a note.
 func ReadIndex(ctx context.Context, paths []string, o ReadOptions) (x *Index, failed int, err error) {
 	if o.Input == "" && hasStrayImages(ctx, paths) {
-		o.Input = describe.Bytes
+		o.Input = input.Bytes
 	}
 	given := map[string]bool{}
 	for _, path := range paths {
@@ -83,16 +71,17 @@ func hasStrayImages(ctx context.Context, paths []string) bool {
 }
 
 // Neighbour names the sample that a search of Signatures found.
-func (x *Index) Neighbour(n likeness.Neighbour) Neighbour {
+func (x *Index) Neighbour(n likeness.Neighbour) result.Neighbour {
 	s := &x.Samples[n.Index]
-	return Neighbour{Reference{s.Path, s.Label, hex.EncodeToString(s.SHA256[:])}, n.Distance}
+	sample := result.Reference{Path: s.Path, Label: s.Label, SHA256: hex.EncodeToString(s.SHA256[:])}
+	return result.Neighbour{Reference: sample, Distance: n.Distance}
 }
 
 // Clusters groups the samples by likeness, largest group first. Each starts with its most typical member, from which the distances are.
-func (x *Index) Clusters(ctx context.Context, maxDistance float64, threads int) ([][]Neighbour, error) {
+func (x *Index) Clusters(ctx context.Context, maxDistance float64, threads int) ([][]result.Neighbour, error) {
 	found, err := likeness.ClustersWithin(ctx, x.Signatures, maxDistance, threads)
-	return slice.Map(found, func(c likeness.Cluster) []Neighbour {
-		members := []Neighbour{x.Neighbour(likeness.Neighbour{Index: c.Representative})}
+	return slice.Map(found, func(c likeness.Cluster) []result.Neighbour {
+		members := []result.Neighbour{x.Neighbour(likeness.Neighbour{Index: c.Representative})}
 		for _, i := range c.Members {
 			if i != c.Representative {
 				distance := likeness.Distance(&x.Signatures[c.Representative], &x.Signatures[i])

@@ -7,13 +7,14 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/plot"
 )
 
 func (c *Collection) decideLayout(roots []string) error {
 	o := &c.Options
-	if o.Input == describe.Bytes && o.Layout != nil {
+	if o.Input == input.Bytes && o.Layout != nil {
 		return nil
 	}
 	searched := map[string]bool{"": true}
@@ -34,7 +35,7 @@ func (c *Collection) decideLayout(roots []string) error {
 			o.Layout = layout
 		}
 	}
-	if o.Input == describe.Bytes && o.Layout == nil {
+	if o.Input == input.Bytes && o.Layout == nil {
 		o.Layout = describe.DefaultLayout()
 	}
 	return nil
@@ -42,14 +43,14 @@ func (c *Collection) decideLayout(roots []string) error {
 
 // layoutNear reads the layout.json in folder. For plots it also looks two folders up,
 // where Render left it if folder is a class of a data set's train or val part.
-func layoutNear(folder string, input describe.Input) (layout *plot.Layout, file string, err error) {
+func layoutNear(folder string, kind input.Kind) (layout *plot.Layout, file string, err error) {
 	for range 3 {
 		file = filepath.Join(folder, plot.LayoutFile)
 		if _, err := os.Stat(file); !errors.Is(err, fs.ErrNotExist) {
 			found, err := plot.LoadLayout(file)
 			return &found, file, err
 		}
-		if input == describe.Bytes {
+		if kind == input.Bytes {
 			break
 		}
 		folder = filepath.Dir(folder)

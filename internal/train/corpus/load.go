@@ -107,7 +107,7 @@ func (c *Corpus) read(ctx context.Context, path string, o LoadOptions) error {
 	if err := files.CheckNotImages(); err != nil {
 		return err
 	}
-	if path != "" && c.Layout == nil && files.Options.Input == describe.Bytes {
+	if path != "" && c.Layout == nil && files.Options.Input == input.Bytes {
 		return fmt.Errorf("%s: %w", path, describe.ErrNoLayout)
 	}
 	return c.readFiles(ctx, files, o.Thumbnails)
@@ -120,7 +120,7 @@ func (c *Corpus) readFiles(ctx context.Context, files *Collection, thumbnails bo
 		return err
 	}
 	c.Method, d.Thumbnails, d.Spent = o.Method(), thumbnails, make([]atomic.Int64, len(c.Features))
-	c.FromRawFiles = o.Input == describe.Bytes && (c.FromRawFiles || len(c.Entries) == 0)
+	c.FromRawFiles = o.Input == input.Bytes && (c.FromRawFiles || len(c.Entries) == 0)
 	scratch := sync.Pool{New: func() any { return new([]float64) }}
 	work := func(ctx context.Context, sample Sample) Entry {
 		exact := scratch.Get().(*[]float64)

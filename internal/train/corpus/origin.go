@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/base/parallel"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/source"
@@ -75,7 +76,7 @@ func (x *Origin) collect(ctx context.Context, paths []string, given describe.Opt
 		o.Input = given.Input
 	}
 	files, err := Collect(ctx, paths, nil, o)
-	if err == nil && files.Options.Input == describe.Bytes && o.Layout == nil {
+	if err == nil && files.Options.Input == input.Bytes && o.Layout == nil {
 		return nil, fmt.Errorf("%s: %w", x.Name, describe.ErrNoLayout)
 	}
 	return files, err

@@ -16,6 +16,7 @@ import (
 	"github.com/malgrain/malgrain/internal/train/table"
 	"github.com/malgrain/malgrain/likeness"
 	"github.com/malgrain/malgrain/plot"
+	"github.com/malgrain/malgrain/result"
 )
 
 // IsTable reports whether path is taken as a feature table, in place of samples.
@@ -95,7 +96,7 @@ func (t *featureTable) convert(e *Entry, row *table.Row) error {
 	}
 	e.Sample = Sample{Item: source.Item{Path: row.Path}, Name: filepath.Base(row.Path), Label: row.Label, Group: row.Group, Date: row.Date, HeldOut: row.HeldOut}
 	e.Record = describe.Record{
-		SHA256: row.SHA256, Size: row.Size, Signature: likeness.Signature(row.Signature), Caveat: describe.Caveat(row.Caveat),
+		SHA256: row.SHA256, Size: row.Size, Signature: likeness.Signature(row.Signature), Caveat: result.Caveat(row.Caveat),
 		Values: slice.Map(t.columns, func(at int) float32 { return float32(row.Values[at]) }),
 	}
 	t.features.Mask(e.Values, t.Method)

@@ -61,7 +61,7 @@ func (c *Corpus) readMore(ctx context.Context, paths []string, label string, o L
 		return errors.New("no new sample could be read")
 	case c.FromRawFiles && o.Layout == nil:
 		return fmt.Errorf("the model: %w", describe.ErrNoLayout)
-	case c.WholeFiles != o.WholeFiles && o.Input != describe.Plots:
+	case c.WholeFiles != o.WholeFiles && o.Input != input.Plots:
 		return errors.New("the table was made from whole files or plots, and the model from programs without their overlays")
 	}
 	return c.dropHeldOut(o.TrainOnly)

@@ -91,7 +91,11 @@ func openFolder(ctx context.Context, path string) (*Set, error) {
 
 // walk lists every file under path that could be a sample.
 func (r *folderReader) walk(ctx context.Context, path string) (folder, error) {
-	root := folder{prefix: strings.TrimRight(filepath.FromSlash(path), separator) + separator}
+	trimmed := strings.TrimRight(filepath.FromSlash(path), separator)
+	root := folder{prefix: trimmed + separator}
+	if trimmed == path && path != "" {
+		root.prefix = source.AsPrefix(path) // on Windows, E: is not E:\
+	}
 	var lastStray string
 	for item := range source.Walk(ctx, []string{root.prefix}) {
 		if item.Path == root.prefix {

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/malgrain/malgrain/result"
 )
 
 // The classes that a label file gives by its conventions, and not in so many words.
 const (
-	// NoFamily is the class of malware whose family is not known.
-	NoFamily = "(no family)"
-	benign   = "benign"
+	benign = "benign"
 )
 
 // ErrLabelColumn asks which column holds the labels.
@@ -34,7 +34,7 @@ var (
 	missingWords = []string{"", "-", "n/a", "#n/a", "na", "nan", "null"}
 	// flagClasses gives the class for each value of a column that only tells malware from benign files. EMBER's -1 is neither.
 	flagClasses = map[string]string{
-		"0": benign, "0.0": benign, "benign": benign, "1": NoFamily, "1.0": NoFamily, "malware": NoFamily, "malicious": NoFamily,
+		"0": benign, "0.0": benign, "benign": benign, "1": result.NoFamily, "1.0": result.NoFamily, "malware": result.NoFamily, "malicious": result.NoFamily,
 		"-1": "", "-1.0": "", "": "",
 	}
 )
@@ -148,7 +148,7 @@ func (l *labelTable) findConventions(isChosen bool) {
 	case l.label == first("family") && has("sha") && has("timestamp"): // BODMAS
 		l.blank = benign
 	case l.label == first("signature") && has("sha256hash"): // MalwareBazaar, which holds only malware
-		l.blank = NoFamily
+		l.blank = result.NoFamily
 	case isChosen && l.label != first("label"):
 		l.flag, l.family = first("label"), l.label
 	case first(familyHeadings...) >= 0 || has("appeared"): // EMBER, whose first release has no families
@@ -164,7 +164,7 @@ func nameIn(cell string) string {
 	case slices.Contains(missingWords, lower):
 		return ""
 	case strings.HasPrefix(lower, "singleton:"): // AVClass found no family
-		return NoFamily
+		return result.NoFamily
 	}
 	return cell
 }
@@ -183,7 +183,7 @@ func (l *labelTable) class(r row) string {
 		return cmp.Or(nameIn(r.cell(l.label)), l.blank)
 	}
 	class := flagClasses[labelKey(nameIn(r.cell(l.flag)))]
-	if class == NoFamily {
+	if class == result.NoFamily {
 		return cmp.Or(nameIn(r.cell(l.family)), class)
 	}
 	return class

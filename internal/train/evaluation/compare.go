@@ -8,7 +8,7 @@ import (
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/train/corpus"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/internal/train/fit"
 )
 
 // A Published is a row of the paper's Table 5: an Accuracy that a Source reports on a Dataset, and our Recipe for that method.
@@ -36,12 +36,12 @@ var table5 = []Published{
 var alsoCompared = []string{"glcm-svm", "hog-svm", "sfta-svm-cubic", "miniature-cnn", describe.Default}
 
 // comparisonRecipes returns those that the data set allows, and a note on each of the rest.
-func comparisonRecipes(ctx context.Context, dataset string, load corpus.LoadOptions) (allowed []verdict.Recipe, notes []string, err error) {
+func comparisonRecipes(ctx context.Context, dataset string, load corpus.LoadOptions) (allowed []fit.Recipe, notes []string, err error) {
 	recipes, err := parseRecipes(slices.Concat(slice.Map(table5, func(p Published) string { return p.Recipe }), alsoCompared))
 	if err != nil {
 		return nil, nil, err
 	}
-	lacks, err := corpus.Lacks(ctx, dataset, load, slice.Map(recipes, func(r verdict.Recipe) describe.Features { return r.Features }))
+	lacks, err := corpus.Lacks(ctx, dataset, load, slice.Map(recipes, func(r fit.Recipe) describe.Features { return r.Features }))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/malgrain/malgrain/eval"
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/train/corpus"
+	"github.com/malgrain/malgrain/result"
 )
 
 // Duplicates tells how much of a data set is copies.
@@ -16,7 +17,7 @@ type Duplicates struct {
 	// CrossingGiven is the same count under the data set's own split, if it has one.
 	CrossingGiven *int `json:"crossing_given,omitempty"`
 	// Conflicts lists the sets of copies that carry different labels.
-	Conflicts [][]corpus.Reference `json:"conflicts,omitempty"`
+	Conflicts [][]result.Reference `json:"conflicts,omitempty"`
 }
 
 // A Count may be Unknowable, and is then left out of JSON.
@@ -36,7 +37,7 @@ func (c study) duplicates(folds []fold) Duplicates {
 		d.InTraining += Count(crossing(c.Copies, f))
 	}
 	for _, members := range eval.Conflicts(c.Classes, c.Copies) {
-		d.Conflicts = append(d.Conflicts, slice.Map(members, func(i int) corpus.Reference { return c.Entries[i].Reference() }))
+		d.Conflicts = append(d.Conflicts, slice.Map(members, func(i int) result.Reference { return c.Entries[i].Reference() }))
 	}
 	return d
 }

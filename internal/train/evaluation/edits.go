@@ -7,13 +7,15 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/base/parallel"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/pe"
 	"github.com/malgrain/malgrain/internal/file/source"
-	"github.com/malgrain/malgrain/internal/modelfile"
+	"github.com/malgrain/malgrain/internal/judge"
+	"github.com/malgrain/malgrain/internal/judge/trained"
 	"github.com/malgrain/malgrain/internal/scan"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/result"
 )
 
 // EditScores tells what a scan says of the test samples, and then of the malware among them that it found, once that is edited.
@@ -72,15 +74,12 @@ var errEditsNeedFiles = errors.New("edits need the raw files, not plots or a tab
 type editor struct {
 	study
 	options         Options
-	recipe          verdict.Recipe
 	malware, benign []Prediction
 	edited          [][]Prediction // for each of edits
 }
 
-func (e *editor) addFold(ctx context.Context, j *verdict.Judge, test []int) error {
-	o := describe.Options{Input: describe.Bytes, Layout: e.Layout, WholeFiles: e.WholeFiles, Threads: 1}
-	info := modelfile.Info{Classes: j.Classes, Layout: e.Layout, Programs: !e.WholeFiles}
-	scanner, err := scan.New([]*modelfile.Model{{Info: info, Features: e.recipe.Features, Judge: j}}, o, describe.Unpacking{}, scan.Lists{})
+func (e *editor) addFold(ctx context.Context, model *trained.Model, test []int) error {
+	scanner, err := scan.New([]judge.Model{model}, scan.Options{Options: describe.Options{Input: input.Bytes, Threads: 1}})
 	if err != nil {
 		return err
 	}
@@ -89,7 +88,7 @@ func (e *editor) addFold(ctx context.Context, j *verdict.Judge, test []int) erro
 
 func (e *editor) add(ctx context.Context, scanner *scan.Scanner, test []int) error {
 	o := scanner.Options
-	judge := func(ctx context.Context, data []byte) Prediction {
+	predict := func(ctx context.Context, data []byte) Prediction {
 		r := scanner.Scan(ctx, source.Item{Data: data})
 		return Prediction{Verdict: r.Verdict, Family: r.Family}
 	}
@@ -103,16 +102,16 @@ func (e *editor) add(ctx context.Context, scanner *scan.Scanner, test []int) err
 	}
 	var found, donors []int
 	at := 0
-	for p := range parallel.Ordered(ctx, e.options.Threads, slices.Values(test), func(ctx context.Context, i int) Prediction { return judge(ctx, read(ctx, i)) }) {
+	for p := range parallel.Ordered(ctx, e.options.Threads, slices.Values(test), func(ctx context.Context, i int) Prediction { return predict(ctx, read(ctx, i)) }) {
 		i := test[at]
 		if at++; e.Classes[i] == e.Benign {
 			e.benign = append(e.benign, p)
 		} else {
 			e.malware = append(e.malware, p)
 		}
-		if e.Classes[i] == e.Benign && p.Verdict == verdict.Benign {
+		if e.Classes[i] == e.Benign && p.Verdict == result.Benign {
 			donors = append(donors, i)
-		} else if e.Classes[i] != e.Benign && p.Verdict == verdict.Malicious {
+		} else if e.Classes[i] != e.Benign && p.Verdict == result.Malicious {
 			found = append(found, i)
 		}
 	}
@@ -128,7 +127,7 @@ func (e *editor) add(ctx context.Context, scanner *scan.Scanner, test []int) err
 				continue
 			}
 			if data := edit.make(s); data != nil {
-				predictions[n] = new(judge(ctx, data))
+				predictions[n] = new(predict(ctx, data))
 			}
 		}
 		return predictions

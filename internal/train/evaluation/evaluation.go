@@ -13,12 +13,13 @@ import (
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/train/corpus"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/internal/train/fit"
+	"github.com/malgrain/malgrain/result"
 )
 
 // Options is malgrain.EvaluateOptions, which says what the fields mean.
 type Options struct {
-	verdict.FitOptions
+	fit.Options
 	Recipes                      []string
 	Split                        Split
 	Folds, Repeats               int
@@ -41,7 +42,7 @@ type Evaluation struct {
 	Skipped int    `json:"skipped"` // files that could not be read
 	// Unwrapped counts the samples that were the only file in a wrapper, and stood for it.
 	Unwrapped int            `json:"unwrapped,omitempty"`
-	Classes   []corpus.Class `json:"classes"`
+	Classes   []result.Class `json:"classes"`
 	Benign    string         `json:"benign,omitempty"`
 
 	Split Split `json:"split"`
@@ -74,13 +75,13 @@ func Evaluate(ctx context.Context, dataset string, load corpus.LoadOptions, opti
 	}
 	var notes []string
 	if options.Compare {
-		var allowed []verdict.Recipe
+		var allowed []fit.Recipe
 		if allowed, notes, err = comparisonRecipes(ctx, dataset, load); err != nil {
 			return nil, err
 		}
 		recipes = distinct(append(allowed, recipes...))
 	}
-	needed := slice.Map(recipes, func(r verdict.Recipe) string { return r.Features.String() })
+	needed := slice.Map(recipes, func(r fit.Recipe) string { return r.Features.String() })
 	if options.Paper {
 		needed = append(needed, paperFeatures)
 	}
@@ -132,7 +133,7 @@ func Evaluate(ctx context.Context, dataset string, load corpus.LoadOptions, opti
 }
 
 // resolve fills in the defaults, checks the options, and returns the recipes to evaluate.
-func (o *Options) resolve() (recipes []verdict.Recipe, err error) {
+func (o *Options) resolve() (recipes []fit.Recipe, err error) {
 	if o.Folds = cmp.Or(o.Folds, 10); o.Folds < 2 {
 		return nil, fmt.Errorf("it takes 2 folds or more, not %d", o.Folds)
 	}
@@ -158,9 +159,9 @@ func (o *Options) resolve() (recipes []verdict.Recipe, err error) {
 	return parseRecipes(names)
 }
 
-func parseRecipes(names []string) (recipes []verdict.Recipe, err error) {
+func parseRecipes(names []string) (recipes []fit.Recipe, err error) {
 	for _, name := range names {
-		r, err := verdict.ParseRecipe(name)
+		r, err := fit.ParseRecipe(name)
 		if err != nil {
 			return nil, err
 		}
@@ -169,9 +170,9 @@ func parseRecipes(names []string) (recipes []verdict.Recipe, err error) {
 	return distinct(recipes), nil
 }
 
-func distinct(recipes []verdict.Recipe) (first []verdict.Recipe) {
+func distinct(recipes []fit.Recipe) (first []fit.Recipe) {
 	for _, r := range recipes {
-		if !slices.ContainsFunc(first, func(other verdict.Recipe) bool { return other.Name == r.Name }) {
+		if !slices.ContainsFunc(first, func(other fit.Recipe) bool { return other.Name == r.Name }) {
 			first = append(first, r)
 		}
 	}

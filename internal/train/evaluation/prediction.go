@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/verdict"
 	"github.com/malgrain/malgrain/plot"
+	"github.com/malgrain/malgrain/result"
 )
 
 // A Prediction is one sample's result from a model that was not fitted to it.
@@ -20,7 +20,7 @@ type Prediction struct {
 	// From a saved model it is NaN where a scan gives none, as is Probability where Guess is empty.
 	Malice float64
 	// Verdict and Family are what a scan would say. They are empty under Options.Quick.
-	Verdict verdict.Verdict
+	Verdict result.Verdict
 	Family  string
 
 	truth, guess int
@@ -47,15 +47,15 @@ func (c study) withGuess(p Prediction) Prediction {
 	if p.guess == noGuess {
 		return p
 	}
-	if p.Guess = c.Labels[p.guess]; c.Labels[p.truth] == verdict.NoFamily && c.Benign >= 0 && p.guess != c.Benign && p.scored() {
+	if p.Guess = c.Labels[p.guess]; c.Labels[p.truth] == result.NoFamily && c.Benign >= 0 && p.guess != c.Benign && p.scored() {
 		p.guess, p.Probability = p.truth, p.Malice
 	}
 	return p
 }
 
 func (c study) noFamilyNotes() []string {
-	if c.Benign < 0 || !slices.Contains(c.Labels, verdict.NoFamily) {
+	if c.Benign < 0 || !slices.Contains(c.Labels, result.NoFamily) {
 		return nil
 	}
-	return []string{"for the class " + verdict.NoFamily + ", a guess of any malware counts as right, and a name as neither right nor wrong"}
+	return []string{"for the class " + result.NoFamily + ", a guess of any malware counts as right, and a name as neither right nor wrong"}
 }

@@ -7,13 +7,15 @@ import (
 	"time"
 
 	"github.com/malgrain/malgrain/internal/base/slice"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/internal/judge"
+	"github.com/malgrain/malgrain/internal/judge/trained"
+	"github.com/malgrain/malgrain/internal/train/fit"
 )
 
-func (c study) evaluate(ctx context.Context, r verdict.Recipe, plan splitPlan, o Options) (RecipeResult, error) {
+func (c study) evaluate(ctx context.Context, r fit.Recipe, plan splitPlan, o Options) (RecipeResult, error) {
 	run := run{study: c, recipe: r, options: o}
 	if o.Edits {
-		run.editor = &editor{study: c, options: o, recipe: r, edited: make([][]Prediction, len(edits))}
+		run.editor = &editor{study: c, options: o, edited: make([][]Prediction, len(edits))}
 	}
 	var predictions []Prediction
 	for repeat, folds := range plan.repeats {
@@ -59,7 +61,7 @@ func milliseconds(d time.Duration, samples int) float64 {
 // A run fits one recipe fold by fold, and times that.
 type run struct {
 	study
-	recipe              verdict.Recipe
+	recipe              fit.Recipe
 	options             Options
 	editor              *editor // nil without edits
 	fitting, predicting time.Duration
@@ -69,15 +71,16 @@ type run struct {
 // crossPredict predicts each fold's test samples from its training samples, and returns the predictions in the corpus's order.
 // The folds are those of one repeat, which has a seed of its own.
 func (r *run) crossPredict(ctx context.Context, stage string, folds []fold) ([]Prediction, error) {
-	fit, fits := r.options.FitOptions, len(folds)
-	if fit.Seed += uint64(folds[0].repeat); !r.options.Quick {
-		fits *= verdict.FitsPerJudge
+	options, fits := r.options.Options, len(folds)
+	options.Seed += uint64(folds[0].repeat)
+	if !r.options.Quick {
+		fits *= fit.ClassifiersPerModel
 	}
-	f := r.recipe.NewFitter(r.Corpus, fit, stage, fits)
+	f := r.recipe.NewFitter(r.Corpus, options, stage, fits)
 	byEntry := make([]Prediction, len(f.Entries))
 	for _, fold := range folds {
 		start := time.Now()
-		decide, judge, err := fitDecider(ctx, f, fold.train, !r.options.Quick)
+		decide, model, err := fitDecider(ctx, f, fold.train, !r.options.Quick)
 		if err != nil {
 			return nil, err
 		}
@@ -89,16 +92,16 @@ func (r *run) crossPredict(ctx context.Context, stage string, folds []fold) ([]P
 		}
 		for at, i := range fold.test {
 			e, d := &f.Entries[i], decisions[at]
-			guess := verdict.Best(d.Probabilities)
+			guess := trained.Best(d.Probabilities)
 			byEntry[i] = r.withGuess(Prediction{
 				Path: e.Path, Label: e.Label, Fold: fold.number, Probability: d.Probabilities[guess],
-				Malice: verdict.Malice(d.Probabilities, f.Benign), Verdict: d.Verdict, Family: d.Family,
+				Malice: trained.Malice(d.Probabilities, f.Benign), Verdict: d.Verdict, Family: d.Family,
 				truth: f.Classes[i], guess: guess, thumbnail: e.Thumbnail,
 			})
 		}
 		r.predicting += time.Since(start)
 		if r.editor != nil {
-			if err := r.editor.addFold(ctx, judge, fold.test); err != nil {
+			if err := r.editor.addFold(ctx, model, fold.test); err != nil {
 				return nil, err
 			}
 		}
@@ -106,24 +109,26 @@ func (r *run) crossPredict(ctx context.Context, stage string, folds []fold) ([]P
 	return slices.DeleteFunc(byEntry, func(p Prediction) bool { return p.Fold == 0 }), ctx.Err()
 }
 
-// fitDecider returns a function that decides on entries, on one thread, by a whole judge or by a bare classifier.
-func fitDecider(ctx context.Context, f *verdict.Fitter, train []int, withVerdicts bool) (func(test []int) ([]verdict.Decision, error), *verdict.Judge, error) {
+// fitDecider returns a function that decides on entries, on one thread, by a whole model or by a bare classifier.
+func fitDecider(ctx context.Context, f *fit.Fitter, train []int, withVerdicts bool) (func(test []int) ([]trained.Assessment, error), *trained.Model, error) {
 	if withVerdicts {
-		j, err := f.FitJudge(ctx, train)
-		return func(test []int) (decisions []verdict.Decision, err error) {
+		model, err := f.FitModel(ctx, train)
+		return func(test []int) (decisions []trained.Assessment, err error) {
 			var row []float32
 			for _, i := range test {
 				if row, err = f.Row(row, i); err != nil {
 					return nil, err
 				}
-				decisions = append(decisions, j.Decide(row, &f.Entries[i].Record))
+				a := model.Assess(row, &f.Entries[i].Record)
+				a.Opinion = judge.Combine(judge.Case{Opinions: []judge.Opinion{a.Opinion}}).Opinion
+				decisions = append(decisions, a)
 			}
 			return decisions, nil
-		}, j, err
+		}, model, err
 	}
 	classifier, err := f.FitClassifier(ctx, train)
-	return func(test []int) ([]verdict.Decision, error) {
+	return func(test []int) ([]trained.Assessment, error) {
 		scores, err := f.Predict(ctx, classifier, test, 1)
-		return slice.Map(scores, func(s []float64) verdict.Decision { return verdict.Decision{Probabilities: s} }), err
+		return slice.Map(scores, func(s []float64) trained.Assessment { return trained.Assessment{Probabilities: s} }), err
 	}, nil, err
 }

@@ -12,14 +12,16 @@ import (
 	"time"
 
 	"github.com/malgrain/malgrain/eval"
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/base/parallel"
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/judge"
 	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/scan"
 	"github.com/malgrain/malgrain/internal/train/corpus"
-	"github.com/malgrain/malgrain/internal/verdict"
 	"github.com/malgrain/malgrain/likeness"
+	"github.com/malgrain/malgrain/result"
 )
 
 // SavedScores is what only a saved model's result has.
@@ -38,7 +40,7 @@ type savedTest struct {
 	study
 	model   *modelfile.Model
 	scanner *scan.Scanner
-	results []scan.Result // each entry's
+	results []result.Result // each entry's
 	spent   time.Duration
 }
 
@@ -46,12 +48,12 @@ func evaluateSaved(ctx context.Context, dataset string, load corpus.LoadOptions,
 	if len(o.Recipes) > 0 || o.Split != "" || o.Repeats != 0 || o.Paper || o.Compare || o.Quick {
 		return nil, errors.New("a saved model is tested as it is: it takes no recipes, split, repeats or tables of the paper")
 	}
-	listed, reading, err := corpus.List(ctx, dataset, load, o.Model.Info.Benign)
+	listed, reading, err := corpus.List(ctx, dataset, load, o.Model.Info().Benign)
 	if err != nil {
 		return nil, err
 	}
 	t := savedTest{study: study{listed}, model: o.Model}
-	e := &Evaluation{Dataset: dataset, Model: o.Model.Info.Hash, Benign: t.BenignLabel(), Split: splitNone, Folds: 1, MaxFPR: o.Model.Info.MaxFPR}
+	e := &Evaluation{Dataset: dataset, Model: o.Model.Info().Hash, Benign: t.BenignLabel(), Split: splitNone, Folds: 1, MaxFPR: o.Model.Info().MaxFPR}
 	if t.Benign < 0 && load.Benign == "" {
 		e.Notes = append(e.Notes, corpus.WithoutBenignNote)
 	}
@@ -59,12 +61,12 @@ func evaluateSaved(ctx context.Context, dataset string, load corpus.LoadOptions,
 		t.Entries = slice.Pick(t.Entries, test)
 		e.Notes = append(e.Notes, fmt.Sprintf("only the samples that the data set holds out are tested, and not its %d training samples", len(train)))
 	}
-	if reading.Input == describe.Bytes {
+	if reading.Input == input.Bytes {
 		reading.Layout = load.Layout // the model's applies, and not the default for a new data set
 	} else if o.Edits {
 		return nil, errEditsNeedFiles
 	}
-	if t.scanner, err = scan.New([]*modelfile.Model{t.model}, reading, describe.Unpacking{}, scan.Lists{}); err != nil {
+	if t.scanner, err = scan.New([]judge.Model{t.model}, scan.Options{Options: reading}); err != nil {
 		return nil, err
 	}
 	if err := t.scan(ctx, load.Thumbnails); err != nil {
@@ -97,7 +99,7 @@ func (t *savedTest) scan(ctx context.Context, thumbnails bool) error {
 	d.Thumbnails = thumbnails
 	type scanned struct {
 		corpus.Entry
-		result scan.Result
+		result result.Result
 		spent  time.Duration
 	}
 	work := func(ctx context.Context, e corpus.Entry) scanned {
@@ -112,7 +114,7 @@ func (t *savedTest) scan(ctx context.Context, thumbnails bool) error {
 	var kept []corpus.Entry
 	step := o.Counter("scanning", len(t.Entries))
 	for s := range parallel.Ordered(ctx, o.Threads, slices.Values(t.Entries), work) {
-		if step(); s.result.Verdict == verdict.Error {
+		if step(); s.result.Verdict == result.Error {
 			t.Skipped++
 			o.Notef("%s: left out: %s", s.Path, s.result.Reason)
 			continue
@@ -155,8 +157,9 @@ func (t *savedTest) findCopies(ctx context.Context) (Duplicates, error) {
 	for _, sample := range training.Samples {
 		trainedSums[hex.EncodeToString(sample.SHA256[:])] = true
 	}
-	for i, result := range t.results {
-		if trainedGroups[alike[i]] || slices.ContainsFunc(slices.Collect(result.All()), func(r scan.Result) bool { return trainedSums[r.SHA256] }) {
+	isTrained := func(r result.Result) bool { return trainedSums[r.SHA256] }
+	for i, r := range t.results {
+		if trainedGroups[alike[i]] || r.Contains(isTrained) {
 			d.InTraining++
 		}
 	}
@@ -165,11 +168,11 @@ func (t *savedTest) findCopies(ctx context.Context) (Duplicates, error) {
 
 // knows reports whether the model has a class of that label, in any letter case.
 func (t *savedTest) knows(label string) bool {
-	return slices.ContainsFunc(t.model.Info.Classes, func(c corpus.Class) bool { return strings.EqualFold(c.Label, label) })
+	return slices.ContainsFunc(t.model.Info().Classes, func(c result.Class) bool { return strings.EqualFold(c.Label, label) })
 }
 
 func (t *savedTest) namesFamilies() bool {
-	return slices.ContainsFunc(t.model.Info.Classes, func(c corpus.Class) bool { return c.Label != t.model.Info.Benign && c.Label != verdict.NoFamily })
+	return len(t.model.Info().Families()) > 0
 }
 
 // numberClasses keeps the data set's classes or, for a model that names no family, only benign and malware.
@@ -206,9 +209,9 @@ func (t *savedTest) predict(i int) Prediction {
 	}
 	if len(r.Candidates) > 0 {
 		best := r.Candidates[0]
-		p.guess, p.Probability = t.class(best.Label, best.Label == t.model.Info.Benign), best.Probability
+		p.guess, p.Probability = t.class(best.Label, best.Label == t.model.Info().Benign), best.Probability
 	} else if r.MalwareProbability != nil {
-		p.guess, p.Probability = t.class(t.model.Info.Benign, p.Malice < 0.5), max(p.Malice, 1-p.Malice)
+		p.guess, p.Probability = t.class(t.model.Info().Benign, p.Malice < 0.5), max(p.Malice, 1-p.Malice)
 	}
 	return t.withGuess(p)
 }
@@ -216,10 +219,10 @@ func (t *savedTest) predict(i int) Prediction {
 func (t *savedTest) result() RecipeResult {
 	predictions := slice.Map(t.All(), t.predict)
 	r := t.score(predictions, true)
-	r.Recipe, r.Timing.PredictMS = t.model.Info.Recipe, milliseconds(t.spent, len(predictions))
+	r.Recipe, r.Timing.PredictMS = t.model.Info().Recipe, milliseconds(t.spent, len(predictions))
 	ofFamily := func(known bool) []Prediction {
 		return filtered(predictions, func(p Prediction) bool {
-			return p.truth != t.Benign && p.Label != verdict.NoFamily && t.knows(p.Label) == known
+			return p.truth != t.Benign && p.Label != result.NoFamily && t.knows(p.Label) == known
 		})
 	}
 	known := ofFamily(true)

@@ -6,8 +6,7 @@ import (
 
 	"github.com/malgrain/malgrain/eval"
 	"github.com/malgrain/malgrain/internal/base/slice"
-	"github.com/malgrain/malgrain/internal/train/corpus"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/result"
 )
 
 // A RecipeResult scores one recipe's out-of-fold predictions, pooled over all folds and repeats.
@@ -40,7 +39,7 @@ type RecipeResult struct {
 
 // A ClassScore scores the best guesses for one class.
 type ClassScore struct {
-	corpus.Class
+	result.Class
 	Precision float64 `json:"precision"`
 	Recall    float64 `json:"recall"`
 	F1        float64 `json:"f1"`
@@ -63,11 +62,12 @@ type Rates struct {
 
 // Outcomes gives the share of some samples that got each verdict, and a family's name.
 type Outcomes struct {
-	Samples   int     `json:"samples"`
-	Malicious float64 `json:"malicious"`
-	Benign    float64 `json:"benign"`
-	Unknown   float64 `json:"unknown"`
-	Named     float64 `json:"named"`
+	Samples    int     `json:"samples"`
+	Malicious  float64 `json:"malicious"`
+	Suspicious float64 `json:"suspicious"`
+	Benign     float64 `json:"benign"`
+	Unknown    float64 `json:"unknown"`
+	Named      float64 `json:"named"`
 }
 
 // VerdictScores scores what a scan would say, abstaining where it is not sure.
@@ -108,7 +108,7 @@ func (c study) score(predictions []Prediction, withVerdicts bool) RecipeResult {
 	r := RecipeResult{Top1: confusion.Top1(), MacroF1: confusion.MacroF1(), Majority: confusion.Majority(), Confusion: confusion, Predictions: predictions}
 	for class, label := range c.Labels {
 		r.PerClass = append(r.PerClass, ClassScore{
-			Class:     corpus.Class{Label: label, Samples: confusion.Support(class)},
+			Class:     result.Class{Label: label, Samples: confusion.Support(class)},
 			Precision: confusion.Precision(class), Recall: confusion.Recall(class), F1: confusion.F1(class), Equation3: confusion.OneVersusRest(class),
 		})
 	}
@@ -129,12 +129,12 @@ func (c study) score(predictions []Prediction, withVerdicts bool) RecipeResult {
 }
 
 func (c study) scoreVerdicts(predictions []Prediction) *VerdictScores {
-	decided := filtered(predictions, func(p Prediction) bool { return p.Verdict != verdict.Unknown })
+	decided := filtered(predictions, func(p Prediction) bool { return p.Verdict != result.Unknown })
 	bins := eval.Reliability(slice.Map(filtered(predictions, Prediction.guessed), func(p Prediction) eval.Scored { return eval.Scored{Score: p.Probability, Yes: p.Right()} }), 10)
-	checkable := filtered(predictions, func(p Prediction) bool { return p.named() && p.Label != verdict.NoFamily })
+	checkable := filtered(predictions, func(p Prediction) bool { return p.named() && p.Label != result.NoFamily })
 	return &VerdictScores{
 		Coverage:         eval.Share(len(decided), len(predictions)),
-		Precision:        share(decided, func(p Prediction) bool { return (p.Verdict == verdict.Benign) == (p.truth == c.Benign) }),
+		Precision:        share(decided, func(p Prediction) bool { return (p.Verdict == result.Benign) == (p.truth == c.Benign) }),
 		FamilyPrecision:  share(checkable, func(p Prediction) bool { return p.truth != c.Benign && strings.EqualFold(p.Family, p.Label) }),
 		Calibration:      bins,
 		CalibrationError: eval.CalibrationError(bins),
@@ -153,10 +153,10 @@ func outcomesByLabel(predictions []Prediction) map[string]Outcomes {
 }
 
 func outcomesOf(predictions []Prediction) Outcomes {
-	of := func(v verdict.Verdict) float64 {
+	of := func(v result.Verdict) float64 {
 		return share(predictions, func(p Prediction) bool { return p.Verdict == v })
 	}
-	return Outcomes{Samples: len(predictions), Malicious: of(verdict.Malicious), Benign: of(verdict.Benign), Unknown: of(verdict.Unknown), Named: share(predictions, Prediction.named)}
+	return Outcomes{Samples: len(predictions), Malicious: of(result.Malicious), Suspicious: of(result.Suspicious), Benign: of(result.Benign), Unknown: of(result.Unknown), Named: share(predictions, Prediction.named)}
 }
 
 func filtered(predictions []Prediction, keep func(Prediction) bool) []Prediction {

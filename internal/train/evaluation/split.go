@@ -10,7 +10,7 @@ import (
 	"github.com/malgrain/malgrain/eval"
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/train/corpus"
-	"github.com/malgrain/malgrain/internal/verdict"
+	"github.com/malgrain/malgrain/result"
 )
 
 // A Split is a way to divide a data set into training and test samples.
@@ -166,7 +166,7 @@ func (c study) planByDate(plan *splitPlan) error {
 // families lists the classes that a model can name.
 func (c study) families() (families []int) {
 	for class, label := range c.Labels {
-		if class != c.Benign && label != verdict.NoFamily {
+		if class != c.Benign && label != result.NoFamily {
 			families = append(families, class)
 		}
 	}

@@ -1,4 +1,4 @@
-package scan
+package trained
 
 import (
 	"cmp"

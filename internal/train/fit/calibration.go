@@ -1,50 +1,25 @@
-package verdict
+package fit
 
-import "math"
+import (
+	"math"
 
-// A Calibration maps a classifier's scores to probabilities: each becomes
-// (score + Floor)^Power, and the results are scaled to sum to 1.
-//
-// Power sharpens a timid classifier or softens a rash one, and Floor caps how
-// sure it can be. Both are shared by all classes, so a small class borrows the
-// evidence of the rest, and the order of the classes never changes.
-type Calibration struct {
-	Power float64 `json:"power"`
-	Floor float64 `json:"floor"`
-}
-
-// The ranges that are searched, and that a stored calibration must lie in.
-const (
-	leastPower, mostPower = 1.0 / 64, 16.0
-	leastFloor, mostFloor = 1e-30, 1.0
+	"github.com/malgrain/malgrain/internal/judge/trained"
 )
-
-// Apply turns scores into probabilities, in place.
-func (c Calibration) Apply(scores []float64) {
-	sum := 0.0
-	for i, score := range scores {
-		scores[i] = math.Exp(c.Power * math.Log(score+c.Floor))
-		sum += scores[i]
-	}
-	for i := range scores {
-		scores[i] /= sum
-	}
-}
 
 // calibrate minimises the predictions' cross-entropy. As in Platt's method the
 // targets are smoothed by the rule of succession, so that n flawless predictions
 // give a probability of (n+1)/(n+2), not 1.
-func calibrate(predictions []Prediction) Calibration {
+func calibrate(predictions []Prediction) trained.Calibration {
 	if len(predictions) == 0 {
-		return Calibration{Power: leastPower, Floor: mostFloor} // no evidence: all classes come out alike
+		return trained.Calibration{Power: trained.LeastPower, Floor: trained.MostFloor} // no evidence: all classes come out alike
 	}
 	classes := len(predictions[0].Scores)
 	doubt := 1 / float64(len(predictions)+2)
 	logs := make([]float64, len(predictions)*classes)
 
-	var best Calibration
+	var best trained.Calibration
 	leastLoss := math.Inf(1)
-	for _, floor := range []float64{leastFloor, 1e-15, 1e-8, 1e-5, 1e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3} {
+	for _, floor := range []float64{trained.LeastFloor, 1e-15, 1e-8, 1e-5, 1e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3} {
 		wanted := 0.0 // the sum of the logs, weighted by the targets
 		for t, sample := range predictions {
 			for class, score := range sample.Scores {
@@ -57,19 +32,20 @@ func calibrate(predictions []Prediction) Calibration {
 			}
 		}
 		// The loss is convex in the power, so halve the range by its slope's sign.
-		low, high := leastPower, mostPower
+		low, high := trained.LeastPower, trained.MostPower
 		var power, loss float64
 		for range 12 {
 			power = math.Sqrt(low * high)
 			logSums, expected := logPartition(logs, classes, power)
-			if loss = logSums - power*wanted; expected > wanted {
+			loss = logSums - power*wanted
+			if expected > wanted {
 				high = power
 			} else {
 				low = power
 			}
 		}
 		if loss < leastLoss {
-			best, leastLoss = Calibration{Power: power, Floor: floor}, loss
+			best, leastLoss = trained.Calibration{Power: power, Floor: floor}, loss
 		}
 	}
 	return best

@@ -1,4 +1,5 @@
-package verdict
+// Package fit makes a trained model of labelled samples. It learns from out-of-fold predictions how far its scores can be trusted.
+package fit
 
 import (
 	"cmp"
@@ -8,17 +9,18 @@ import (
 	"github.com/malgrain/malgrain/eval"
 	"github.com/malgrain/malgrain/internal/base/parallel"
 	"github.com/malgrain/malgrain/internal/base/slice"
-	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/judge/trained"
 	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/learn"
 	"github.com/malgrain/malgrain/likeness"
+	"github.com/malgrain/malgrain/result"
 )
 
 const (
 	// calibrationFolds give the out-of-fold predictions. More would come nearer to the final classifier, at a fit each.
 	calibrationFolds = 5
-	// FitsPerJudge is the most classifiers that one Judge takes.
-	FitsPerJudge = calibrationFolds + 1
+	// ClassifiersPerModel is the most that are fitted for one model.
+	ClassifiersPerModel = calibrationFolds + 1
 	// enoughPredictions is where a further fold's time buys little precision in the thresholds.
 	enoughPredictions = 2500
 	// benignSurplus times the benign samples that the false positive rate takes must be among those, so that no single one sets the threshold.
@@ -27,21 +29,28 @@ const (
 	usualTinyShare = 0.25
 )
 
+// SuspectNote ends the note on a Fitter's Suspect.
+const SuspectNote = "check its label, or leave it out and clear it by its hash"
+
 // A Classifier is a Scorer that is quicker with many rows at once.
 type Classifier interface {
-	Scorer
+	trained.Scorer
 	PredictAllTo(dst []float64, rows [][]float32)
 }
 
-// A Fitter fits classifiers and judges to parts of a corpus. It reads only the members that it is given.
+// A Fitter fits classifiers and models to parts of a corpus. It reads only the members that it is given.
 type Fitter struct {
 	*corpus.Corpus
+	Recipe  Recipe
 	Row     corpus.RowReader
 	Learn   func(context.Context, learn.Data) (Classifier, error)
 	MaxFPR  float64
 	Seed    uint64
 	Threads int
 	Step    func() // hears of each classifier fitted or found needless
+
+	// Suspect names the benign sample that looks like malware and so set the last model's upper threshold, if one did.
+	Suspect string
 }
 
 // FitClassifier fits a bare classifier.
@@ -68,47 +77,88 @@ func (f *Fitter) Predict(ctx context.Context, classifier Classifier, members []i
 	return slices.Collect(slices.Chunk(scores, len(f.Labels))), cmp.Or(err, cmp.Or(errs...))
 }
 
-// newJudge returns a Judge that knows its training samples, and has learned nothing yet.
-func (f *Fitter) newJudge(ctx context.Context, members []int) (*Judge, error) {
+// newModel returns one that knows its training samples, and has learnt nothing yet.
+func (f *Fitter) newModel(ctx context.Context, members []int) (*trained.Model, error) {
 	index, err := likeness.NewIndex(ctx, f.Signatures(f.ByClass(members)), f.Threads)
-	return &Judge{Classes: f.Count(members), Benign: f.Benign, Index: index}, err
+	info := result.ModelInfo{
+		Recipe:     f.Recipe.Name,
+		Features:   f.Recipe.Features.String(),
+		Classifier: f.Recipe.Classifier,
+		Versions:   f.Recipe.Features.Versions(),
+		Layout:     f.Layout,
+		Programs:   !f.WholeFiles,
+		Types:      f.typesOf(members),
+		Classes:    f.Count(members),
+		Benign:     f.BenignLabel(),
+		MaxFPR:     f.MaxFPR,
+		HeldOut:    f.HeldOut,
+	}
+	return &trained.Model{ModelInfo: info, Descriptors: f.Recipe.Features, Benign: f.Benign, Index: index}, err
 }
 
-// FitJudge fits a classifier and the rules around it.
-func (f *Fitter) FitJudge(ctx context.Context, members []int) (*Judge, error) {
+// typesOf lists the types of the members' files, or nothing if they are not known, as for plots.
+func (f *Fitter) typesOf(members []int) []result.FileType {
+	types := slice.Map(members, func(i int) result.FileType { return f.Entries[i].Type })
+	if slices.Contains(types, "") {
+		return nil
+	}
+	slices.Sort(types)
+	return slices.Clone(slices.Compact(types))
+}
+
+// FitModel fits a classifier and the rules around it.
+func (f *Fitter) FitModel(ctx context.Context, members []int) (*trained.Model, error) {
 	predictions, err := f.predictOutOfFold(ctx, members)
 	if err != nil {
 		return nil, err
 	}
-	j, err := f.newJudge(ctx, members)
+	m, err := f.newModel(ctx, members)
 	if err != nil {
 		return nil, err
 	}
-	j.Rules.Policy = FitPolicy(predictions, f.Benign, f.MaxFPR, f.WholeFiles)
+	m.Rules.Policy = fitPolicy(predictions, f.Benign, f.MaxFPR, f.WholeFiles)
+	f.Suspect = f.suspectAmong(predictions, m.Rules.Policy)
+	m.Rules.TinyIsUsual = f.isTinyUsual(members)
+	m.Scorer, err = f.FitClassifier(ctx, members)
+	if err != nil {
+		return nil, err
+	}
+	novelty, err := m.Index.FitNovelty(ctx, f.Threads)
+	if err != nil {
+		return nil, err
+	}
+	m.Rules.Novelty = &novelty
+	m.Rules.Radius = make([]float64, len(m.Classes))
+	return m, parallel.For(ctx, f.Threads, len(m.Classes), func(_, class int) {
+		start, end := m.Span(class)
+		m.Rules.Radius[class] = radius(m.Index.Signatures()[start:end])
+	})
+}
+
+// suspectAmong names the benign sample whose score is the upper threshold, if there is one.
+func (f *Fitter) suspectAmong(predictions []Prediction, p trained.Policy) (name string) {
 	for _, sample := range predictions {
-		if j.Rules.Policy.Calibration.Apply(sample.Scores); sample.Class == f.Benign && Malice(sample.Scores, f.Benign) == j.Rules.Policy.MaliciousAbove {
-			j.Suspect = sample.Name
+		probabilities := slices.Clone(sample.Scores)
+		p.Calibration.Apply(probabilities)
+		if sample.Class == f.Benign && trained.Malice(probabilities, f.Benign) == p.MaliciousAbove {
+			name = sample.Name
 		}
 	}
-	if j.Scorer, err = f.FitClassifier(ctx, members); err != nil {
-		return nil, err
-	}
-	novelty, err := j.Index.FitNovelty(ctx, f.Threads)
-	if err != nil {
-		return nil, err
-	}
-	tiny := 0.0
+	return name
+}
+
+func (f *Fitter) isTinyUsual(members []int) bool {
+	var benign, tiny float64
 	for _, i := range members {
-		if f.Classes[i] == f.Benign && f.Entries[i].Caveat == describe.Tiny {
+		if f.Classes[i] != f.Benign {
+			continue
+		}
+		benign++
+		if f.Entries[i].Caveat == result.Tiny {
 			tiny++
 		}
 	}
-	j.Rules.TinyIsUsual = tiny > 0 && tiny >= usualTinyShare*float64(j.Classes[f.Benign].Samples)
-	j.Rules.Novelty, j.Rules.Radius = &novelty, make([]float64, len(j.Classes))
-	return j, parallel.For(ctx, f.Threads, len(j.Classes), func(_, class int) {
-		start, end := j.span(class)
-		j.Rules.Radius[class] = radius(j.Index.Signatures()[start:end])
-	})
+	return tiny > 0 && tiny >= usualTinyShare*benign
 }
 
 // predictOutOfFold keeps near-copies in one fold, or the classifier would seem surer than it is.
@@ -117,7 +167,7 @@ func (f *Fitter) predictOutOfFold(ctx context.Context, members []int) ([]Predict
 	folds := eval.Folds(slice.Pick(f.Classes, members), related, calibrationFolds, f.Seed)
 	benignWanted := 0
 	if f.Benign >= 0 {
-		benignWanted = min(f.Count(members)[f.Benign].Samples, benignSurplus*SamplesFor(f.MaxFPR))
+		benignWanted = min(f.Count(members)[f.Benign].Samples, benignSurplus*eval.SamplesFor(f.MaxFPR))
 	}
 	var predictions []Prediction
 	for fold := range calibrationFolds {
@@ -134,13 +184,13 @@ func (f *Fitter) predictOutOfFold(ctx context.Context, members []int) ([]Predict
 		if err != nil {
 			return nil, err
 		}
-		known, err := f.newJudge(ctx, train)
+		known, err := f.newModel(ctx, train)
 		if err != nil {
 			return nil, err
 		}
 		margins := make([]float64, len(test))
 		err = parallel.For(ctx, f.Threads, len(test), func(_, at int) {
-			own, other := known.distances(&f.Entries[test[at]].Signature, Best(scores[at]))
+			own, other := known.Distances(&f.Entries[test[at]].Signature, trained.Best(scores[at]))
 			margins[at] = other - own
 		})
 		if err != nil {

@@ -1,14 +1,16 @@
-package verdict
+package fit
 
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"testing"
 
-	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/judge/trained"
 	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/learn"
 	"github.com/malgrain/malgrain/likeness"
+	"github.com/malgrain/malgrain/result"
 )
 
 // A spy is a classifier that hears which rows it is asked about. A row's only feature is its entry's number.
@@ -27,7 +29,7 @@ func (s spy) PredictAllTo(dst []float64, rows [][]float32) {
 
 // testFitter has so many unrelated samples of one family, and then of the benign class.
 // predicted hears of each out-of-fold prediction, with the entries that it was fitted to.
-func testFitter(malware, benign int, predicted func(entry int, trained []int)) *Fitter {
+func testFitter(malware, benign int, predicted func(entry int, fitted []int)) *Fitter {
 	f := &Fitter{Corpus: &corpus.Corpus{Labels: []string{"A", "benign"}, Benign: 1}, MaxFPR: 0.01, Threads: 1, Step: func() {}}
 	f.Entries = make([]corpus.Entry, malware+benign)
 	for i := range f.Entries {
@@ -36,18 +38,18 @@ func testFitter(malware, benign int, predicted func(entry int, trained []int)) *
 	f.Row = func(_ []float32, i int) ([]float32, error) { return []float32{float32(i)}, nil }
 	f.Copies, f.Groups = f.All(), f.All()
 	f.Learn = func(_ context.Context, data learn.Data) (Classifier, error) {
-		var trained []int
+		var fitted []int
 		for i := range data.Y {
 			x, _ := data.Read(nil, i)
-			trained = append(trained, int(x[0]))
+			fitted = append(fitted, int(x[0]))
 		}
-		return spy{func(entry int) { predicted(entry, trained) }}, nil
+		return spy{func(entry int) { predicted(entry, fitted) }}, nil
 	}
 	return f
 }
 
-func fit(t *testing.T, f *Fitter) *Judge {
-	j, err := f.FitJudge(t.Context(), f.All())
+func fit(t *testing.T, f *Fitter) *trained.Model {
+	j, err := f.FitModel(t.Context(), f.All())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,9 +62,9 @@ func TestRelatedSamplesNeverCrossTheCalibrationFolds(t *testing.T) {
 		"groups":      func(f *Fitter) []int { return f.Groups },
 	} {
 		predictions := 0
-		f := testFitter(30, 30, func(entry int, trained []int) {
+		f := testFitter(30, 30, func(entry int, fitted []int) {
 			predictions++
-			for _, other := range trained {
+			for _, other := range fitted {
 				if other/3 == entry/3 {
 					t.Fatalf("%s: %d was predicted from %d", name, entry, other)
 				}
@@ -78,8 +80,8 @@ func TestRelatedSamplesNeverCrossTheCalibrationFolds(t *testing.T) {
 }
 
 func TestAGroupThatCoversAClassIsSplit(t *testing.T) {
-	f := testFitter(10, 10, func(entry int, trained []int) {
-		if trained[0] >= 10 {
+	f := testFitter(10, 10, func(entry int, fitted []int) {
+		if fitted[0] >= 10 {
 			t.Fatalf("%d was predicted without the family", entry)
 		}
 	})
@@ -106,7 +108,7 @@ func TestTinyIsUsualFromAQuarterOfTheBenignSamples(t *testing.T) {
 	for tiny, want := range map[int]bool{0: false, 4: false, 5: true} {
 		f := testFitter(20, 20, func(int, []int) {})
 		for i := range 20 + tiny { // all the malware too, which must not count
-			f.Entries[i].Caveat = describe.Tiny
+			f.Entries[i].Caveat = result.Tiny
 		}
 		if got := fit(t, f).Rules.TinyIsUsual; got != want {
 			t.Errorf("%d of 20: got %v", tiny, got)
@@ -131,4 +133,9 @@ func TestRadiusLeavesOutTheFarthestTenth(t *testing.T) {
 	if got := radius(class(0)[:1]); got != 0 {
 		t.Errorf("a lone sample has the radius %v", got)
 	}
+}
+
+func randomSignature(seed byte) (s likeness.Signature) {
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(s[:]) // cannot fail
+	return s
 }

@@ -1,4 +1,4 @@
-package verdict
+package fit
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"github.com/malgrain/malgrain/texture"
 )
 
-// defaultClassifier goes with the default features; docs/default-recipe.md gives the reasons.
+// defaultClassifier goes with the default features.
 const defaultClassifier = "ensemble"
 
 // A Recipe is a set of descriptors and a classifier.
@@ -48,19 +48,19 @@ func (r Recipe) config() learn.Config {
 	})}
 }
 
-// FitOptions is what fitting takes besides the data and the recipe.
-type FitOptions struct {
+// Options is what fitting takes besides the data and the recipe.
+type Options struct {
 	describe.Options
 	MaxFPR float64
 	Seed   uint64
 }
 
 // NewFitter returns a Fitter of the recipe, which reports its progress as a stage of so many fits.
-func (r Recipe) NewFitter(c *corpus.Corpus, o FitOptions, stage string, fits int) *Fitter {
+func (r Recipe) NewFitter(c *corpus.Corpus, o Options, stage string, fits int) *Fitter {
 	config := r.config()
 	config.Seed, config.Threads = o.Seed, o.Threads
 	return &Fitter{
-		Corpus: c, Row: c.Rows(r.Features), MaxFPR: o.MaxFPR, Seed: o.Seed, Threads: o.Threads, Step: o.Counter(stage, fits),
+		Corpus: c, Recipe: r, Row: c.Rows(r.Features), MaxFPR: o.MaxFPR, Seed: o.Seed, Threads: o.Threads, Step: o.Counter(stage, fits),
 		Learn: func(ctx context.Context, data learn.Data) (Classifier, error) { return config.Fit(ctx, data) },
 	}
 }
