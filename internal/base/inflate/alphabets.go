@@ -13,8 +13,6 @@ const (
 	maxDistanceSymbols = 32
 )
 
-var distanceSymbols = [...]int{Deflate: 30, Deflate64: maxDistanceSymbols}
-
 // The lengths of the fixed codes, from RFC 1951, 3.2.6.
 var (
 	fixedLengths   = slices.Concat(repeat(8, 144), repeat(9, 112), repeat(7, 24), repeat(8, 8))
@@ -24,16 +22,26 @@ var (
 func repeat(length byte, count int) []byte { return bytes.Repeat([]byte{length}, count) }
 
 // An alphabet says what the symbols of a format mean.
-type alphabet struct{ lengths, distances []kernel.Symbol }
+type alphabet struct {
+	lengths, distances []kernel.Symbol
+	distanceCount      int
+}
 
-var alphabets = [...]alphabet{
-	Deflate:   newAlphabet(kernel.Number(258, 0), distanceSymbols[Deflate]),
-	Deflate64: newAlphabet(kernel.Number(3, 16), distanceSymbols[Deflate64]),
+var (
+	deflateAlphabet   = newAlphabet(kernel.Number(258, 0), 30)
+	deflate64Alphabet = newAlphabet(kernel.Number(3, 16), maxDistanceSymbols)
+)
+
+func (f Format) alphabet() *alphabet {
+	if f == Deflate64 {
+		return deflate64Alphabet
+	}
+	return deflateAlphabet
 }
 
 // newAlphabet makes the tables of RFC 1951, 3.2.5. The formats differ in the last length, and the number of distances.
-func newAlphabet(lastLength kernel.Symbol, distanceCount int) alphabet {
-	var a alphabet
+func newAlphabet(lastLength kernel.Symbol, distanceCount int) *alphabet {
+	a := &alphabet{distanceCount: distanceCount}
 	for b := range 256 {
 		a.lengths = append(a.lengths, kernel.Literal(byte(b)))
 	}

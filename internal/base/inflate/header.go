@@ -25,6 +25,8 @@ func (r *bitReader) read(count int) int {
 	return int(value)
 }
 
+func (r *bitReader) isOverrun() bool { return r.bit > 8*len(r.data) }
+
 // readHeader starts a block. It consumes all of the header or none, so that it can be tried again with more input.
 func (d *Decoder) readHeader() error {
 	r := bitReader{data: d.state.In, bit: d.state.Bit}
@@ -33,9 +35,7 @@ func (d *Decoder) readHeader() error {
 	isValid := false
 	switch r.read(2) {
 	case storedBlock:
-		r.bit = wholeBytes(r.bit) * 8
-		d.storedLeft = r.read(16)
-		isValid = r.read(16) == d.storedLeft^0xffff
+		isValid = d.readStoredLength(&r)
 		next = inStoredBlock
 	case fixedBlock:
 		d.hasFixed = d.hasFixed || d.buildTables(fixedLengths, fixedDistances)
@@ -44,7 +44,7 @@ func (d *Decoder) readHeader() error {
 		d.hasFixed = false
 		isValid = d.readCodes(&r)
 	}
-	if r.bit > 8*len(r.data) {
+	if r.isOverrun() {
 		return io.ErrUnexpectedEOF
 	}
 	if !isValid {
@@ -55,8 +55,29 @@ func (d *Decoder) readHeader() error {
 	return nil
 }
 
+// readStoredLength reports whether the length is valid.
+func (d *Decoder) readStoredLength(r *bitReader) bool {
+	r.bit = wholeBytes(r.bit) * 8
+	d.storedLeft = r.read(16)
+	afterLength := *r
+	hasComplement := r.read(16) == d.storedLeft^0xffff
+	mayEndSooner := d.isLast && d.storedLeft < 2 // than a complement would
+	canTell := !r.isOverrun() || mayEndSooner && !afterLength.isOverrun()
+	if d.format == NSIS && canTell {
+		d.format = oldNSIS
+		if hasComplement {
+			d.format = Deflate
+		}
+	}
+	if d.format == oldNSIS {
+		*r = afterLength
+		return true
+	}
+	return hasComplement
+}
+
 func (d *Decoder) buildTables(lengths, distances []byte) bool {
-	a := &alphabets[d.format]
+	a := d.format.alphabet()
 	return d.state.Lengths.Build(lengths, a.lengths) && d.state.Distances.Build(distances, a.distances)
 }
 
@@ -65,7 +86,7 @@ func (d *Decoder) readCodes(r *bitReader) bool {
 	lengthCount := 257 + r.read(5)
 	distanceCount := 1 + r.read(5)
 	headerCount := 4 + r.read(4)
-	if lengthCount > lengthSymbols || distanceCount > distanceSymbols[d.format] {
+	if lengthCount > lengthSymbols || distanceCount > d.format.alphabet().distanceCount {
 		return false
 	}
 	var headerLengths [len(headerOrder)]byte

@@ -14,10 +14,15 @@ import (
 // A Format is a variant of DEFLATE.
 type Format int
 
-// The formats. Deflate64 has a history of 64 KiB, and matches as long.
+// The formats.
 const (
 	Deflate Format = iota
+	// Deflate64 has a history of 64 KiB, and matches as long.
 	Deflate64
+	// NSIS is Deflate or oldNSIS, as a stream's first stored block tells.
+	NSIS
+	// oldNSIS has no complement after a stored block's length.
+	oldNSIS
 )
 
 var (

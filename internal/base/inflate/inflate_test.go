@@ -87,13 +87,14 @@ func TestDecodeGoesOnAndStaysInItsBuffers(t *testing.T) {
 			if !bytes.HasPrefix(memory[room:], untouched) {
 				t.Fatal("wrote past the capacity")
 			}
-			if errors.Is(err, ErrFull) {
+			switch {
+			case errors.Is(err, ErrFull):
 				room += step
-			} else if errors.Is(err, io.ErrUnexpectedEOF) && given < len(stream) {
+			case errors.Is(err, io.ErrUnexpectedEOF) && given < len(stream):
 				given = min(given+step, len(stream))
-			} else if err != nil || !bytes.Equal(out, data) {
+			case err != nil || !bytes.Equal(out, data):
 				t.Fatalf("%d of %d bytes: %v", written, len(data), err)
-			} else {
+			default:
 				return
 			}
 		}
@@ -184,8 +185,10 @@ func FuzzAgainstFlate(f *testing.F) {
 	var d Decoder
 	memory := make([]byte, 0, limit)
 	f.Fuzz(func(t *testing.T, stream []byte) {
-		d.Reset(Deflate64)
-		_, _, _ = d.Decode(memory, stream) // it has no reference, but must not crash
+		for _, format := range []Format{Deflate64, NSIS} { // they have no reference, but must not crash
+			d.Reset(format)
+			_, _, _ = d.Decode(memory, stream)
+		}
 		d.Reset(Deflate)
 		got, consumed, err := d.Decode(memory, stream)
 		source := bytes.NewReader(stream)
