@@ -8,17 +8,7 @@ import (
 const (
 	jpegMagic    = "\xff\xd8\xff"
 	wmfPlaceable = "\xd7\xcd\xc6\x9a"
-	wmfMagic     = "\x01\x00\x09\x00\x00\x03"
-	emfMagic     = " EMF"
-	emfMagicAt   = 40
 )
-
-// IsMetafile reports a drawing in one of Windows's own formats, to which package filetype gives no name.
-func IsMetafile(data []byte) bool {
-	start := cursor{data: data}
-	further := cursor{data: data, at: emfMagicAt}
-	return start.sees(wmfPlaceable) || start.sees(wmfMagic) || further.sees(emfMagic)
-}
 
 func walkPNG(c *cursor) {
 	c.skip(8)

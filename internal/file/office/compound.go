@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain/internal/base/utf16le"
+	"github.com/malgrain/malgrain/internal/file/officecrypt"
 	"github.com/malgrain/malgrain/internal/file/unwrap/ole"
 )
 
@@ -34,10 +35,14 @@ type compound struct {
 	*Content
 	streams   map[string]ole.Stream
 	passwords []string
+	decrypted map[string][]byte
 	isNested  bool // in a presentation
 	// room is how many more bytes may be decompressed.
 	room int
 }
+
+// IsCompound reports whether data starts as a compound file does.
+func IsCompound(data []byte) bool { return bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) }
 
 // ReadCompound reads a Word, Excel or PowerPoint file from before 2007, a VBA project or an embedded object.
 // isDocument is false for any other compound file.
@@ -64,8 +69,31 @@ func (c *compound) read(data []byte) {
 		c.streams[name] = stream
 		names = append(names, name)
 	}
+	c.unlock()
 	for _, name := range names {
 		c.readStream(name)
+	}
+}
+
+// unlock decrypts an XLS or a DOC. A package is left, since it is read as a member.
+func (c *compound) unlock() {
+	if c.streams[strings.ToLower(officecrypt.PackageStream)].Size > 0 {
+		return
+	}
+	lock, _ := officecrypt.Find(func(name string, limit int) []byte { // what stays locked says so when it is read
+		return slice(c.bytes(strings.ToLower(name)), 0, limit)
+	})
+	if lock == nil {
+		return
+	}
+	c.decrypted = map[string][]byte{}
+	for _, password := range append([]string{officecrypt.DefaultPassword}, c.passwords...) {
+		for name, data := range lock.Open(password) {
+			c.decrypted[strings.ToLower(name)] = data
+		}
+		if len(c.decrypted) > 0 {
+			return
+		}
 	}
 }
 
@@ -94,6 +122,9 @@ func (c *compound) readStream(name string) {
 
 // bytes returns nil for a stream that is not there.
 func (c *compound) bytes(name string) []byte {
+	if data, isDecrypted := c.decrypted[name]; isDecrypted {
+		return data
+	}
 	stream, exists := c.streams[name]
 	if !exists {
 		return nil

@@ -14,6 +14,9 @@ import (
 	"github.com/malgrain/malgrain/result"
 )
 
+// maxAlignment is how many stray bytes may follow a picture, as some writers round its size up.
+const maxAlignment = 3
+
 var (
 	errMailBytes = errors.New("its parts do not account for all of it")
 	errAfterTags = errors.New("text follows its last tag")
@@ -66,8 +69,8 @@ func (e *examination) examineMedia() {
 	}
 	e.isPassive = true
 	e.noteUnread(err)
-	appended := bytes.TrimLeft(e.Data[length:], "\x00\r\n ")
-	if len(appended) > 0 {
+	appended := bytes.Trim(e.Data[length:], "\x00\r\n ")
+	if len(appended) > maxAlignment {
 		e.noteUnread(fmt.Errorf("%d bytes follow its end", len(e.Data)-length))
 	}
 	if markup.HidesScript(e.Data) {

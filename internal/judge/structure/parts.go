@@ -47,8 +47,11 @@ func (e *examination) examineOther() {
 	case e.isInPackage():
 		e.isPassive = e.isKnownPart()
 	}
-	if !e.isPassive && e.Type == result.Data && media.IsMetafile(e.Data) {
-		e.examineMedia()
+	if !e.isPassive && e.Type == result.Data { // some pictures and fonts have no type
+		length, err := media.Length(e.Data)
+		if err == nil && len(e.Data)-length <= maxAlignment {
+			e.examineMedia()
+		}
 	}
 }
 
