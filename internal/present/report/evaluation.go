@@ -227,12 +227,12 @@ func Edits(scores *evaluation.EditScores) (tried []evaluation.EditOutcome, note 
 type outcomes [][]string
 
 func outcomeRows(kind string) outcomes {
-	return outcomes{{kind, "samples", "malicious", "unknown", "benign", "named"}}
+	return outcomes{{kind, "samples", "malicious", "suspicious", "unknown", "benign", "named"}}
 }
 
 func (rows outcomes) with(name string, o evaluation.Outcomes) outcomes {
 	if o.Samples == 0 {
 		return rows
 	}
-	return append(rows, []string{name, strconv.Itoa(o.Samples), Percent(o.Malicious), Percent(o.Unknown), Percent(o.Benign), Percent(o.Named)})
+	return append(rows, []string{name, strconv.Itoa(o.Samples), Percent(o.Malicious), Percent(o.Suspicious), Percent(o.Unknown), Percent(o.Benign), Percent(o.Named)})
 }

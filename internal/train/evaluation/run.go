@@ -15,7 +15,7 @@ import (
 func (c study) evaluate(ctx context.Context, r fit.Recipe, plan splitPlan, o Options) (RecipeResult, error) {
 	run := run{study: c, recipe: r, options: o}
 	if o.Edits {
-		run.editor = &editor{study: c, options: o, edited: make([][]Prediction, len(edits))}
+		run.editor = newEditor(c, o.Threads)
 	}
 	var predictions []Prediction
 	for repeat, folds := range plan.repeats {

@@ -78,7 +78,7 @@ func evaluateSaved(ctx context.Context, dataset string, load corpus.LoadOptions,
 	t.numberClasses()
 	r := t.result()
 	if o.Edits {
-		edited := &editor{study: t.study, options: o, edited: make([][]Prediction, len(edits))}
+		edited := newEditor(t.study, o.Threads)
 		if err := edited.add(ctx, t.scanner, t.All()); err != nil {
 			return nil, err
 		}
