@@ -61,7 +61,7 @@ func New(models []judge.Model, o Options) (*Scanner, error) {
 	s := &Scanner{Options: o.Options, builtIn: []judge.Judge{lists}, reader: describe.NewReader(o.Input, o.Unpacking)}
 	s.cores.Limit = int32(parallel.Threads(o.Threads))
 	if o.Input == input.Bytes {
-		s.builtIn = append(s.builtIn, bySample{})
+		s.builtIn = append(s.builtIn, structure.Judge{})
 	}
 	for i, m := range models {
 		err := s.add(m)
@@ -110,13 +110,4 @@ func (s *Scanner) add(m judge.Model) error {
 // Scan judges one item.
 func (s *Scanner) Scan(ctx context.Context, item source.Item) result.Result {
 	return Visit(ctx, s, item, func(*judge.File) struct{} { return struct{}{} }).Value.Result
-}
-
-// bySample shows the judge of structure a file's sample.
-type bySample struct{}
-
-func (bySample) Name() string                  { return structure.Judge{}.Name() }
-func (bySample) Covers(t result.FileType) bool { return structure.Judge{}.Covers(t) }
-func (bySample) Judge(ctx context.Context, file *judge.File) (judge.Opinion, error) {
-	return structure.Judge{}.Judge(ctx, file.Sample)
 }

@@ -18,7 +18,7 @@ const (
 
 // readSlides reads the records of a presentation, which nest, one after another.
 func (c *compound) readSlides(stream []byte) {
-	const headerSize, isContainer, runsProgram = 8, 0xf, 4
+	const headerSize, isContainer, runsProgram = 8, 0xf, 2
 	for len(stream) >= headerSize {
 		options, kind, size := u16(stream, 0), u16(stream, 2), u32(stream, 4)
 		record := slice(stream, headerSize, size)

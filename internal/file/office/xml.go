@@ -49,6 +49,10 @@ func ReadXML(data []byte) *Content {
 		}
 	}))
 	fields.endAll()
+	if _, arguments, found := bytes.Cut(text, []byte("DDE(&quot;")); found { // a formula of LibreOffice's
+		program, _, _ := bytes.Cut(arguments, []byte("&quot;"))
+		c.add(DDE, string(program))
+	}
 	if hasFields && bytes.Contains(text, []byte("<!")) {
 		c.noteUnread(errSplitField)
 	}

@@ -25,6 +25,9 @@ func (e *examination) examineProgram() {
 	if e.Type == result.LNK {
 		e.examineShortcut()
 	}
+	if e.Signature == result.Broken {
+		e.find(result.BrokenSignature, "the program was changed after it was signed, or the signature is another's")
+	}
 	if len(e.Data) < minPadding {
 		return
 	}

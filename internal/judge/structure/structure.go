@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/judge"
 	"github.com/malgrain/malgrain/result"
 )
@@ -44,23 +43,23 @@ func (Judge) Name() string { return "structure" }
 func (Judge) Covers(result.FileType) bool { return true }
 
 // Judge implements [judge.Judge].
-func (Judge) Judge(ctx context.Context, sample *source.Sample) (judge.Opinion, error) {
-	e := examination{Sample: sample, name: nameOf(sample.Path), place: placeOf(sample)}
+func (Judge) Judge(ctx context.Context, file *judge.File) (judge.Opinion, error) {
+	e := examination{File: file, name: nameOf(file.Path), place: placeOf(file.Sample)}
 	e.examineName()
 	e.examinePlace()
 	e.examineContent(ctx)
 	return e.opinion(), ctx.Err()
 }
 
-// Findings returns a sample's own findings, the gravest first.
-func Findings(ctx context.Context, sample *source.Sample) ([]result.Finding, error) {
-	opinion, err := Judge{}.Judge(ctx, sample)
+// Findings returns a file's own findings, the gravest first.
+func Findings(ctx context.Context, file *judge.File) ([]result.Finding, error) {
+	opinion, err := Judge{}.Judge(ctx, file)
 	return opinion.Findings, err
 }
 
 // An examination is what has been learnt of one sample.
 type examination struct {
-	*source.Sample
+	*judge.File
 	name  fileName
 	place place
 
