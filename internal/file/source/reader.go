@@ -98,7 +98,7 @@ func (j *job) hashAndTrim(s *Sample) {
 }
 
 func (j *job) trim(s *Sample) {
-	kept := j.kept(s.Data, s.Size)
+	kept := j.kept(s.Data, int64(len(s.Data)))
 	s.Data = s.Data[:kept:kept]
 }
 

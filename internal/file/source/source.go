@@ -30,6 +30,11 @@ type Sample struct {
 	Size   int64
 	SHA256 [32]byte // of the whole, if the Reader hashes
 	Carved bool     // it was found at an offset of the file around it, and no format lists it
+	// Partial marks a program that was carved or saved from damage, and is not known to be whole.
+	Partial bool
+	// StartOnly marks a member past the size limit, of which Data is only the start. It has OwnBytes, and no SHA256.
+	// Err is the limit's, unless it is a program and RestIsPadding: all the rest was read, and is one value.
+	StartOnly, RestIsPadding bool
 	// Type is what its first bytes show. It is empty if they could not be read, or the Reader opens no archives.
 	Type result.FileType
 	// Within is the file around a member, and nil for an item.
@@ -50,7 +55,7 @@ type Sample struct {
 // An Enclosure is what is known of a file while its members are still being read.
 type Enclosure struct {
 	Type result.FileType
-	// Format names the format that lists the member. It is empty if the member was carved.
+	// Format names the format that lists the member. For a carved one it is empty, or names its encoding.
 	Format string
 	Within *Enclosure
 }

@@ -6,11 +6,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/base/kernel"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
+	"github.com/malgrain/malgrain/internal/file/unwrap/encoded"
 	"github.com/malgrain/malgrain/internal/file/unwrap/pdf"
 	"github.com/malgrain/malgrain/internal/file/unwrap/stream"
 	"github.com/malgrain/malgrain/internal/file/unwrap/zip"
@@ -20,14 +20,6 @@ var le = binary.LittleEndian
 
 // chunkSize is how much is searched between two looks at the context. It fits the processor's second cache.
 const chunkSize = 256 << 10
-
-// A probe tries whether a magic number really starts something. Probes may overlap, so what they read and allocate is
-// bounded: by probeShare times the size of the files opened, and probeAllowance more. That keeps the search linear.
-const (
-	probeShare     = 8
-	probeAllowance = 256 << 20
-	probeCost      = 1 << 10 // the least that one counts for
-)
 
 // maxInstallers is how many installers' headers are tried behind one program. A stub reads only one.
 const maxInstallers = 4
@@ -57,6 +49,7 @@ type search struct {
 }
 
 // carve visits the programs and archives in the bytes that no format has accounted for.
+// Unless the file is a program, it also looks for encoded ones.
 func (h *host) carve() error {
 	if err := h.searchPDF(); err != nil {
 		return err
@@ -69,9 +62,14 @@ func (h *host) carve() error {
 		}
 	}
 	if h.outcome.Format == "" && h.Content.Unvisited == nil {
-		return h.zipByItsEnd()
+		if err := h.zipByItsEnd(); err != nil {
+			return err
+		}
 	}
-	return nil
+	if h.program.imageEnd > 0 {
+		return nil
+	}
+	return encoded.Search(&h.Archive, h.left...)
 }
 
 func (h *host) searchPDF() error {
@@ -171,8 +169,12 @@ func (h *host) takeProgram(room archive.Span) (archive.Span, error) {
 		}
 	}
 	h.carvedFromOverlay = h.carvedFromOverlay || found.Start >= h.program.imageEnd
-	return found, h.emitCarved(found)
+	isCutShort := room.Start+p.imageEnd > room.End
+	return found, h.emitCarved(found, isCutShort || h.mayBeInPieces(found))
 }
+
+// mayBeInPieces reports bytes of a disk image that are not known to be one file's.
+func (h *host) mayBeInPieces(s archive.Span) bool { return h.IsOnePiece != nil && !h.IsOnePiece(s) }
 
 func (h *host) takeArchive(f *archive.Format, room archive.Span) (archive.Span, error) {
 	behindProgram := h.program.imageEnd > 0 && room.Start >= h.program.imageEnd
@@ -200,7 +202,7 @@ func (h *host) takeArchive(f *archive.Format, room archive.Span) (archive.Span, 
 		}
 		return archive.Span{}, nil // its bytes are still searched
 	case !isOwn && !found.nameless:
-		return found.Span, h.emitCarved(found.Span)
+		return found.Span, h.emitCarved(found.Span, h.mayBeInPieces(found.Span))
 	case !h.adopt(f, found.Span):
 		return archive.Span{}, nil
 	case errors.Is(h.outcome.Err, archive.ErrLimit):
@@ -213,67 +215,13 @@ func (h *host) takeArchive(f *archive.Format, room archive.Span) (archive.Span, 
 	return found.Span, nil
 }
 
-// A finding is an archive that a probe confirmed.
-type finding struct {
-	archive.Span
-	unopened, nameless bool
-}
-
-// probe reads the start of room as an archive, to see whether it is one and where it ends. Nothing is visited.
-func (h *host) probe(f *archive.Format, room archive.Span) (found finding, ok bool) {
-	if !f.Starts(h.peek(room.Start, min(archive.HeadSize, room.End-room.Start))) {
-		return finding{}, false
-	}
-	// The limits are for the reading that follows, where a real archive that passes one is reported.
-	before, wasted := h.Usage, h.Wasted
-	h.Usage, h.Probing = archive.Usage{Expansion: before.Expansion}, true
-	inImage := room.Start < h.program.imageEnd
-	members := 0
-	a, err := h.readAs(f, room, func(m archive.Member) {
-		if m.Size >= 0 || m.Extract(func(r io.Reader) error { return h.drainStream(r, inImage) }) == nil {
-			members++
-		}
-	})
-	ok = members > 0 || a.Oversize || err != nil && !errors.Is(err, archive.ErrDamaged) && !errors.Is(err, archive.ErrNotArchive)
-	if unpacked := h.Expansion - before.Expansion; ok && members > 0 {
-		h.Wasted = max(h.Wasted-unpacked, wasted) // a dictionary is no waste if as much came of it
-	} else {
-		before.Expansion += unpacked // nothing will count it again
-	}
-	h.Usage, h.Probing, h.Wasted = before, false, h.Wasted+probeCost
-	end := room.Start + cmp.Or(a.End, a.Content.Size)
-	return finding{archive.Span{Start: room.Start, End: end}, errors.Is(err, archive.ErrNotOpened) && members == 0, a.Nameless}, ok
-}
-
-// drainStream reads a member of unknown size, as only that shows where its stream ends. Honest programs keep all
-// kinds of data compressed, so within one a stream counts only if it holds a program or an archive.
-func (h *host) drainStream(r io.Reader, inImage bool) error {
-	if inImage {
-		var head bytes.Buffer
-		if _, err := head.ReadFrom(io.LimitReader(r, archive.HeadSize)); err != nil {
-			return err
-		}
-		h.Wasted += int64(head.Len())
-		if !isProgramOrArchive(head.Bytes()) {
-			return archive.ErrNotArchive
-		}
-	}
-	_, err := io.Copy(io.Discard, io.LimitReader(r, archive.MaxFileSize+1))
-	return err
-}
-
-func isProgramOrArchive(head []byte) bool {
-	return archive.HasPrefix(head, peMagic) || archive.HasPrefix(head, elfMagic) ||
-		slices.ContainsFunc(formats, func(f archive.Format) bool { return f.StartsFile(head) })
-}
-
-func (h *host) emitCarved(s archive.Span) error {
+func (h *host) emitCarved(s archive.Span, partial bool) error {
 	size := s.End - s.Start
 	h.OwnBytes = true
 	if err := h.Admit(1, size); err != nil {
 		return err
 	}
-	return h.Emit(archive.Member{Name: archive.OffsetName(s.Start), Size: size, Carved: true, Unpack: func(consume archive.Consumer) error {
+	return h.Emit(archive.Member{Name: archive.OffsetName(s.Start), Size: size, Carved: true, Partial: partial, Unpack: func(consume archive.Consumer) error {
 		return consume(h.Section(s.Start, size))
 	}})
 }
@@ -296,7 +244,7 @@ func (h *host) zipByItsEnd() error {
 
 // overlap returns what two lists of disjoint spans have in common. b is in order.
 func overlap(a, b []archive.Span) (both []archive.Span) {
-	slices.SortFunc(a, byStart)
+	slices.SortFunc(a, archive.ByStart)
 	for len(a) > 0 && len(b) > 0 {
 		if s := (archive.Span{Start: max(a[0].Start, b[0].Start), End: min(a[0].End, b[0].End)}); s.Start < s.End {
 			both = append(both, s)

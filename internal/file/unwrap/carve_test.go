@@ -86,6 +86,7 @@ func TestWhatAFormatMayDo(t *testing.T) {
 	emit := func(failure error) func(*archive.Archive) error {
 		return func(a *archive.Archive) error {
 			a.End = 64
+			a.Explain(0, a.End)
 			return a.Emit(archive.Member{Name: "x", Unpack: func(archive.Consumer) error { return failure }})
 		}
 	}

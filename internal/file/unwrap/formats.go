@@ -11,6 +11,7 @@ import (
 	"github.com/malgrain/malgrain/internal/file/unwrap/sevenzip"
 	"github.com/malgrain/malgrain/internal/file/unwrap/stream"
 	"github.com/malgrain/malgrain/internal/file/unwrap/tar"
+	"github.com/malgrain/malgrain/internal/file/unwrap/unopened"
 	"github.com/malgrain/malgrain/internal/file/unwrap/upx"
 	"github.com/malgrain/malgrain/internal/file/unwrap/zip"
 )
@@ -31,6 +32,9 @@ var formats = []archive.Format{
 	upx.Format,
 	nsis.Format,
 	iso.Format,
+	unopened.ARJ,
+	unopened.LZH,
+	unopened.DiskImage,
 	mail.Mbox,
 	mail.Format,
 	stream.HexDump,

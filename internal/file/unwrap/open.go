@@ -6,7 +6,6 @@
 package unwrap
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"slices"
@@ -30,9 +29,13 @@ type Outcome struct {
 	Format string
 	// Unopened names a wrapper in it that was recognised but not opened, or not wholly. That is no Err.
 	Unopened string
-	// Unexplained counts the bytes of an archive, or of a PE file's overlay, that are no member's and no padding.
-	// A certificate and symbols are explained.
+	// Unexplained counts the bytes of an archive, a package or a PE file's overlay that are no member's, no padding
+	// and no part of the format's structure. A certificate and symbols are explained.
 	Unexplained int64
+	// Password is the one that opened it, if it is a PDF. It is never to be shown.
+	Password string
+	// PasswordFromMail says that a word of the mail around it opened it.
+	PasswordFromMail bool
 	// Err is why some or all members were not visited.
 	Err error
 }
@@ -40,16 +43,19 @@ type Outcome struct {
 // Open visits the members of content in order: those that its format lists, and then those found in the rest of it.
 // visit may call Open for a member.
 func Open(s *archive.Session, name string, content archive.Content, visit func(archive.Member)) Outcome {
-	s.IsProgramOrArchive = isProgramOrArchive
+	s.IsProgramOrArchive = holdsProgramOrArchive
 	s.Depth++
 	defer func() { s.Depth-- }()
 	s.Earned += probeShare * content.Size
 	h := &host{Archive: archive.Archive{Session: s, Name: name, Content: content, Visit: visit}}
 	err := h.open()
 	o := h.outcome
+	o.Unexplained += h.Unplaced
+	o.Password = h.Password
+	o.PasswordFromMail = o.PasswordFromMail || h.PasswordFromMail
 	o.Err = cmp.Or(s.Context.Err(), o.Err, err)
 	o.Archive = o.Archive || h.Visited || o.Err != nil
-	o.OwnBytes = o.Archive && s.Context.Err() == nil && (!h.isContainer || h.OwnBytes || o.Unexplained > archive.MaxSlack)
+	o.OwnBytes = o.Archive && s.Context.Err() == nil && (!h.isContainer || h.OwnBytes || o.Unexplained > 0)
 	return o
 }
 
@@ -107,7 +113,7 @@ func (h *host) adopt(f *archive.Format, s archive.Span) bool {
 		return false
 	}
 	if !a.Nameless {
-		o.Format, o.Package = cmp.Or(o.Format, f.Name), o.Package || a.IsPackage
+		o.Format, o.Package = cmp.Or(o.Format, a.FormatName), o.Package || a.IsPackage
 		o.Packer = o.Packer || f.Packer && !h.carvedFromOverlay
 	}
 	if h.WrappersOnly && a.IsPackage && !a.Visited {
@@ -124,14 +130,23 @@ func (h *host) adopt(f *archive.Format, s archive.Span) bool {
 	// An archive with nothing in it must not pass as one in which nothing was found.
 	h.OwnBytes = h.OwnBytes || a.OwnBytes || a.IsPackage || a.Nameless || err == nil && !a.Visited || errors.Is(err, archive.ErrDamaged)
 
-	if f.Place == archive.WholeProgram && a.End == 0 {
-		h.todo = append(h.todo, s)
-		return true
+	o.Unexplained += a.Unplaced
+	o.PasswordFromMail = o.PasswordFromMail || a.PasswordFromMail
+	if a.IsOnePiece != nil {
+		h.IsOnePiece = a.IsOnePiece
 	}
-	for _, gap := range unaccounted(a, err) {
+	if isRefusal(err) && f.Place != archive.WholeProgram {
+		a.Explain(0, cmp.Or(a.End, a.Content.Size))
+	}
+	if a.WasFound { // it must not be found again
+		a.Explain(f.MagicAt, f.MagicAt+int64(len(f.Magic)))
+	}
+	for _, gap := range a.Unexplained() {
 		h.todo = append(h.todo, archive.Span{Start: s.Start + gap.Start, End: s.Start + gap.End})
 	}
-	h.archiveEnd = max(h.archiveEnd, s.Start+a.End)
+	if f.Place != archive.WholeProgram || a.End > 0 {
+		h.archiveEnd = max(h.archiveEnd, s.Start+a.End)
+	}
 	return true
 }
 
@@ -143,34 +158,17 @@ func (h *host) readAs(f *archive.Format, s archive.Span, visit func(archive.Memb
 	return a, err
 }
 
-// unaccounted lists, in order, the bytes that are no member's, given how the reading ended.
-func unaccounted(a *archive.Archive, err error) (gaps []archive.Span) {
-	end := a.End
-	if end == 0 && !errors.Is(err, archive.ErrDamaged) && !errors.Is(err, archive.ErrNotOpened) {
-		end = a.Content.Size
-	}
-	all := append(slices.Clone(a.Gaps), archive.Span{Start: end, End: a.Content.Size})
-	slices.SortFunc(all, byStart)
-	for _, s := range all {
-		switch last := len(gaps) - 1; {
-		case s.Start >= s.End:
-		case last >= 0 && s.Start <= gaps[last].End:
-			gaps[last].End = max(gaps[last].End, s.End)
-		default:
-			gaps = append(gaps, s)
-		}
-	}
-	return gaps
+// isRefusal reports an error, such as for a limit or a password, that says nothing against the archive's structure.
+func isRefusal(err error) bool {
+	return err != nil && !errors.Is(err, archive.ErrDamaged) && !errors.Is(err, archive.ErrNotOpened)
 }
-
-func byStart(a, b archive.Span) int { return cmp.Compare(a.Start, b.Start) }
 
 // countUnexplained measures what is left of an archive, or of a PE file's overlay.
 func (h *host) countUnexplained() error {
 	var explained []archive.Span
 	if h.program.pe != nil {
 		explained = h.program.explained(h)
-	} else if !h.isContainer {
+	} else if !h.isContainer && h.Content.Unvisited == nil {
 		return nil
 	}
 	explained = append(explained, archive.Span{Start: h.Content.Size, End: h.Content.Size})
@@ -181,7 +179,6 @@ func (h *host) countUnexplained() error {
 				return err
 			}
 			h.outcome.Unexplained += count
-			h.OwnBytes = h.OwnBytes || count > 0 && s.Start >= h.archiveEnd
 			s.Start = max(s.Start, e.End)
 		}
 	}
@@ -197,7 +194,7 @@ func (h *host) countData(s archive.Span) (count int64, err error) {
 			return 0, err
 		}
 		for block := range slices.Chunk(chunk, blockSize) {
-			if !bytes.Equal(block[1:], block[:len(block)-1]) || len(block) < blockSize && block[0] != 0 {
+			if !archive.IsPadding(block) || len(block) < blockSize && block[0] != 0 {
 				count += int64(len(block))
 			}
 		}

@@ -28,6 +28,25 @@ type program struct {
 	trailers []pe.Part
 }
 
+// IsProgram reports whether data starts with the header of a PE or an ELF file.
+func IsProgram(data []byte) bool {
+	const headerSize = 64
+	switch {
+	case len(data) < headerSize:
+		return false
+	case archive.HasPrefix(data, peMagic):
+		headerAt := int64(le.Uint32(data[headerSize-4:]))
+		return headerAt < int64(len(data)) && archive.HasPrefix(data[headerAt:], "PE\x00\x00")
+	}
+	return archive.HasPrefix(data, elfMagic) && data[elf.EI_VERSION] == byte(elf.EV_CURRENT)
+}
+
+// IsCutShort reports whether data starts a program and ends before its image does.
+func IsCutShort(data []byte) bool {
+	h := &host{Archive: archive.Archive{Session: new(archive.Session), Content: archive.InMemory(data)}}
+	return h.programAt(archive.Span{End: h.Content.Size}).imageEnd > h.Content.Size
+}
+
 // programAt reads the headers of the program that starts room, if one does.
 func (h *host) programAt(room archive.Span) program {
 	const headerSize = 64 // of DOS, and of 64-bit ELF

@@ -3,6 +3,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -22,13 +23,13 @@ type Session struct {
 	// WrappersOnly opens only a format that starts the file and is no package, and searches for nothing.
 	WrappersOnly bool
 
-	// IsProgramOrArchive goes by the first HeadSize bytes of a file. Package unwrap sets it, as it knows all formats.
-	IsProgramOrArchive func(head []byte) bool
+	// IsProgramOrArchive reports whether one starts anywhere in data, which may be only the start of a file.
+	// Package unwrap sets it, as it knows all formats.
+	IsProgramOrArchive func(data []byte) bool
 
 	Usage
-	LastPassword string                 // the last one that worked
-	Keys         map[KeyRecipe][32]byte // those that 7z has derived
-	keyRounds    map[string]int         // by password
+	keyring
+	starts int // how many members were read in part, as they are too large
 
 	Probing        bool  // whether a reader is only being tried
 	Wasted, Earned int64 // what probes have cost, and what they may cost beyond probeAllowance
@@ -48,15 +49,18 @@ type Member struct {
 	Name   string
 	Size   int64 // as claimed, at most MaxFileSize unless Extract fails; -1 if unknown
 	Carved bool  // it was found at an offset, and no format lists it
-	// Format names the format that lists it, as Outcome.Format does. It is empty for a carved member.
+	// Partial marks a carved program that is cut short, or that may lie in several pieces.
+	Partial bool
+	// Format names the format that lists it, as Outcome.Format does. For a carved member it is empty, or names its encoding.
 	Format string
 	// IsAside marks what only comes with the wrapped files, as a mail's text does. WrappersOnly leaves it out.
 	IsAside bool
 	// Independent, if not nil, is another way to its content than Extract.
 	Independent *Independent
 
+	// A reader sets these, for Extract and Content.
 	Unpack    func(Consumer) error
-	Unvisited []Span // for Content
+	Unvisited []Span
 }
 
 // Content returns what to Open once the member has been extracted to data.
@@ -80,28 +84,39 @@ func (m Member) Extract(consume Consumer) error {
 	return Guard(func() error { return m.Unpack(consume) })
 }
 
-// Archive is the state of reading one archive, which starts content.
+// ExtractStart is Extract for a member that is too large, of which consume reads little or only padding.
+func (m Member) ExtractStart(consume Consumer) error {
+	return Guard(func() error { return m.Unpack(consume) })
+}
+
+// An Archive is the state of reading one archive, which starts Content.
 type Archive struct {
 	*Session
 	Name       string
-	FormatName string // empty for a file that is only searched
+	FormatName string // empty for a file that is only searched; a reader may make it more exact
 	Content    Content
-	Origin     int64 // where content starts in the file
+	Origin     int64 // where Content starts in the file
 	WasFound   bool  // by the search
 	Visit      func(Member)
 
 	// A reader sets these.
+	Ledger
 	End       int64 // how far the archive reaches, or was read before a failure; 0 if unknown
-	OwnBytes  bool
+	OwnBytes  bool  // it must be judged itself, even if all its bytes are explained
 	IsPackage bool
 	Nameless  bool // its members are named by their offsets, as it is only a run of zip entries
+	// IsOnePiece is set for an unopened format that stores files in pieces. It reports bytes that are known to be one file's.
+	IsOnePiece func(Span) bool
 
-	Gaps     []Span
+	Password         string // the last one that opened a part of it
+	PasswordFromMail bool   // a word of the mail around it opened a part of it
+
 	Visited  bool
 	Declined bool // a member gave ErrNotOpened
 	Oversize bool // a member of unknown size passed a limit
 }
 
+// Emit hands over a member, which Admit has counted.
 func (a *Archive) Emit(m Member) error {
 	if err := a.Context.Err(); err != nil {
 		return err
@@ -113,14 +128,15 @@ func (a *Archive) Emit(m Member) error {
 		return nil
 	}
 	if len(m.Name) > MaxNameLength {
-		m.Name, a.OwnBytes = m.Name[:MaxNameLength], true
+		a.Unplaced += int64(len(m.Name) - MaxNameLength)
+		m.Name = m.Name[:MaxNameLength]
 	} else if m.Name == "" {
 		m.Name = "unnamed"
 	}
 	if a.pathBytes += len(a.Name) + len(m.Name); a.pathBytes > MaxPathBytes {
 		return ErrPathBytes
 	}
-	m.Format = a.FormatName
+	m.Format = cmp.Or(m.Format, a.FormatName)
 	extract := m.Unpack
 	m.Unpack = func(consume Consumer) error {
 		err := extract(consume)
@@ -130,21 +146,6 @@ func (a *Archive) Emit(m Member) error {
 	a.Visited = true
 	a.Visit(m)
 	return nil
-}
-
-// NoteGap takes bytes before a.end that belong to no member, so that they are searched. Gaps may overlap.
-func (a *Archive) NoteGap(start, end int64) {
-	if start, end = max(start, 0), min(end, a.Content.Size); start < end {
-		a.Gaps = append(a.Gaps, Span{start, end})
-		a.NoteSlack(end - start)
-	}
-}
-
-// NoteSlack takes the length of a run of bytes that belongs to no member, where its place is not known.
-func (a *Archive) NoteSlack(bytes int64) {
-	if bytes > MaxSlack {
-		a.OwnBytes = true
-	}
 }
 
 // Section reads part of the archive, until the session is cancelled.

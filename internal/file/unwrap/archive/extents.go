@@ -1,8 +1,6 @@
 package archive
 
 import (
-	"bytes"
-	"cmp"
 	"io"
 	"slices"
 )
@@ -10,6 +8,7 @@ import (
 // An Extent is a run of bytes in an archive.
 type Extent struct{ Start, Length int64 }
 
+// End is the offset that follows it.
 func (e Extent) End() int64 { return e.Start + e.Length }
 
 // Extents are the pieces of a file that is stored as it is, in their order in that file.
@@ -24,6 +23,7 @@ func (es Extents) With(e Extent) Extents {
 	return append(es, e)
 }
 
+// Size adds up their lengths.
 func (es Extents) Size() (size int64) {
 	for _, e := range es {
 		size += e.Length
@@ -47,6 +47,7 @@ func (a *Archive) Holds(es ...Extent) bool {
 	return !slices.ContainsFunc(es, func(e Extent) bool { return e.Length > 0 && e.End() > a.Content.Size })
 }
 
+// ExtentReader reads the pieces in turn.
 func (a *Archive) ExtentReader(es Extents) io.Reader {
 	var done int64 // of es[0]
 	return ReaderFunc(func(p []byte) (int, error) {
@@ -87,13 +88,18 @@ type StoredFile struct {
 	IsAside bool // as in Member
 }
 
-// EmitStoredFiles visits all the files, or none if together they are past a limit.
+// EmitStoredFiles visits all the files, or none if together they are past a limit. It explains the bytes of the sound ones.
 func (a *Archive) EmitStoredFiles(files []StoredFile) error {
 	var expansion int64
 	for i, f := range files {
 		if f.Err == nil && !a.Holds(f.Pieces...) {
 			files[i].Err = ErrTruncated
-		} else if size := f.Pieces.Size(); f.Err == nil && size <= MaxFileSize {
+		}
+		if files[i].Err != nil {
+			continue
+		}
+		a.ExplainExtents(f.Pieces...)
+		if size := f.Pieces.Size(); size <= MaxFileSize {
 			expansion += size
 		}
 	}
@@ -112,29 +118,6 @@ func (a *Archive) EmitStoredFiles(files []StoredFile) error {
 		}
 	}
 	return nil
-}
-
-// NoteGaps notes what lies before a.end and outside covered, unless it is padding. It returns the bytes there that are not zero.
-func (a *Archive) NoteGaps(covered Extents) (total int64, err error) {
-	slices.SortFunc(covered, func(x, y Extent) int { return cmp.Compare(x.Start, y.Start) })
-	chunk := make([]byte, min(a.End, 32<<10))
-	var at int64
-	for _, next := range append(covered, Extent{Start: a.End}) {
-		from, slack := at, int64(0)
-		for stop := min(next.Start, a.End); at < stop; {
-			part := chunk[:min(int64(len(chunk)), stop-at)]
-			if n, err := a.ReadAt(part, at); n < len(part) {
-				return total, Unexpected(err)
-			}
-			slack += int64(len(part) - bytes.Count(part, []byte{0}))
-			at += int64(len(part))
-		}
-		if slack > MaxSlack {
-			a.NoteGap(from, at)
-		}
-		total, at = total+slack, max(at, next.End())
-	}
-	return total, nil
 }
 
 // ChunkReader reads what next returns, up to its first error. A chunk need only last until the next call.

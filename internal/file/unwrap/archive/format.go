@@ -15,6 +15,9 @@ type Format struct {
 	Magic   string
 	MagicAt int64
 
+	// Faint marks a format whose start is so short that it is met by chance, and alone is no sign of an archive.
+	Faint bool
+
 	Place  Place
 	Packer bool // the program that it comes with is a stub, whose looks are no evidence
 }

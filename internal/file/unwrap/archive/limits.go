@@ -19,12 +19,13 @@ const (
 	MaxDictionary = 1 << 30
 )
 
+// The limits on an archive's structure.
 const (
 	MaxEntries    = 250_000  // members, folders and links in one index
 	MaxIndexSize  = 64 << 20 // a zip's central directory or a 7z's header
 	MaxNameLength = 4096
 	MaxPathBytes  = 128 << 20 // of all members together, as each repeats the names of the archives around it
-	// MaxSlack is the longest run of bytes outside all members that passes as a comment or a link's target.
+	// MaxSlack is the most that passes as a comment, a link's target or the like.
 	MaxSlack = 256
 	// MaxSparse bounds the sparse files of tars, beyond a tar's own size. Holes cost nothing to store, and time to judge.
 	MaxSparse = 128 << 20
@@ -75,6 +76,19 @@ func (s *Session) Admit(members int, bytes int64) error {
 	return nil
 }
 
+// A member that is too large is judged by its first StartSize bytes. Only maxStarts are in a top-level archive, as
+// up to MaxFileSize of padding is read for each.
+const (
+	StartSize = 32 << 20
+	maxStarts = 4
+)
+
+// AdmitStart counts a member that is judged by its start, or reports that there were too many.
+func (s *Session) AdmitStart() bool {
+	s.starts++
+	return s.starts <= maxStarts
+}
+
 // Claimed converts a size from a header, capping it so that a sum of them cannot overflow.
 func Claimed(size uint64) int64 { return int64(min(size, 1<<40)) }
 
@@ -118,9 +132,10 @@ func Unexpected(err error) error {
 	return AsDamage(err)
 }
 
-// Packers and installers have many forks, so one that cannot be read is called not opened, and never damaged.
+// NotOpened is for a packer or an installer that cannot be read. They have many forks, so it is never called damaged.
 func NotOpened(cause error) error { return fmt.Errorf("%w: %w", ErrNotOpened, cause) }
 
+// LZMA2Dictionary returns the size that a property byte of at most 40 stands for.
 func LZMA2Dictionary(code byte) int64 { return int64(2|code&1) << (code/2 + 11) }
 
 // NeededDictionary cuts a stated dictionary down to the size of the output, beyond which nothing can refer.

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"bufio"
+	"bytes"
 	"hash/crc32"
 	"io"
 )
@@ -111,3 +112,6 @@ func OnlyZeros(r io.Reader) (bool, error) {
 		}
 	}
 }
+
+// IsPadding reports whether all of b is one value.
+func IsPadding(b []byte) bool { return len(b) == 0 || bytes.Equal(b[1:], b[:len(b)-1]) }

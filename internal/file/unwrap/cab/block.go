@@ -2,6 +2,7 @@ package cab
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -20,6 +21,7 @@ var errCABBlock = fmt.Errorf("%w: a block does not hold what its header says", a
 type cabDecoder struct {
 	*cabinet
 	packed   []byte
+	blockEnd int64  // where the last block that was read ends in the cabinet
 	window   []byte // the history, and then the last block
 	inflater io.ReadCloser
 }
@@ -27,7 +29,11 @@ type cabDecoder struct {
 func (d *cabDecoder) open(f *cabFolder) io.Reader {
 	d.window = d.window[:0]
 	blocks := d.ExtentReader(archive.Extents{f.packed})
+	d.blockEnd = f.packed.Start
 	return archive.ChunkReader(func() ([]byte, error) {
+		if d.blockEnd == f.packed.End() {
+			return nil, io.EOF
+		}
 		data, size, err := d.readBlock(blocks)
 		switch {
 		case err != nil:
@@ -47,6 +53,7 @@ func (d *cabDecoder) readBlock(blocks io.Reader) (data []byte, size int, err err
 		return nil, 0, err
 	}
 	length := int(le.Uint16(header[4:]))
+	d.blockEnd += int64(len(header) + length)
 	d.packed = slices.Grow(d.packed[:0], length)[:length]
 	if _, err := io.ReadFull(blocks, d.packed); err != nil {
 		return nil, 0, err
@@ -76,15 +83,22 @@ func (d *cabDecoder) inflate(block []byte, size int) ([]byte, error) {
 	if !ok {
 		return nil, errCABBlock
 	}
+	input := bytes.NewReader(deflated)
 	history := d.window[:copy(d.window, d.window[max(len(d.window)-mszipHistory, 0):])]
 	if d.inflater == nil {
-		d.inflater = flate.NewReaderDict(bytes.NewReader(deflated), history)
-	} else if err := d.inflater.(flate.Resetter).Reset(bytes.NewReader(deflated), history); err != nil {
+		d.inflater = flate.NewReaderDict(input, history)
+	} else if err := d.inflater.(flate.Resetter).Reset(input, history); err != nil {
 		return nil, archive.AsDamage(err)
 	}
 	d.window = slices.Grow(history, size)[:len(history)+size]
 	if _, err := io.ReadFull(d.inflater, d.window[len(history):]); err != nil {
 		return nil, archive.Unexpected(err)
 	}
+	more, err := io.CopyN(io.Discard, d.inflater, 1)
+	unused := int64(input.Len())
+	if more > 0 || unused > 0 && !errors.Is(err, io.EOF) {
+		unused = int64(len(deflated)) // where the stream ends is not known
+	}
+	d.NoteGap(d.blockEnd-unused, d.blockEnd)
 	return d.window[len(history):], nil
 }

@@ -46,7 +46,6 @@ type cabinet struct {
 	folders      []*cabFolder
 	strays       []archive.StoredFile // the files that no folder here holds whole
 	blockReserve int
-	covered      archive.Extents
 }
 
 // A cabFolder is a run of blocks that unpack to one stream, of which each file is a part.
@@ -57,6 +56,7 @@ type cabFolder struct {
 	continued bool // its first blocks are in the previous cabinet
 	size      int64
 	files     []cabFile
+	slack     int64 // unpacked bytes between the files, too few in each place to be a member
 }
 
 type cabFile struct {
@@ -95,15 +95,27 @@ func readCAB(a *archive.Archive) error {
 	}
 	decoder := cabDecoder{cabinet: c}
 	for _, f := range readable {
-		if err := c.folderMembers(f, decoder.open(f)); err != nil {
+		unpacked := decoder.open(f)
+		if err := c.folderMembers(f, unpacked); err != nil {
 			return err
 		}
+		c.finishFolder(f, unpacked)
 	}
 	if err := a.EmitStoredFiles(c.strays); err != nil {
 		return err
 	}
-	_, err = a.NoteGaps(c.covered)
-	return cmp.Or(err, damage, notOpened)
+	return cmp.Or(damage, notOpened)
+}
+
+// finishFolder decodes the blocks that no file needed, as only that accounts for their bytes.
+func (c *cabinet) finishFolder(f *cabFolder, unpacked io.Reader) {
+	c.Unplaced += f.slack
+	if c.Probing || f.continued {
+		return
+	}
+	if _, err := io.Copy(io.Discard, unpacked); err != nil {
+		c.NoteGap(f.packed.Start, f.packed.End())
+	}
 }
 
 // cabIndex reads a cabinet's header and tables. Its first error is final.
@@ -151,10 +163,14 @@ func (c *cabinet) readIndex(head []byte) error {
 	if flags&cabHasReserve != 0 {
 		sizes := x.next(4)
 		folderReserve, c.blockReserve = int(sizes[2]), int(sizes[3])
-		if reserve := x.next(int(le.Uint16(sizes))); len(reserve)-bytes.Count(reserve, []byte{0}) > archive.MaxSlack {
-			c.NoteGap(cabHeaderSize, x.at)
-		}
+		reserve := x.at
+		x.next(int(le.Uint16(sizes)))
+		c.Explain(0, reserve)
+		c.ExplainField(reserve, x.at, "")
+	} else {
+		c.Explain(0, x.at)
 	}
+	tables := x.at
 	for _, neighbour := range []uint16{cabHasPrevious, cabHasNext} {
 		if flags&neighbour != 0 {
 			x.name() // of the cabinet
@@ -170,8 +186,8 @@ func (c *cabinet) readIndex(head []byte) error {
 	if x.err != nil {
 		return archive.Unexpected(x.err)
 	}
-	c.NoteSlack(int64(folderReserve) * int64(folders))
-	c.covered = archive.Extents{{Length: x.at}}
+	c.Explain(tables, x.at)
+	c.noteReserves(folderReserve * int(folders))
 
 	x = c.indexAt(filesAt)
 	for i := uint16(0); i < files && x.err == nil; i++ {
@@ -187,9 +203,16 @@ func (c *cabinet) readIndex(head []byte) error {
 			c.folders[folder].files = append(c.folders[folder].files, file)
 		}
 	}
-	c.covered = append(c.covered, archive.Extent{Start: filesAt, Length: x.at})
+	c.Explain(filesAt, filesAt+x.at)
 	c.End = min(filesAt+x.at, c.Content.Size)
 	return archive.Unexpected(x.err)
+}
+
+// noteReserves takes the total of areas that the format sets aside, and that are too small to search one by one.
+func (c *cabinet) noteReserves(bytes int) {
+	if bytes > archive.MaxSlack {
+		c.Unplaced += int64(bytes)
+	}
 }
 
 // measureFolders follows each folder's blocks as far as they are there. No block is read twice: folders cannot share one.
@@ -216,8 +239,9 @@ func (c *cabinet) measureFolders() (damage error) {
 		}
 		if f.blocks > 0 {
 			reached = f.packed.End()
-			c.covered, c.End = append(c.covered, f.packed), max(c.End, reached)
-			c.NoteSlack(int64(c.blockReserve) * int64(f.blocks))
+			c.End = max(c.End, reached)
+			c.ExplainExtents(f.packed)
+			c.noteReserves(c.blockReserve * f.blocks)
 		}
 	}
 	return damage
@@ -244,8 +268,13 @@ func (f *cabFolder) arrange() {
 	var arranged []cabFile
 	var last archive.Extent
 	reach := func(offset int64) {
-		if gap := (archive.Extent{Start: last.End(), Length: offset - last.End()}); gap.Length > archive.MaxSlack && !f.continued {
-			arranged = append(arranged, cabFile{name: fmt.Sprintf("@%#x", gap.Start), Extent: gap})
+		gap := archive.Extent{Start: last.End(), Length: offset - last.End()}
+		switch {
+		case f.continued:
+		case gap.Length > archive.MaxSlack:
+			arranged = append(arranged, cabFile{name: archive.OffsetName(gap.Start), Extent: gap})
+		default:
+			f.slack += gap.Length
 		}
 	}
 	for _, file := range f.files {

@@ -22,9 +22,10 @@ var Format = archive.Format{Name: "ISO", Is: isISO, Read: readISO, Magic: "CD001
 
 // From ECMA-119.
 const (
-	isoSector          = 2048
-	isoFirstDescriptor = 16 * isoSector
-	isoRecordHeader    = 33
+	isoSector           = 2048
+	isoFirstDescriptor  = 16 * isoSector
+	isoRecordHeader     = 33
+	isoDescriptorFields = 883 + 512 // with the area for applications
 
 	isoPrimary       = 1 // types of volume descriptor
 	isoSupplementary = 2
@@ -64,7 +65,6 @@ type isoImage struct {
 	trees      []isoTree
 	hasUDF     bool
 	files      []archive.StoredFile
-	covered    archive.Extents
 	pathTables archive.Extents
 	listed     map[archive.Extent]bool // the files met so far
 	// What the limits count.
@@ -88,8 +88,12 @@ func readISO(a *archive.Archive) error {
 			return err
 		}
 	}
-	for _, e := range image.covered {
-		claimedEnd = max(claimedEnd, e.End())
+	for _, f := range image.files {
+		for _, piece := range f.Pieces {
+			if piece.Length > 0 {
+				claimedEnd = max(claimedEnd, piece.End())
+			}
+		}
 	}
 	if a.End = min(claimedEnd, a.Content.Size); claimedEnd > a.Content.Size {
 		image.damage = archive.ErrTruncated
@@ -97,7 +101,7 @@ func readISO(a *archive.Archive) error {
 	// A path table repeats part of each directory's record, so a longer one holds something else.
 	for _, table := range image.pathTables {
 		if table.Length <= image.recordBytes {
-			image.covered = append(image.covered, table)
+			a.ExplainExtents(table)
 		}
 	}
 	release, err := a.Reserve(image.recordBytes + int64(image.pathBytes))
@@ -108,11 +112,20 @@ func readISO(a *archive.Archive) error {
 	if err := a.EmitStoredFiles(image.files); err != nil {
 		return err
 	}
-	slack, err := a.NoteGaps(image.covered)
-	if image.hasUDF && slack > udfOverhead+udfOverheadPerRecord*int64(image.records) {
+	if image.hasUDF && image.holdsMoreThanUDF() {
 		image.notOpened = errUDF
 	}
-	return cmp.Or(err, image.damage, image.notOpened)
+	return cmp.Or(image.damage, image.notOpened)
+}
+
+// holdsMoreThanUDF reports more unexplained bytes than UDF takes to list the same files.
+func (image *isoImage) holdsMoreThanUDF() bool {
+	room := udfOverhead + udfOverheadPerRecord*int64(image.records)
+	for _, gap := range image.Unexplained() {
+		gap.End = min(gap.End, image.End)
+		room -= image.CountNonZero(gap, room)
+	}
+	return room < 0
 }
 
 // readDescriptors finds the trees, the one with the fullest names first, and returns the volume's size.
@@ -125,14 +138,18 @@ func (image *isoImage) readDescriptors() (size int64, err error) {
 		}
 		id := string(d[1:6])
 		if !slices.Contains([]string{"CD001", "BEA01", "NSR02", "NSR03", "TEA01", "BOOT2"}, id) {
+			if archive.HasPrefix(d, "MKI ") { // mkisofs signs its work here
+				image.ExplainField(at.Start, at.End(), "")
+			}
 			break
 		}
-		image.covered = append(image.covered, at)
+		image.ExplainField(at.Start, at.End(), "")
 		image.hasUDF = image.hasUDF || strings.HasPrefix(id, "NSR")
 		block := int64(le.Uint16(d[128:]))
 		if id != "CD001" || (d[0] != isoPrimary && d[0] != isoSupplementary) || block < 512 || block > isoSector {
 			continue
 		}
+		image.Explain(at.Start, at.Start+isoDescriptorFields)
 		size = max(size, int64(le.Uint32(d[80:]))*block)
 		for _, pathTable := range []uint32{le.Uint32(d[140:]), binary.BigEndian.Uint32(d[148:])} {
 			image.pathTables = append(image.pathTables, archive.Extent{Start: int64(pathTable) * block, Length: int64(le.Uint32(d[132:]))})
@@ -218,7 +235,7 @@ func (image *isoImage) readDirectory(at archive.Extent) (records [][]byte, err e
 			return nil, archive.ErrEntries
 		}
 		records = append(records, data[i:i+length])
-		image.covered = image.covered.With(archive.Extent{Start: at.Start + int64(i), Length: int64(length)})
+		image.Explain(at.Start+int64(i), at.Start+int64(i+length))
 		i, image.recordBytes = i+length, image.recordBytes+int64(length)
 	}
 	return records, nil
@@ -232,7 +249,6 @@ func (image *isoImage) addFile(path string, pieces archive.Extents) {
 			return
 		}
 		image.listed[pieces[0]] = len(pieces) == 1
-		image.covered = append(image.covered, pieces...)
 		if image.Holds(pieces...) {
 			if image.fileBytes += size; image.fileBytes > maxISOReuse*image.Content.Size {
 				file.Err = archive.ErrOverlap

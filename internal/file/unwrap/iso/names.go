@@ -56,7 +56,7 @@ func (image *isoImage) readRockRidge(entry *isoEntry, area []byte, blockSize int
 			image.damage = err
 			break
 		}
-		image.covered = image.covered.With(next)
+		image.ExplainExtents(next)
 	}
 	if len(name) > 0 {
 		entry.name = archive.NarrowName(name)

@@ -69,6 +69,7 @@ func readMail(a *archive.Archive) error {
 		return archive.ErrNotArchive
 	}
 	a.End = a.Content.Size
+	a.Explain(0, a.End)
 	return cmp.Or(m.readEntity(data, 0), m.notOpened)
 }
 

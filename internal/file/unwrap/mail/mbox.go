@@ -50,12 +50,12 @@ func readMbox(a *archive.Archive) error {
 		case separates && len(mails) == archive.MaxMembers:
 			return archive.ErrMembers
 		case separates:
-			a.NoteSlack(length)
+			a.ExplainField(at-length, at, "")
 			mails = append(mails, archive.StoredFile{Name: fmt.Sprintf("%d.eml", len(mails)+1), Pieces: archive.Extents{{Start: at}}})
 		case len(mails) > 0:
 			mails[len(mails)-1].Pieces[0].Length += length
 		default:
-			a.NoteSlack(at)
+			a.ExplainField(0, at, "")
 		}
 		if lineStart = err == nil; errors.Is(err, io.EOF) {
 			a.End = at

@@ -71,6 +71,7 @@ func readTNEF(a *archive.Archive) error {
 			files[len(files)-1].Name = name
 		}
 	}
+	a.Explain(0, a.End)
 	if err := a.EmitStoredFiles(append(files, metadata)); err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ func readNSIS(a *archive.Archive) error {
 		return a.Emit(archive.Member{})
 	}
 	a.End = MagicOffset + int64(len(Magic))
+	a.Explain(0, a.End)
 	if installer.Dictionary > archive.MaxDictionary {
 		return archive.ErrDictionary
 	}
@@ -37,6 +38,7 @@ func readNSIS(a *archive.Archive) error {
 		return archive.ErrNotOpened
 	case !a.Declined:
 		a.End = installer.Size
+		a.Explain(0, a.End)
 	}
 	return err
 }

@@ -24,6 +24,7 @@ const (
 	compoundMagic      = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 	compoundHeaderSize = 512
 	compoundEntrySize  = 128
+	smallSectorSize    = 512 // that of version 3
 	miniSectorSize     = 64
 	miniStreamCutoff   = 4096 // a smaller stream is kept in the mini stream
 
@@ -46,9 +47,8 @@ type compoundFile struct {
 	*archive.Archive
 	sectorSize int64
 	entries    []compoundEntry // the root first
-	covered    archive.Extents
-	damage     error  // which does not keep the streams from being read
-	release    func() // gives back the memory of the tables
+	damage     error           // which does not keep the streams from being read
+	release    func()          // gives back the memory of the tables
 }
 
 // A compoundEntry is a stream or a storage, which is a folder.
@@ -103,8 +103,7 @@ func readCompound(a *archive.Archive) error {
 	if err := a.EmitStoredFiles(files); err != nil {
 		return err
 	}
-	_, err = a.NoteGaps(c.covered)
-	return cmp.Or(err, c.damage)
+	return c.damage
 }
 
 // openCompound reads the tables and the directory, and sets a.End.
@@ -114,7 +113,9 @@ func openCompound(a *archive.Archive) (*compoundFile, error) {
 	if err != nil || !isCompound(header) {
 		return nil, cmp.Or(err, archive.ErrNotArchive)
 	}
-	c := &compoundFile{Archive: a, sectorSize: 1 << le.Uint16(header[30:]), covered: archive.Extents{wholeHeader}}
+	c := &compoundFile{Archive: a, sectorSize: 1 << le.Uint16(header[30:])}
+	c.ExplainExtents(wholeHeader)
+	c.reach(wholeHeader)
 	fat, err := c.readFAT(header)
 	if err != nil {
 		return nil, err
@@ -137,9 +138,7 @@ func openCompound(a *archive.Archive) (*compoundFile, error) {
 		c.addEntry(raw, fat, miniFAT)
 	}
 	c.findParents(directory)
-	for _, e := range c.covered {
-		a.End = max(a.End, e.End())
-	}
+	c.explainRecords(pieces, directory, compoundEntrySize, isDirectoryEntry)
 	a.End = min((a.End+c.sectorSize-1)/c.sectorSize*c.sectorSize, a.Content.Size)
 	return c, nil
 }
@@ -149,12 +148,13 @@ func (c *compoundFile) addEntry(raw []byte, fat, miniFAT sectorTable) {
 	entry.Name = archive.WideName(raw[:min(le.Uint16(raw[64:]), 64)], le.Uint16)
 	if entry.isStream {
 		size := c.streamSize(raw)
-		table := fat
+		table, unit := fat, int64(smallSectorSize)
 		if size < miniStreamCutoff {
-			table = miniFAT
+			table, unit = miniFAT, miniSectorSize
 		}
 		entry.Pieces, entry.Err = table.chain(le.Uint32(raw[116:]), size)
-		c.covered = append(c.covered, entry.Pieces...)
+		c.reach(entry.Pieces...)
+		c.explainTail(entry.Pieces, unit)
 	}
 	c.entries = append(c.entries, entry)
 }
@@ -165,13 +165,13 @@ func (c *compoundFile) sector(n int64) (archive.Extent, bool) {
 }
 
 func (c *compoundFile) loadIndex(pieces ...archive.Extent) ([]byte, error) {
-	c.covered = append(c.covered, pieces...)
+	c.reach(pieces...)
 	return c.LoadExtents(pieces...)
 }
 
 // streamSize leaves out the upper half of the field in version 3, where old writers left it uninitialised.
 func (c *compoundFile) streamSize(entry []byte) int64 {
-	if c.sectorSize == 512 {
+	if c.sectorSize == smallSectorSize {
 		return int64(le.Uint32(entry[120:]))
 	}
 	return archive.Claimed(le.Uint64(entry[120:]))
@@ -195,6 +195,7 @@ func (c *compoundFile) readFAT(header []byte) (sectorTable, error) {
 			if err != nil {
 				return sectorTable{}, err
 			}
+			c.explainTable(archive.Extents{at}, sector)
 			list, more = sector[:len(sector)-4], le.Uint32(sector[len(sector)-4:])
 		}
 		if le.Uint32(list) == freeSector {
@@ -204,6 +205,7 @@ func (c *compoundFile) readFAT(header []byte) (sectorTable, error) {
 		pieces = pieces.With(at)
 	}
 	next, err := c.loadIndex(pieces...)
+	c.explainTable(pieces, next)
 	return newSectorTable(next, c.sector), err
 }
 
@@ -215,6 +217,8 @@ func (c *compoundFile) readMiniFAT(fat sectorTable, start uint32, root []byte) (
 	pieces, tableErr := fat.chain(start, -1)
 	next, loadErr := c.loadIndex(pieces...)
 	miniStream, streamErr := fat.chain(le.Uint32(root[116:]), c.streamSize(root))
+	c.explainTable(pieces, next)
+	c.explainTail(miniStream, smallSectorSize)
 	var starts []int64 // of the mini stream's sectors
 	for _, piece := range miniStream {
 		for at := piece.Start; at < piece.End(); at += c.sectorSize {

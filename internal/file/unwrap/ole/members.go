@@ -12,14 +12,13 @@ import (
 
 // From [MS-OXMSG]. A property's stream is named by its identifier and its type.
 const (
-	msgProperty        = "__substg1.0_"
-	msgAttachment      = "__attach_version1.0_"
-	msgAttachmentData  = msgProperty + "37010102"
-	msgEmbedded        = msgProperty + "3701000D"
-	msgProperties      = "__properties_version1.0"
-	msgNamedProperties = "__nameid_version1.0"
-	msgWide            = "001F"
-	msgNarrow          = "001E"
+	msgProperty       = "__substg1.0_"
+	msgAttachment     = "__attach_version1.0_"
+	msgAttachmentData = msgProperty + "37010102"
+	msgEmbedded       = msgProperty + "3701000D"
+	msgProperties     = "__properties_version1.0"
+	msgWide           = "001F"
+	msgNarrow         = "001E"
 )
 
 var (
@@ -28,11 +27,31 @@ var (
 	msgBodies = map[string]string{"1000": "body.txt", "1013": "body.html", "1009": "body.rtf.lzfu"}
 )
 
+// OutlookMessage is the name of the format that Outlook saves a mail in.
+const OutlookMessage = "Outlook message"
+
+// kind names the format that is built on the compound file.
+func (c *compoundFile) kind() string {
+	kind := c.FormatName
+	for _, e := range c.entries {
+		switch {
+		case e.parent != 0 || !e.isStream:
+		case e.Name == msgProperties:
+			return OutlookMessage
+		case e.Name == msiStringPool:
+			kind = "MSI"
+		}
+	}
+	return kind
+}
+
+// msiStringPool is the stream of the table _StringPool, which every installer's database has.
+const msiStringPool = "\u4840\u3f3f\u4577\u446c\u3e6a\u44b2\u482f"
+
 // members names the streams as their users know them.
 func (c *compoundFile) members() ([]archive.StoredFile, error) {
-	c.IsPackage = !slices.ContainsFunc(c.entries, func(e compoundEntry) bool {
-		return e.parent == 0 && e.Name == msgProperties
-	})
+	c.FormatName = c.kind()
+	c.IsPackage = c.FormatName != OutlookMessage
 	attachments := c.attachmentNames()
 	var files []archive.StoredFile
 	metadata := archive.StoredFile{Name: archive.MetadataName, IsAside: true}
@@ -46,7 +65,9 @@ func (c *compoundFile) members() ([]archive.StoredFile, error) {
 		switch id, _ := msgPropertyOf(e.Name); {
 		case e.Name == msgAttachmentData && attachments[folder] != "":
 			name, isMetadata, folder = attachments[folder], false, c.entries[folder].parent
-		case msgBodies[id] != "" && c.entries[folder].Name != msgNamedProperties:
+		case e.Name == msgAttachmentData:
+			name, isMetadata = "attachment", false
+		case msgBodies[id] != "" && c.holdsMessage(folder):
 			name, isMetadata, e.IsAside = msgBodies[id], false, true
 		case strings.EqualFold(e.Name, "\x01Ole10Native") && e.Err == nil:
 			isMetadata = false
@@ -71,6 +92,10 @@ func (c *compoundFile) members() ([]archive.StoredFile, error) {
 		files = append(files, metadata)
 	}
 	return files, nil
+}
+
+func (c *compoundFile) holdsMessage(folder int) bool {
+	return folder == 0 && !c.IsPackage || c.entries[folder].Name == msgEmbedded
 }
 
 // folderPath returns the path of a storage with a slash at its end. Only the innermost maxFolders are in it.

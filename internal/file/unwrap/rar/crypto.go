@@ -43,7 +43,7 @@ func (r *rarArchive) tryPasswords(lock *rarLock, try func(password string) error
 	for _, password := range r.Candidates() {
 		switch err := try(password); {
 		case err == nil:
-			r.LastPassword = password
+			r.Unlocked(password)
 			return nil
 		case errors.Is(err, archive.ErrPassword):
 		case errors.Is(err, errRARStretching):

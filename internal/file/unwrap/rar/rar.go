@@ -4,6 +4,7 @@ package rar
 import (
 	"bytes"
 	"cmp"
+	"crypto/aes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -66,7 +67,8 @@ type rarFile struct {
 	err        error
 
 	run   *rarRun
-	index int // in run
+	index int   // in run
+	taken int64 // how much of its data the decoder has read
 }
 
 func readRAR(a *archive.Archive) error {
@@ -76,8 +78,10 @@ func readRAR(a *archive.Archive) error {
 	}
 	r := &rarArchive{Archive: a, isRAR5: string(magic) == rar5Magic, derived: map[rarKeyRecipe]rarKey{}}
 	if r.isRAR5 {
+		a.Explain(0, int64(len(rar5Magic)))
 		err = r.listRAR5()
 	} else {
+		a.Explain(0, int64(len(rar4Magic)))
 		err = r.listRAR4()
 	}
 	if !r.confirmed && len(r.files) == 0 {
@@ -107,39 +111,33 @@ func (r *rarArchive) pass(headerSize, dataSize int64) (archive.Extent, error) {
 	return data, nil
 }
 
-// passOver notes a block that is no file's, if there is room in it for one.
+// passOver explains a block that is no file's, unless there is room in it for one.
 func (r *rarArchive) passOver(headerSize int64, data archive.Extent) {
-	if headerSize+data.Length > archive.MaxSlack {
-		r.NoteGap(data.Start-headerSize, data.End())
-	}
+	r.ExplainField(data.Start-headerSize, min(data.End(), r.Content.Size), "")
 }
 
 // add takes an entry from a header of the given size.
 func (r *rarArchive) add(f *rarFile, headerSize int64) {
 	const perQuickOpenEntry = 32
-	if headerSize-3*int64(len(f.name)) > archive.MaxSlack { // RAR 4 holds a name in two encodings
-		r.NoteGap(f.packed.Start-headerSize, f.packed.Start)
-	}
+	r.ExplainField(f.packed.Start-headerSize, f.packed.Start, f.name)
 	f.compressed = f.compressed && f.packed.Length > 0
 	small := max(f.size, f.packed.Length) <= archive.MaxSlack
 	switch {
 	case f.isService && f.name == "QO": // copies of headers, for a quick listing
-		if f.packed.Length > r.headerBytes+perQuickOpenEntry*int64(r.headers) {
-			r.NoteGap(f.packed.Start, f.packed.End())
+		if f.packed.Length <= r.headerBytes+perQuickOpenEntry*int64(r.headers) {
+			r.ExplainExtents(f.packed)
 		}
 		return
 	case f.isService && (f.name == "RR" || (f.name != "STM" && small)): // a recovery record is no file
 		r.passOver(0, f.packed)
 		return
 	case f.isLink && (f.packed.Length == 0 || (small && !f.compressed)):
+		r.passOver(0, f.packed)
 		return
 	case f.isService:
 		f.name = r.lastName + ":" + f.name
 	default:
 		r.lastName = f.name[:min(len(f.name), archive.MaxSlack)]
-	}
-	if !f.compressed && f.packed.Length-f.size > archive.MaxSlack {
-		r.NoteGap(f.packed.Start+f.size, f.packed.End())
 	}
 	if f.err == nil && !r.Holds(f.packed) {
 		f.err = archive.ErrTruncated
@@ -154,10 +152,23 @@ func (r *rarArchive) add(f *rarFile, headerSize int64) {
 	f.index, f.run.files, f.run.size = len(f.run.files), append(f.run.files, f), f.run.size+f.size
 	if errors.Is(f.err, archive.ErrNotOpened) {
 		r.notOpened = f.err
-		r.NoteGap(f.packed.Start, f.packed.End())
-	} else {
-		r.files = append(r.files, f)
+		return
 	}
+	r.files = append(r.files, f)
+	if r.Holds(f.packed) {
+		r.Explain(f.packed.Start, f.packed.Start+f.neededBytes())
+	}
+}
+
+// neededBytes is how much of the file's data can belong to its content.
+func (f *rarFile) neededBytes() int64 {
+	switch {
+	case f.compressed:
+		return f.packed.Length
+	case f.lock != nil:
+		return min(f.packed.Length, f.size+aes.BlockSize)
+	}
+	return min(f.packed.Length, f.size)
 }
 
 func (r *rarArchive) emitFiles() error {

@@ -92,7 +92,9 @@ func (run *rarRun) advance(index int, password string) error {
 			return archive.Unexpected(err)
 		}
 		decoder := run.decoder
-		run.current = run.files[run.next].verified(decoder, password, func() error {
+		f := run.files[run.next]
+		run.current = f.verified(decoder, password, func() error {
+			defer f.noteUntaken()
 			// The header that the decoder sees has one byte to spare, so this reads up to the data's own end.
 			switch n, err := decoder.Read(make([]byte, 1)); {
 			case n > 0:
@@ -142,7 +144,7 @@ func (run *rarRun) start(password string) (err error) {
 		if err != nil {
 			return 0, err
 		}
-		source = io.MultiReader(bytes.NewReader(header(f, window, given > 0)), data)
+		source = io.MultiReader(bytes.NewReader(header(f, window, given > 0)), f.counted(data))
 		given++
 		return source.Read(p)
 	})
@@ -156,5 +158,22 @@ func (run *rarRun) close() {
 	if run.release != nil {
 		run.release()
 		run.release = nil
+	}
+}
+
+// counted reads the file's data for the decoder.
+func (f *rarFile) counted(data io.Reader) io.Reader {
+	f.taken = 0
+	return archive.ReaderFunc(func(p []byte) (int, error) {
+		n, err := data.Read(archive.Sip(p, f.packed.Length-f.taken))
+		f.taken += int64(n)
+		return n, err
+	})
+}
+
+// noteUntaken looks for data after the end of the compressed stream. The decoder reads ahead, so where that is, is not known.
+func (f *rarFile) noteUntaken() {
+	if f.packed.Length-f.taken > archive.MaxSlack {
+		f.run.archive.NoteGap(f.packed.Start, f.packed.End())
 	}
 }

@@ -82,7 +82,8 @@ func (b *block) work() int64 {
 type blockReader struct {
 	*archive.Archive
 	block     *block
-	packed    *countingReaderAt
+	packed    *io.SectionReader
+	taken     int64    // how much of packed the decoders have read
 	passwords []string // those not yet ruled out; nil if the block is not encrypted
 	proven    bool     // whether passwords[0] is the right one
 
@@ -93,7 +94,7 @@ type blockReader struct {
 
 func newBlockReader(a *archive.Archive, base int64, b *block) *blockReader {
 	r := &blockReader{Archive: a, block: b}
-	r.packed = &countingReaderAt{SectionReader: a.Section(base+b.packStart, b.packEnd()-b.packStart)}
+	r.packed = a.Section(base+b.packStart, b.packEnd()-b.packStart)
 	if slices.ContainsFunc(b.coders, func(k coder) bool { return k.method == coderAES }) {
 		r.passwords = a.Candidates()
 	}
@@ -112,7 +113,8 @@ func (r *blockReader) extract(p part, consume archive.Consumer) error {
 	for ; len(r.passwords) > 0; r.passwords = r.passwords[1:] {
 		err := archive.Guard(func() error { return r.read(p, consume) })
 		if err == nil && p.offset+p.size >= enoughForProof {
-			r.proven, r.LastPassword = true, r.passwords[0]
+			r.proven = true
+			r.Unlocked(r.passwords[0])
 		}
 		if !errors.Is(err, archive.ErrDamaged) {
 			return err
@@ -137,12 +139,9 @@ func (r *blockReader) read(p part, consume archive.Consumer) error {
 		if p.known && crc != p.crc {
 			return archive.ErrChecksum
 		}
-		if r.stream.N == 0 {
-			// The decoders read ahead by up to a buffer, so the search starts that much earlier.
-			const readAhead = 4096
-			if _, start, size := r.packed.Outer(); size-r.packed.count > archive.MaxSlack {
-				r.NoteGap(start+max(r.packed.count-readAhead, 0), start+size)
-			}
+		if r.stream.N == 0 && r.packed.Size()-r.taken > archive.MaxSlack {
+			_, start, size := r.packed.Outer()
+			r.NoteGap(start, start+size) // the decoders read ahead, so where their streams end is not known
 		}
 		return nil
 	}})
@@ -191,11 +190,13 @@ func (r *blockReader) open() error {
 	header := r.block.soleHeader(coders)
 	start := appendStartHeader(nil, r.packed.Size(), header)
 	whole := readerutil.NewMultiReaderAt(bytes.NewReader(start), r.packed, bytes.NewReader(header))
-	sole, err := sevenzip.NewReader(whole, whole.Size())
+	input := &soleArchive{ReaderAt: whole}
+	sole, err := sevenzip.NewReader(input, whole.Size())
 	if err != nil {
 		return archive.Unexpected(err)
 	}
-	r.packed.count = 0
+	input.reader = r
+	r.taken = 0
 	content, err := sole.File[0].Open()
 	if err != nil {
 		return archive.Unexpected(err)
@@ -245,13 +246,24 @@ func appendStartHeader(b []byte, packedSize int64, header []byte) []byte {
 	return append(le.AppendUint32(b, crc32.ChecksumIEEE(location)), location...)
 }
 
-type countingReaderAt struct {
-	*io.SectionReader
-	count int64
+// A soleArchive is what package sevenzip reads.
+type soleArchive struct {
+	io.ReaderAt
+	reader *blockReader // nil until the header has been read
 }
 
-func (c *countingReaderAt) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := c.SectionReader.ReadAt(p, offset)
-	c.count += int64(n)
+// ReadAt counts what the decoders take. They read as from a stream, and so do not mind a short read.
+func (s *soleArchive) ReadAt(p []byte, offset int64) (int, error) {
+	if s.reader == nil {
+		return s.ReaderAt.ReadAt(p, offset)
+	}
+	streamEnd := int64(sevenZipStartHeader)
+	for _, size := range s.reader.block.packSizes {
+		if streamEnd <= offset {
+			streamEnd += size
+		}
+	}
+	n, err := s.ReaderAt.ReadAt(archive.Sip(p, streamEnd-offset), offset)
+	s.reader.taken += int64(n)
 	return n, err
 }

@@ -46,6 +46,7 @@ const (
 const (
 	maxCoders      = 8 // in one block: BCJ2, three compressors and four ciphers
 	maxCoderInputs = 4
+	maxProperties  = 34 // of a coder: the cipher's flags, salt and IV
 )
 
 type sevenZipIndex struct {
@@ -134,6 +135,11 @@ func parseHeader(header []byte, dataEnd int64) (*sevenZipIndex, error) {
 		return nil, c.err
 	}
 	const blockOverhead, fileOverhead = 300, 100
+	for _, b := range index.blocks {
+		for _, k := range b.coders {
+			index.skipped += int64(max(len(k.properties)-maxProperties, 0))
+		}
+	}
 	index.skipped += int64(len(c.rest))
 	index.memory = int64(2*len(header) + blockOverhead*len(index.blocks) + fileOverhead*len(entries))
 	return index, index.assign(entries)

@@ -55,6 +55,7 @@ func readSevenZip(a *archive.Archive) error {
 	if err != nil {
 		return err
 	}
+	a.Explain(0, base)
 	if location.size == 0 {
 		a.End = base
 		return nil
@@ -89,33 +90,37 @@ func readSevenZipIndex(a *archive.Archive, base int64, location startHeader) (*s
 		return nil, archive.ErrChecksum
 	}
 	dataEnd := location.offset
-	if header[0] == idEncodedHeader {
+	isEncoded := header[0] == idEncodedHeader
+	if isEncoded {
 		packed, err := parseEncodedHeader(header, dataEnd)
 		if err != nil {
 			return nil, err
 		}
-		a.NoteGap(base+packed.packEnd(), base+dataEnd)
 		dataEnd = packed.packStart
 		if header, err = decodeHeader(a, base, packed); err != nil {
 			return nil, err
 		}
+		a.Explain(base+packed.packStart, base+packed.packEnd())
+		a.ExplainField(base+location.offset, a.End, "")
 	}
 	index, err := parseHeader(header, dataEnd)
 	if err != nil {
 		return nil, err
 	}
-	if index.skipped > archive.MaxSlack {
-		a.NoteSlack(index.skipped)
-		a.NoteGap(base+dataEnd, a.End)
+	hasSlack := index.skipped > archive.MaxSlack
+	switch {
+	case isEncoded && hasSlack:
+		a.Unplaced += index.skipped
+	case !isEncoded && !hasSlack:
+		a.Explain(base+location.offset, a.End)
 	}
-	covered := int64(0)
 	for _, b := range index.blocks {
-		if len(b.parts) > 0 {
-			a.NoteGap(base+covered, base+b.packStart)
-			covered = b.packEnd()
+		start, end := base+b.packStart, base+b.packEnd()
+		// A block that ends with a link is not decoded to its end, so its size must vouch for it.
+		if len(b.parts) > 0 && end-start <= b.size()+b.size()/8+archive.MaxSlack {
+			a.Explain(start, end)
 		}
 	}
-	a.NoteGap(base+covered, base+dataEnd)
 	return index, nil
 }
 

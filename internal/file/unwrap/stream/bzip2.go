@@ -24,6 +24,11 @@ func isBzip2(head []byte) bool {
 // errAfterBzip2 is what the decoder, which joins parts itself, says of the two bytes after the last.
 const errAfterBzip2 = bzip2.StructuralError("bad magic value in continuation file")
 
+const (
+	errBzip2BlockSum = bzip2.StructuralError("block checksum mismatch")
+	errBzip2FileSum  = bzip2.StructuralError("file checksum mismatch")
+)
+
 func openBzip2(s *stream) (r io.Reader, err error) {
 	const largestBlock = 4 * 900_000
 	if s.release, err = s.ReserveDictionary(largestBlock); err != nil {

@@ -15,10 +15,10 @@ import (
 )
 
 // Zlib is the registry's entry for zlib.
-var Zlib = archive.Format{Name: "zlib", Is: isZlib, Read: zlibCodec.read}
+var Zlib = archive.Format{Name: "zlib", Is: isZlib, Read: zlibCodec.read, Faint: true}
 
 // Gzip is the registry's entry for gzip.
-var Gzip = archive.Format{Name: "gzip", Is: isGzip, Read: gzipCodec.read, Magic: gzipMagic}
+var Gzip = archive.Format{Name: "gzip", Is: isGzip, Read: gzipCodec.read, Magic: gzipMagic, Faint: true}
 
 const gzipMagic = "\x1f\x8b\x08"
 
@@ -32,6 +32,7 @@ func isGzip(head []byte) bool {
 	return len(head) > 3 && archive.HasPrefix(head, gzipMagic) && head[3] < 1<<5
 }
 
+// IsZlibHeader checks the two bytes that start RFC 1950.
 func IsZlibHeader(b []byte) bool {
 	const deflate, presetDictionary = 8, 1 << 5
 	return len(b) >= 2 && b[0]&0x8f == deflate && b[1]&presetDictionary == 0 && (int(b[0])<<8|int(b[1]))%31 == 0
@@ -117,4 +118,19 @@ func readGzipText(r *bufio.Reader) (string, error) {
 			return string(bytes.TrimSuffix(text, []byte{0})), err
 		}
 	}
+}
+
+// Inflated returns the start of what a gzip or zlib stream holds, given its own start. It is empty for any other bytes.
+func Inflated(head []byte) []byte {
+	input := bufio.NewReader(bytes.NewReader(head))
+	switch {
+	case isGzip(head):
+		_, _ = readGzipHeader(input) // a header that is cut short leaves nothing to inflate
+	case IsZlibHeader(head):
+		_, _ = input.Discard(2) // they are there
+	default:
+		return nil
+	}
+	content, _ := io.ReadAll(io.LimitReader(flate.NewReader(input), archive.HeadSize)) // head may end anywhere
+	return content
 }

@@ -11,6 +11,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/internal/file/unwrap/tar"
 )
@@ -108,21 +111,22 @@ func (s *stream) close() {
 	s.part = nil
 	s.releaseMemory()
 	s.zstd.Close()
-	switch {
-	case errors.Is(s.err, archive.ErrDamaged):
-		s.OwnBytes = true
-		s.NoteGap(s.End, s.Content.Size)
-	case s.err != io.EOF: //nolint:errorlint // a wrapped EOF is a failure, not the end
-		s.End = 0 // it was refused, and so is all that may follow
+	s.OwnBytes = s.OwnBytes || errors.Is(s.err, archive.ErrDamaged)
+	if !s.OwnBytes && s.err != io.EOF && !errors.Is(s.err, archive.ErrNotOpened) { //nolint:errorlint // a wrapped EOF is a failure
+		s.End = s.Content.Size // it was refused, and so is all that may follow
 	}
+	s.Explain(0, s.End)
 }
 
 func (s *stream) decode(p []byte) (n int, err error) {
 	for n == 0 && len(p) > 0 && s.err == nil {
 		s.err = archive.Guard(func() (err error) {
 			n, err = s.part.Read(p)
-			return archive.AsDamage(err)
+			return asDamage(err)
 		})
+		if errors.Is(s.err, archive.ErrChecksum) {
+			s.End = s.Position()
+		}
 		if s.err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
 			continue
 		}
@@ -132,6 +136,16 @@ func (s *stream) decode(p []byte) (n int, err error) {
 		}
 	}
 	return n, s.err
+}
+
+// asDamage gives each decoder's word for a wrong checksum as ErrChecksum: the content before that is still worth judging.
+func asDamage(err error) error {
+	for _, wrongSum := range []error{zlib.ErrChecksum, zstd.ErrCRCMismatch, errBzip2BlockSum, errBzip2FileSum} {
+		if errors.Is(err, wrongSum) {
+			return archive.ErrChecksum
+		}
+	}
+	return archive.AsDamage(err)
 }
 
 func (s *stream) emitContent(m archive.Member) error {

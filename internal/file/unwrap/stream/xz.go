@@ -131,6 +131,8 @@ func xzDictionary(header []byte) (int64, error) {
 		return 0, errXZ
 	case flags&filterCount != 0 || fields[0] != lzma2:
 		return 0, fmt.Errorf("%w: xz filter %d", archive.ErrNotOpened, fields[0])
+	case len(bytes.Trim(fields[3:], "\x00")) > 0:
+		return 0, errXZ
 	}
 	return archive.LZMA2Dictionary(min(fields[2], 40)), nil
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
@@ -15,6 +16,7 @@ import (
 var Format = archive.Format{Name: "tar", Is: Is, Read: readTar, Magic: "ustar", MagicAt: 257}
 
 const (
+	// BlockSize is the size of a header, and what data is padded to.
 	BlockSize = 512
 	// maxTarHeaders is more than the padding, long names and attributes before a member usually take.
 	maxTarHeaders = 16 * BlockSize
@@ -62,17 +64,21 @@ func readTar(a *archive.Archive) error {
 		a.NoteGap(gap.Start, gap.End)
 	}
 	a.End = end
+	a.Explain(0, end)
 	return err
 }
 
-// Members visits the members of a tar. It returns the overlong headers between them, and how far the tar is sound.
+// Members visits the members of a tar. It returns what lies between them and is no header, and how far the tar is sound.
 func Members(a *archive.Archive, stream *archive.Meter) (gaps []archive.Span, end int64, err error) {
-	entries := tar.NewReader(stream)
+	var between recorder
+	entries := tar.NewReader(io.TeeReader(stream, &between))
 	for refused := false; ; {
 		end = stream.Count
+		between.start()
 		header, err := entries.Next()
+		between.stop()
 		// Next also passes the rest of a sparse member that was refused.
-		if stream.Count-end > maxTarHeaders && !refused {
+		if !refused && !areHeaders(between.bytes, header) {
 			gaps = append(gaps, archive.Span{Start: end, End: stream.Count})
 		}
 		switch {
@@ -105,6 +111,47 @@ func Members(a *archive.Archive, stream *archive.Meter) (gaps []archive.Span, en
 		}
 	}
 }
+
+// A recorder keeps what package tar reads between two members' data, up to a byte more than maxTarHeaders.
+type recorder struct {
+	bytes []byte
+	isOn  bool
+}
+
+func (r *recorder) start() {
+	r.bytes = r.bytes[:0]
+	r.isOn = true
+}
+
+func (r *recorder) stop() { r.isOn = false }
+
+func (r *recorder) Write(p []byte) (int, error) {
+	if r.isOn {
+		r.bytes = append(r.bytes, p[:min(len(p), maxTarHeaders+1-len(r.bytes))]...)
+	}
+	return len(p), nil
+}
+
+// areHeaders reports whether between is zeros up to the next block, and then headers with no more between them than
+// long names and attributes take. header is the last, or nil at the tar's end.
+func areHeaders(between []byte, header *tar.Header) bool {
+	padding := between[:len(between)%BlockSize]
+	if len(between) > maxTarHeaders || nonZero(padding) > 0 {
+		return false
+	}
+	room := int64(BlockSize) // for the attributes
+	if header != nil {
+		room += archive.FieldRoom(header.Name) + int64(len(header.Linkname))
+	}
+	for block := range slices.Chunk(between[len(padding):], BlockSize) {
+		if !Is(block) {
+			room -= nonZero(block)
+		}
+	}
+	return room >= 0
+}
+
+func nonZero(b []byte) int64 { return int64(len(b) - bytes.Count(b, []byte{0})) }
 
 // sparseMember counts the holes, which the meter does not see. Package tar tells only their sum with the data.
 func sparseMember(a *archive.Archive, content io.Reader, header *tar.Header) (refused bool, err error) {

@@ -50,8 +50,8 @@ func readUPX(a *archive.Archive) error {
 		if err != nil {
 			return archive.NotOpened(err)
 		}
-		a.NoteGap(0, packed.Payload.Start)
-		a.NoteGap(packed.Payload.End, packed.Overlay.Start)
+		a.Explain(packed.Payload.Start, packed.Payload.End)
+		a.Explain(packed.Overlay.Start, packed.Overlay.End)
 		a.End = packed.Overlay.End
 		return consume(bytes.NewReader(program))
 	}})

@@ -77,8 +77,8 @@ func (d *zipDecoders) extract(e *zipEntry, consume archive.Consumer) error {
 			if err = d.decode(e, payload, consume); errors.Is(err, archive.ErrDamaged) {
 				failure = archive.ErrWrongOrSpoilt
 				continue
-			} else if err == nil {
-				d.LastPassword = password
+			} else if err == nil && e.UncompressedSize64 > 0 { // an empty member proves little
+				d.Unlocked(password)
 			}
 			return err
 		}
@@ -98,10 +98,10 @@ func (d *zipDecoders) extractAsAndroid(e *zipEntry, consume archive.Consumer) er
 
 func (d *zipDecoders) decode(e *zipEntry, payload zipPayload, consume archive.Consumer) error {
 	if d.buffered == nil {
-		d.buffered = bufio.NewReaderSize(nil, int(min(d.Content.Size, 32<<10)))
+		d.buffered = bufio.NewReaderSize(nil, int(min(d.Content.Size+entryHead, 32<<10)))
 	}
 	d.buffered.Reset(payload)
-	size := int64(e.UncompressedSize64)
+	size := archive.Claimed(e.UncompressedSize64)
 	content, release, err := d.decompressor(payload.method, size)
 	if err != nil {
 		return err
@@ -114,16 +114,34 @@ func (d *zipDecoders) decode(e *zipEntry, payload zipPayload, consume archive.Co
 			return archive.ErrChecksum
 		}
 		// Some unpackers ignore the stated size, and would write out what was never judged.
-		if n, _ := io.CopyN(io.Discard, content, 1); n > 0 {
+		more, endErr := io.CopyN(io.Discard, content, 1)
+		if more > 0 {
 			return fmt.Errorf("%w: the member is longer than stated", archive.ErrDamaged)
 		}
 		unused, err := io.Copy(io.Discard, d.buffered)
-		noteZipGap(d.Archive, e.end-unused, e.end)
+		d.noteUnused(e, payload.method, unused, errors.Is(endErr, io.EOF))
 		if err != nil || payload.authenticate == nil {
 			return archive.AsDamage(err)
 		}
 		return payload.authenticate()
 	}})
+}
+
+// noteUnused takes the number of bytes that the decoder left of an entry's data.
+func (d *zipDecoders) noteUnused(e *zipEntry, method uint16, unused int64, endedCleanly bool) {
+	const (
+		lzmaEndMarker = 16
+		overrun       = 2 // bzip2 takes these for the start of another stream
+	)
+	switch {
+	case unused == 0, method == methodLZMA && unused <= lzmaEndMarker:
+	case endedCleanly:
+		d.NoteGap(e.end-unused, e.end)
+	case method == methodBzip2:
+		d.NoteGap(e.end-unused-overrun, e.end)
+	default: // it is not known how much of them the decoder took before it failed
+		d.NoteGap(e.start, e.end)
+	}
 }
 
 // decompressor starts to decode d.buffered. release may be nil.
@@ -141,7 +159,7 @@ func (d *zipDecoders) decompressor(method uint16, size int64) (content io.Reader
 	case methodLZMA:
 		return d.openLZMA(size)
 	case methodZstd:
-		content, err = d.zstd.Open(d.Session, d.buffered, stream.MaxZstdWindow)
+		content, err = d.zstd.Open(d.Session, stream.ZstdFrames(d.buffered), stream.MaxZstdWindow)
 		return content, nil, err
 	}
 	return nil, nil, fmt.Errorf("%w: zip compression method %d", archive.ErrUnsupported, method)

@@ -29,67 +29,84 @@ func (d *zipDirectory) isWhole() bool {
 	return len(d.entries) > 0 && !slices.ContainsFunc(d.entries, func(e *zipEntry) bool { return e.header < 0 })
 }
 
-// surveyZip goes through the entries from start to end. It refuses those that overlap, notes what lies between them
-// and whether the zip must be judged itself, and returns where the last ends.
-func surveyZip(a *archive.Archive, entries []*zipEntry) (covered int64) {
+// surveyZip goes through the entries from start to end, and explains their bytes. It refuses those that overlap,
+// notes whether the zip must be judged itself, and returns the last one that is sound.
+func surveyZip(a *archive.Archive, entries []*zipEntry) (last *zipEntry) {
 	inOrder := slices.Clone(entries)
 	slices.SortStableFunc(inOrder, func(x, y *zipEntry) int { return cmp.Compare(x.start, y.start) })
+	last = &zipEntry{File: new(zip.File)}
 	for _, e := range inOrder {
 		isClass := strings.HasSuffix(e.Name, ".class") // it may be a JAR without a manifest
 		a.IsPackage = a.IsPackage || marksPackage(e.Name) || isClass && a.WrappersOnly
 		a.OwnBytes = a.OwnBytes || isClass
-		if e.err == nil && e.header < covered {
+		if e.err == nil && e.header < last.end {
 			e.err = archive.ErrOverlap
 		}
 		if e.err != nil {
 			continue
 		}
-		noteZipGap(a, covered, e.header)
-		if fields := e.header + zipLocalHeader; e.start-fields > e.usualFields() {
-			a.NoteGap(fields, e.start)
-		}
-		covered = e.end
+		explainDescriptor(a, last, e.header)
+		fields := e.header + zipLocalHeader
+		a.Explain(e.header, fields)
+		a.ExplainField(fields, e.start, e.Name)
+		a.Explain(e.start, e.end)
+		last = e
 	}
-	return covered
+	return last
 }
 
-// usualFields is the most that an entry's name, extra field and comment have reason to take.
-// A Unicode Path field repeats the name.
-func (e *zipEntry) usualFields() int64 {
-	return int64(2*min(len(e.Name), archive.MaxNameLength) + archive.MaxSlack)
-}
-
-// noteZipGap leaves out what is no longer than the descriptor that may follow an entry.
-func noteZipGap(a *archive.Archive, start, end int64) {
-	if end-start > zipDescriptor {
-		a.NoteGap(start, end)
+// explainDescriptor explains the sizes and the CRC that may follow an entry, given where the next known record starts.
+func explainDescriptor(a *archive.Archive, e *zipEntry, next int64) {
+	if e.Flags&flagDescriptor == 0 {
+		return
 	}
+	if next-e.end <= zipDescriptor {
+		a.Explain(e.end, next)
+		return
+	}
+	const crcAndSizes = 12
+	end := e.end + crcAndSizes
+	signature, _ := a.Content.Window(e.end, int64(len(zipDescriptorMagic))) // the search meets the same failure
+	if archive.HasPrefix(signature, zipDescriptorMagic) {
+		end += int64(len(signature))
+	}
+	a.Explain(e.end, end)
 }
 
-// surveyZipDirectory notes what lies in and around the directory, whose end record is the last before end.
-func surveyZipDirectory(a *archive.Archive, d *zipDirectory, covered, end int64) error {
+// surveyZipDirectory explains the directory, whose end record is the last before end.
+func surveyZipDirectory(a *archive.Archive, d *zipDirectory, last *zipEntry, end int64) error {
 	tail, err := Tail(a.Content.Part(archive.Span{End: end}))
 	record := bytes.LastIndex(tail[:max(len(tail)-zipEnd+len(EndMagic), 0)], EndMagic)
 	if err != nil || record < 0 {
 		return cmp.Or(err, archive.ErrTruncated) // the file has changed
 	}
 	at := end - int64(len(tail)-record)
-	if a.End = at + zipEnd + int64(len(d.comment)); len(d.comment) > archive.MaxSlack {
-		a.NoteGap(at+zipEnd, a.End)
-	}
+	a.End = at + zipEnd + int64(len(d.comment))
+	a.Explain(at, at+zipEnd)
+	a.ExplainField(at+zipEnd, a.End, "")
 	if record >= zip64End && archive.HasPrefix(tail[record-zip64End:], "PK\x06\x06") {
+		a.Explain(at-zip64End, at)
 		at -= zip64End
 	}
-	for _, e := range slices.Backward(d.entries) {
-		fields := int64(len(e.Name) + len(e.Extra) + len(e.Comment))
-		if fields > e.usualFields() {
-			a.NoteGap(at-fields, at)
-		}
-		at -= zipCentralHeader + fields
+	for _, e := range d.entries {
+		at -= zipCentralHeader + e.centralFields()
 	}
-	noteZipGap(a, covered, at)
+	// If other bytes lie between the directory and its end record, the places of its entries are not known.
+	first, _ := a.Content.Window(max(at, 0), int64(len(zipCentralMagic))) // the search meets the same failure
+	if !archive.HasPrefix(first, zipCentralMagic) {
+		return nil
+	}
+	explainDescriptor(a, last, at)
+	for _, e := range d.entries {
+		fields := at + zipCentralHeader
+		a.Explain(at, fields)
+		at = fields + e.centralFields()
+		a.ExplainField(fields, at, e.Name)
+	}
 	return nil
 }
+
+func (e *zipEntry) centralFields() int64 { return int64(len(e.Name) + len(e.Extra) + len(e.Comment)) }
 
 // zipDirectoryReader stops archive/zip, which would load a directory of any size, whatever count the zip states.
 type zipDirectoryReader struct {

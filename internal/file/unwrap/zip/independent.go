@@ -11,7 +11,7 @@ import (
 // independents lists a zip's members, with nil for each that can only be unpacked in its turn.
 func (d *zipDecoders) independents(members []*zipEntry) []*archive.Independent {
 	all := make([]*archive.Independent, len(members))
-	if d.Probing || len(members) < 2 {
+	if d.Probing || len(members) < 2 || d.Guesses != nil { // guessing is bounded, and so done in order
 		return all
 	}
 	// Each has a session of its own, which refuses the memory for a dictionary.
@@ -41,7 +41,7 @@ func unpackAhead(decoders *sync.Pool, e *zipEntry, data []byte) bool {
 			return err
 		})
 	})
-	if err != nil || len(d.Gaps) > 0 || d.OwnBytes {
+	if err != nil || len(d.Gaps) > 0 {
 		return false
 	}
 	decoders.Put(d)

@@ -132,9 +132,10 @@ func localMembers(a *archive.Archive, entries []*zipEntry) error {
 	if a.Probing && !provesReal(a, members) {
 		return archive.ErrNotArchive
 	}
-	covered, last := surveyZip(a, entries), entries[len(entries)-1]
-	if a.End = last.end + last.descriptor; last.err != nil {
-		a.NoteGap(covered, a.Content.Size)
+	sound := surveyZip(a, entries)
+	a.End = sound.end + sound.descriptor
+	a.Explain(sound.end, a.End)
+	if entries[len(entries)-1].err != nil {
 		a.End = a.Content.Size
 	}
 	if err := zipMembers(a, members); err != nil || a.Nameless {

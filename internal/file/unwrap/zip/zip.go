@@ -131,6 +131,7 @@ func readZip(a *archive.Archive) error {
 		return err
 	}
 	start := int64(splitMark(head))
+	a.Explain(0, start)
 	if !a.Probing { // the usual case, which needs no walk
 		first := []*zipEntry{{header: start}}
 		if err := readZipDirectory(a, a.Content.Size, listsAny(first)); !errors.Is(err, archive.ErrNotArchive) {
