@@ -11,6 +11,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/malgrain/malgrain/internal/judge/ember2024"
+	"github.com/malgrain/malgrain/result"
 )
 
 func newFolder(t *testing.T) string {
@@ -49,12 +52,18 @@ func TestList(t *testing.T) {
 
 const content = "the weights"
 
-var pinned = Download{File: "a.model", Size: int64(len(content)), SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(content)))}
+func releaseOf(t result.FileType, content string) ember2024.Release {
+	return ember2024.Release{Type: t, Size: int64(len(content)), SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(content)))}
+}
+
+var pinned = []ember2024.Release{releaseOf(result.PE, content), releaseOf(result.PDF, "pdf")}
 
 func newServer(t *testing.T) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
-		case "/good":
+		case "/folder/EMBER2024_PDF.model":
+			fmt.Fprint(w, "pdf")
+		case "/good", "/folder/EMBER2024_PE.model", "/half/EMBER2024_PE.model":
 			fmt.Fprint(w, content)
 		case "/moved":
 			http.Redirect(w, r, "/good", http.StatusFound)
@@ -83,12 +92,26 @@ func newServer(t *testing.T) string {
 func TestPull(t *testing.T) {
 	server, dir := newServer(t), newFolder(t)
 	for _, from := range []string{server + "/good", strings.ToUpper(server) + "/moved", write(t, filepath.Join(t.TempDir(), "copy"), content)} {
-		path, err := pinned.Pull(t.Context(), from)
+		_, err := Pull(t.Context(), pinned, from)
+		path := filepath.Join(dir, "EMBER2024_PE.model")
 		saved, _ := os.ReadFile(path)
 		if entries, _ := os.ReadDir(dir); err != nil || string(saved) != content || len(entries) != 1 {
 			t.Fatalf("%s: saved %q among %v: %v", from, saved, entries, err)
 		}
 		write(t, path, "damaged") // the next must mend it
+	}
+}
+
+func TestPullTakesAllOfAFolder(t *testing.T) {
+	server, local := newServer(t), t.TempDir()
+	write(t, filepath.Join(local, "EMBER2024_PE.model"), content)
+	write(t, filepath.Join(local, "EMBER2024_PDF.model"), "pdf")
+	for _, from := range []string{local, server + "/folder/", server + "/folder"} {
+		newFolder(t)
+		_, err := Pull(t.Context(), pinned, from)
+		if paths, _ := List(); err != nil || len(paths) != 2 {
+			t.Errorf("%s: got %v, %v", from, paths, err)
+		}
 	}
 }
 
@@ -103,6 +126,7 @@ func TestFailedPullLeavesNothing(t *testing.T) {
 		server + "/cut":                  "broke off after 3 bytes",
 		server + "/stalled":              "sent nothing for",
 		server + "/dropped?token=secret": "EOF",
+		server + "/half/":                "EMBER2024_PDF.model: the server answered 404",
 		server + "/absent":               "404",
 		server + "/%zz":                  "invalid URL escape",
 		filepath.Join(t.TempDir(), "x"):  "nothing was saved",
@@ -110,7 +134,7 @@ func TestFailedPullLeavesNothing(t *testing.T) {
 		if patience = usual; strings.HasSuffix(from, "/stalled") {
 			patience = 200 * time.Millisecond
 		}
-		if _, err := pinned.Pull(t.Context(), from); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		if _, err := Pull(t.Context(), pinned, from); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v, want %q", from, err, want)
 		}
 	}

@@ -1,6 +1,7 @@
 package modeldir
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,69 +11,120 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/malgrain/malgrain/internal/base/atomicfile"
 	"github.com/malgrain/malgrain/internal/file/source"
+	"github.com/malgrain/malgrain/internal/judge/ember2024"
 )
 
-// A Download is a model that others publish, pinned to one file.
-type Download struct {
-	Name, File, URL string
-	Size            int64
-	SHA256          string
-	Credit, Licence string
-}
-
-// EMBER2024 is the authors' model for PE files.
-var EMBER2024 = Download{
-	Name:    "ember2024",
-	File:    "EMBER2024_PE.model",
-	URL:     "https://huggingface.co/joyce8/EMBER2024-benchmark-models/resolve/main/EMBER2024_PE.model",
-	Size:    3756042,
-	SHA256:  "4252027863492ac138785c8c18576f43dad77d00faddc14e8c0072e8db419f99",
-	Credit:  "EMBER2024, by Joyce et al. (KDD 2025), https://github.com/FutureComputing4AI/EMBER2024",
-	Licence: "Apache-2.0, https://www.apache.org/licenses/LICENSE-2.0",
-}
+// Home is the folder in which EMBER2024's authors publish their models.
+const Home = "https://huggingface.co/joyce8/EMBER2024-benchmark-models/resolve/main/"
 
 // patience is how long a server may send nothing. Tests lower it.
 var patience = 30 * time.Second
 
-// Pull copies the model into the folder from an http or https URL, or a file, and returns its new path.
-// It writes nothing, not even the folder, unless it has the whole of the pinned file.
-func (d Download) Pull(ctx context.Context, from string) (path string, err error) {
+// A Pulled is a model that Pull has checked and saved.
+type Pulled struct {
+	ember2024.Release
+	Path string
+}
+
+// Pull copies releases into the folder of models. from is a folder or an http or https URL, and holds either
+// one release, or all under their own names. It writes nothing, not even the folder, unless it has all that whole.
+func Pull(ctx context.Context, releases []ember2024.Release, from string) ([]Pulled, error) {
 	dir, err := Folder()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
+	contents, err := fetch(ctx, releases, from)
+	if err != nil {
+		return nil, fmt.Errorf("%w; nothing was saved", err)
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, fmt.Errorf("the folder of models: %w", err)
+	}
+	var pulled []Pulled
+	for _, release := range releases {
+		data, ok := contents[release]
+		if !ok {
+			continue
+		}
+		path := filepath.Join(dir, release.FileName())
+		if err := atomicfile.WriteBytes(path, data); err != nil {
+			return pulled, err
+		}
+		pulled = append(pulled, Pulled{release, path})
+	}
+	return pulled, nil
+}
+
+func fetch(ctx context.Context, releases []ember2024.Release, from string) (map[ember2024.Release][]byte, error) {
+	if isFolder(from) {
+		return fetchFolder(ctx, releases, from)
+	}
+	release, data, err := fetchOne(ctx, releases, from)
+	if err == nil {
+		return map[ember2024.Release][]byte{release: data}, nil
+	}
+	if isURL(from) && ctx.Err() == nil { // a folder's URL need not end in a slash
+		if contents, folderErr := fetchFolder(ctx, releases, from); folderErr == nil {
+			return contents, nil
+		}
+	}
+	return nil, err
+}
+
+func isFolder(from string) bool {
+	if isURL(from) {
+		address, err := url.Parse(from)
+		return err == nil && strings.HasSuffix(address.Path, "/")
+	}
+	info, err := os.Stat(from)
+	return err == nil && info.IsDir()
+}
+
+func fetchFolder(ctx context.Context, releases []ember2024.Release, folder string) (map[ember2024.Release][]byte, error) {
+	contents := map[ember2024.Release][]byte{}
+	for _, release := range releases {
+		from := filepath.Join(folder, release.FileName())
+		var err error
+		if isURL(folder) {
+			from, err = url.JoinPath(folder, release.FileName())
+		}
+		if err == nil {
+			_, contents[release], err = fetchOne(ctx, []ember2024.Release{release}, from)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return contents, nil
+}
+
+// fetchOne reads a file that must be one of releases.
+func fetchOne(ctx context.Context, releases []ember2024.Release, from string) (ember2024.Release, []byte, error) {
 	read := readFile
 	if isURL(from) {
 		read = readURL
 	}
-	data, err := read(ctx, from, d.Size+1)
-	if err == nil {
-		err = d.check(data)
-	}
+	longest := slices.MaxFunc(releases, func(a, b ember2024.Release) int { return cmp.Compare(a.Size, b.Size) })
+	data, err := read(ctx, from, longest.Size+1)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w; nothing was saved", Redacted(from), err)
+		return longest, nil, fmt.Errorf("%s: %w", Redacted(from), err)
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return "", fmt.Errorf("the folder of models: %w", err)
+	sum := fmt.Sprintf("%x", sha256.Sum256(data))
+	for _, release := range releases {
+		if release.SHA256 == sum {
+			return release, data, nil
+		}
 	}
-	path = filepath.Join(dir, d.File)
-	return path, atomicfile.WriteBytes(path, data)
-}
-
-func (d Download) check(data []byte) error {
-	switch sum := fmt.Sprintf("%x", sha256.Sum256(data)); {
-	case sum == d.SHA256:
-		return nil
-	case int64(len(data)) > d.Size:
-		return fmt.Errorf("wrong checksum: it is longer than the %d bytes of %s, whose SHA-256 is %s", d.Size, d.File, d.SHA256)
-	default:
-		return fmt.Errorf("wrong checksum: its %d bytes have the SHA-256 %s, but the %d of %s have %s", len(data), sum, d.Size, d.File, d.SHA256)
+	if int64(len(data)) > longest.Size {
+		return longest, nil, fmt.Errorf("%s: wrong checksum: it is longer than the %d bytes of %s", Redacted(from), longest.Size, longest.FileName())
 	}
+	return longest, nil, fmt.Errorf("%s: wrong checksum: its %d bytes have the SHA-256 %s, which is not that of the authors' file", Redacted(from), len(data), sum)
 }
 
 func isURL(from string) bool {

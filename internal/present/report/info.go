@@ -22,10 +22,14 @@ func Info(info malgrain.ModelInfo) string {
 	}
 	var s sheet
 	s.line("model       %s", info.Hash)
-	if t := info.Thresholds; info.Pretrained {
+	if info.Pretrained {
 		s.line("recipe      %s, by Joyce et al.", info.Recipe)
-		s.line("malicious   from a score of %g", t.MaliciousAbove)
-		s.line("benign      below %g", t.BenignBelow)
+		rows := [][]string{{"kind of file", "benign below", "suspicious above", "malicious above"}}
+		for _, t := range info.Kinds {
+			rows = append(rows, []string{t.Kind, number(t.BenignBelow), number(t.SuspiciousAbove), number(t.MaliciousAbove)})
+		}
+		s.line("")
+		s.table(rows)
 		s.line("Note: %s.", info.Limits()[0])
 		return s.String()
 	}
