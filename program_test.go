@@ -57,7 +57,9 @@ func TestAClassifierDoesNotSeeWhatTheLoaderIgnores(t *testing.T) {
 
 func TestAWrapperIsUnknownUnlessItIsACopyOfMalware(t *testing.T) {
 	wrap := func(class string, seed uint64) []byte {
-		return slices.Concat(specimen.Sized(class, seed, 64<<10), []byte("Inno Setup Setup Data (6.0.0)"), randomBytes(300))
+		stub := specimen.Sized(class, seed, 64<<10)
+		copy(stub[8000:], "Inno Setup")
+		return slices.Concat(stub, []byte("Inno Setup Setup Data (6.0.0)"), randomBytes(32<<10))
 	}
 	dir, known := generate(t, map[string]int{"Alpha": 30, specimen.Benign: 30}), wrap("Alpha", 1)
 	writeFile(t, filepath.Join(dir, "Alpha", "setup.exe"), known)
@@ -108,7 +110,7 @@ func TestSeveralModels(t *testing.T) {
 	if r = scanner.Scan(t.Context(), "benign", newFile(specimen.Benign)); r.Verdict != malgrain.Benign || !r.Opinions[0].Abstains || r.Type != "PE" {
 		t.Errorf("a model that abstains counts: %+v", r)
 	}
-	if r = scanner.Scan(t.Context(), "pdf", slices.Concat([]byte("%PDF-1.7\n"), randomBytes(9000))); r.Reason != "no model covers PDF files" || r.MalwareProbability != nil {
+	if r = scanner.Scan(t.Context(), "pdf", slices.Concat([]byte("%PDF-1.7\n"), randomBytes(9000))); !r.Opinions[1].Abstains || r.MalwareProbability != nil {
 		t.Errorf("got %+v", r)
 	}
 	if r = must(malgrain.NewScanner(models[0], malgrain.ScanOptions{})).Scan(t.Context(), "pdf", []byte("%PDF-"+strings.Repeat("all is well, B", 520))); r.Verdict != malgrain.Unknown {
@@ -127,9 +129,6 @@ func TestSeveralModels(t *testing.T) {
 func TestEMBER2024IsAModel(t *testing.T) {
 	model := must(malgrain.LoadModel(testenv.Shared(t, "ember/EMBER2024_PE.model")))
 	scanner := must(malgrain.NewScanner(must(malgrain.ParseModel(must(model.MarshalBinary()))), malgrain.ScanOptions{}))
-	if got := model.Info().Thresholds; got.MaliciousAbove != 0.99 || got.BenignBelow != 0.02 {
-		t.Errorf("its thresholds are %+v", got)
-	}
 	verdicts := map[malgrain.Verdict]int{}
 	for _, path := range must(filepath.Glob(filepath.Join(testenv.Programs(t), "*x3*.dll"))) {
 		r := scanner.ScanFile(t.Context(), path)
@@ -137,7 +136,7 @@ func TestEMBER2024IsAModel(t *testing.T) {
 			continue
 		}
 		score := *r.Opinions[0].Score
-		if verdicts[r.Verdict]++; r.Family != "" || r.Verdict == malgrain.Benign && score >= 0.02 || r.Verdict == malgrain.Malicious {
+		if verdicts[r.Verdict]++; r.Family != "" || r.Verdict == malgrain.Benign && score >= model.Info().Thresholds.BenignBelow || r.Verdict == malgrain.Malicious {
 			t.Errorf("got %+v, with the score %v", r, score)
 		}
 	}

@@ -151,3 +151,27 @@ func TestASearchGetsPastEmptyCells(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestAnUnclearMarginGetsALongerSearch(t *testing.T) {
+	all := make([]Signature, exactLen+1)
+	for i := range all {
+		copy(all[i][:], noise(uint64(i), Size))
+	}
+	x := must(NewIndex(t.Context(), all, 1))
+	query := Signature(noise(1<<32, Size))
+	// A copy of the query is put, behind the index's back, where only the longer search looks.
+	for i := range all {
+		was := all[i]
+		all[i] = query
+		short, _ := x.distances(&query, 0, len(all)-thorough, thorough)
+		long, _ := x.distances(&query, 0, len(all)-thorough, 4*thorough)
+		if short > 0 && long == 0 {
+			if inside, _ := x.Distances(&query, 0, len(all)-thorough); inside != 0 {
+				t.Errorf("the copy lies at %v", inside)
+			}
+			return
+		}
+		all[i] = was
+	}
+	t.Fatal("the longer search looks nowhere else")
+}

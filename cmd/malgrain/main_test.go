@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -29,7 +31,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("WORK_ON_DRIVE", env.WorkDir[len(drive):])
 			return specimen.WriteDataset(filepath.Join(env.WorkDir, "samples"), []string{"Alpha", "Beta", specimen.Benign}, 12, 1)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "specimen": writeSpecimen, "needs": needs, "restore": restore},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "specimen": writeSpecimen, "needs": needs, "restore": restore, "agrees": agrees},
 	})
 }
 
@@ -69,4 +71,16 @@ func restore(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.RemoveAll(ts.MkAbs("samples")))
 	ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(filepath.Join("testdata", "stored", args[0]))))
 	ts.Check(os.Chtimes(ts.MkAbs("results.txt"), time.Now(), time.Now())) // as it was, newer than its samples
+}
+
+// lineWithoutReason finds the path, the verdict and the family in a line of scan's text.
+var lineWithoutReason = regexp.MustCompile(`(?m)^[^(\n]*[^ (\n]`)
+
+// agrees FILE requires that the last scan gave the verdicts and families that an earlier release wrote in FILE.
+func agrees(ts *testscript.TestScript, _ bool, args []string) {
+	got := lineWithoutReason.FindAllString(ts.ReadFile("stdout"), -1)
+	want := lineWithoutReason.FindAllString(ts.ReadFile(args[0]), -1)
+	if len(want) == 0 || !slices.Equal(got, want) {
+		ts.Fatalf("got %q, want %q", got, want)
+	}
 }

@@ -16,15 +16,24 @@ import (
 // ImageWarning is for a record whose Image is set.
 const ImageWarning = "image: it was read as bytes; if it is a plot, set the input to plots"
 
-// CaveatOf returns the gravest caveat that the opening of a sample gave. It holds whoever judges the sample.
-func CaveatOf(s *source.Sample) result.Caveat {
-	switch {
-	case s.Unopened != "":
-		return result.NotOpened
-	case hasUnexplainedBytes(s):
-		return result.Unexplained
+// CaveatOf returns the gravest caveat that the opening of a sample gave, and its warning. It holds whoever judges the sample.
+func CaveatOf(s *source.Sample) (result.Caveat, []string) {
+	var r Record
+	r.addUnopened(s)
+	r.addUnexplained(s)
+	return r.Caveat, r.Warnings
+}
+
+func (r *Record) addUnopened(s *source.Sample) {
+	if s.Unopened != "" {
+		r.addCaveat(result.NotOpened, "not all that "+s.Unopened+" wraps in it was judged")
 	}
-	return ""
+}
+
+func (r *Record) addUnexplained(s *source.Sample) {
+	if hasUnexplainedBytes(s) {
+		r.addCaveat(result.Unexplained, fmt.Sprintf("%d bytes in it belong to no program or member", s.Unexplained))
+	}
 }
 
 // hasUnexplainedBytes lets a program pass with a small overlay, as linkers and signing tools leave many.
@@ -55,16 +64,14 @@ func (d *Describer) addCaveats(r *Record, s *source.Sample, f Form, p plot.Pictu
 	} else if f.program != nil && f.program.IsCutInCertificate(s.Size) {
 		r.addCaveat(result.Truncated, "it ends inside its certificate")
 	}
-	if s.Unopened != "" {
-		r.addCaveat(result.NotOpened, "not all that "+s.Unopened+" wraps in it was judged")
-	}
+	r.addUnopened(s)
 	if !isWrapped && f.packer != "" {
 		r.addCaveat(result.Packed, "by "+f.packer+", which hides what is inside")
 	} else if !isWrapped && d.isProgram(f) && entropy.LooksPacked(f.Data) { // all files of some other formats are compressed
 		r.addCaveat(result.Packed, "mostly compressed or encrypted, which hides what is inside")
 	}
-	if !isWrapped && hasUnexplainedBytes(s) {
-		r.addCaveat(result.Unexplained, fmt.Sprintf("%d bytes in it belong to no program or member", s.Unexplained))
+	if !isWrapped {
+		r.addUnexplained(s)
 	}
 	if d.isTiny(f, p) {
 		r.addCaveat(result.Tiny, "under 4 KiB, with little texture to go by")

@@ -22,6 +22,7 @@ type hearing struct {
 	ofModels []judge.Opinion
 	// failure is the first error in reading or judging the file.
 	failure   error
+	warnings  []string // those of Caveat
 	md5, sha1 string
 }
 
@@ -41,7 +42,8 @@ func (s *Scanner) newFile(sample *source.Sample) *judge.File {
 
 // hear asks the judges about a file.
 func (s *Scanner) hear(ctx context.Context, file *judge.File) *hearing {
-	h := &hearing{Case: judge.Case{Caveat: describe.CaveatOf(file.Sample), IsContainer: file.IsContainer()}}
+	h := &hearing{Case: judge.Case{IsContainer: file.IsContainer()}}
+	h.Caveat, h.warnings = describe.CaveatOf(file.Sample)
 	if file.Err != nil {
 		h.fail(file.Err)
 	}

@@ -32,6 +32,7 @@ func (s *Scanner) resultOf(sample *source.Sample, h *hearing, d judge.Decision) 
 			Abstains: opinion.Abstains(),
 		})
 	}
+	r.Warnings = h.warnings
 	for _, opinion := range h.Opinions {
 		r.Findings = append(r.Findings, opinion.Findings...)
 		for _, warning := range opinion.Warnings {

@@ -77,8 +77,12 @@ func (j *Judge) assessForms(ctx context.Context, file *judge.File) (Assessment, 
 		if form.HasFiller && !j.isKnownMalware(a, record) {
 			continue
 		}
-		if hasGravest && gravest.Verdict == result.Benign && a.Abstains() {
-			a.Verdict = result.Unknown // a part that the model does not know rules out benign
+		// The model clears a file only if it knows every form of it.
+		if hasGravest && gravest.Abstains() && a.Verdict == result.Benign {
+			continue
+		}
+		if gravest.Verdict == result.Benign && a.Abstains() {
+			a.Verdict = result.Unknown
 		}
 		if !hasGravest || a.IsGraverThan(gravest.Opinion) {
 			gravest, gravestForm, hasGravest = a, form, true

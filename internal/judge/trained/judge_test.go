@@ -114,6 +114,10 @@ func TestEachRuleOnForms(t *testing.T) {
 	withNoise := file.WithSection(".new", noiseOf(3*programSize))
 	knowsOnlyTheWhole.Index.Signatures()[0] = signatureOf(t, withNoise)
 
+	knowsOnlyThePart := modelBySize(t, math.MaxInt32)
+	knowsOnlyThePart.Rules.Novelty = new(likeness.NoveltyDetector)
+	knowsOnlyThePart.Index.Signatures()[0] = signatureOf(t, program)
+
 	for _, c := range []struct {
 		name  string
 		model *Model
@@ -126,9 +130,56 @@ func TestEachRuleOnForms(t *testing.T) {
 		{"the same, but a copy of malware", wholeFiles(padded), padded, result.Malicious},
 		{"malicious with its addition", modelBySize(t, 1.5*programSize), withAddition, result.Malicious},
 		{"it knows the file, but not without its addition", knowsOnlyTheWhole, withNoise, result.Unknown},
+		{"it knows the file only without its addition", knowsOnlyThePart, withNoise, ""},
 	} {
 		if got := opinionOn(t, c.model, c.data); got.Verdict != c.want {
 			t.Errorf("%s: got %+v", c.name, got)
 		}
+	}
+}
+
+// withMissedSample gives a model so many training samples that its index is not exact.
+// One of its malware is data, and lies where the index does not look for it.
+func withMissedSample(t *testing.T, m *Model, data []byte) *Model {
+	const malware = 4200
+	signatures := make([]likeness.Signature, malware+5)
+	random := rand.NewChaCha8([32]byte{1})
+	for i := range signatures {
+		_, _ = random.Read(signatures[i][:]) // cannot fail
+	}
+	index, err := likeness.NewIndex(t.Context(), signatures, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.Index = index
+	m.Classes[0].Samples = malware
+	m.Rules.Radius = make([]float64, len(m.Classes))
+	signature := signatureOf(t, data)
+	for i := range malware {
+		was := signatures[i]
+		signatures[i] = signature
+		if index.Nearest(&signature, 1)[0].Index != i {
+			return m
+		}
+		signatures[i] = was
+	}
+	t.Fatal("the index misses nothing")
+	return nil
+}
+
+func TestAMissOfTheIndexLeavesNoMalwareBenign(t *testing.T) {
+	program := specimen.Sized(specimen.Benign, 3, programSize)
+	padded := slices.Concat(program, make([]byte, 3*programSize))
+
+	wholeFiles := withMissedSample(t, modelBySize(t, 2*programSize), padded)
+	wholeFiles.Programs = false
+	if got := opinionOn(t, wholeFiles, padded); got.Verdict != result.Malicious {
+		t.Errorf("a copy of malware, with its overlay: got %+v", got)
+	}
+
+	onlyCopies := withMissedSample(t, modelBySize(t, 0), program)
+	onlyCopies.Rules.Novelty = &likeness.NoveltyDetector{Magic: -1}
+	if got := opinionOn(t, onlyCopies, program); got.Verdict != result.Malicious {
+		t.Errorf("abstaining would let another judge clear it: got %+v", got)
 	}
 }
