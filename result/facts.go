@@ -1,5 +1,7 @@
 package result
 
+import "time"
+
 // Facts are what can be read from a file itself. Those that do not apply are empty.
 // Names and descriptions are the file's own text, and may be anything.
 type Facts struct {
@@ -14,12 +16,26 @@ type Facts struct {
 	// Packer names the packer or installer that a program is wrapped in.
 	Packer    string    `json:"packer,omitempty"`
 	Toolchain Toolchain `json:"toolchain,omitempty"`
+	// Machine is a Windows program's processor: x86, x64, ARM64, ARM, Itanium, or else the header's number.
+	Machine string `json:"machine,omitempty"`
+	// Compiled is the time in a Windows program's header. It can be forged, and a reproducible build puts a hash there.
+	Compiled time.Time `json:"compiled,omitzero"`
+	// VersionInfo is what a Windows program says of itself, under keys such as CompanyName and OriginalFilename.
+	VersionInfo map[string]string `json:"version_info,omitempty"`
+	Imports     []Import          `json:"imports,omitempty"`
 	// Signature is checked for Windows programs only.
 	Signature Signature `json:"signature,omitempty"`
 	// Signer is the name in Certificate. Unless Signature is Trusted, it is only a claim.
 	Signer      string       `json:"signer,omitempty"`
 	Certificate *Certificate `json:"certificate,omitempty"`
 	Sections    []Section    `json:"sections,omitempty"`
+}
+
+// An Import is a library that a Windows program loads as it starts.
+type Import struct {
+	DLL string `json:"dll"`
+	// Functions are names or, for those imported by ordinal, numbers such as #17.
+	Functions []string `json:"functions"`
 }
 
 // A Certificate is the one that a file is signed with, or claims to be.

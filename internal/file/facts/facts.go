@@ -16,23 +16,17 @@ import (
 	"github.com/malgrain/malgrain/result"
 )
 
-const (
-	// maxSections bounds the list of a hostile file's sections. Real programs have under a hundred.
-	maxSections = 1024
-	// checkEvery is how many bytes are read between looks at the context.
-	checkEvery = 1 << 20
-)
+// checkEvery is how many bytes are read between looks at the context.
+const checkEvery = 1 << 20
 
-// The data types are declared in package result.
-type (
-	// Facts is result.Facts.
-	Facts = result.Facts
-	// Section is result.Section.
-	Section = result.Section
-)
-
-// Brief returns the facts that are cheap: all but the whole file's hashes, its entropy and its sections.
+// Brief returns the facts that are quick to get and small to keep: no hashes of the whole file, entropies or lists.
 func Brief(data []byte) result.Facts {
+	facts, _ := brief(data)
+	return facts
+}
+
+// brief also returns a program's view, or nil.
+func brief(data []byte) (result.Facts, *pe.View) {
 	facts := result.Facts{Type: filetype.Of(data)}
 	facts.Signature, facts.Certificate = Verify(data)
 	if facts.Certificate == nil {
@@ -41,29 +35,34 @@ func Brief(data []byte) result.Facts {
 	if facts.Certificate != nil {
 		facts.Signer = facts.Certificate.Name
 	}
-	if f := pe.Parse(data); f != nil {
-		view := f.View()
-		facts.Packer, _ = packer.Of(f, data)
-		facts.Imphash = imphash(view)
-		facts.Toolchain = toolchain(f, view)
+	f := pe.Parse(data)
+	if f == nil {
+		return facts, nil
 	}
-	return facts
+	view := f.View()
+	facts.Packer, _ = packer.Of(f, data)
+	facts.Imphash = imphash(view)
+	facts.Toolchain = toolchain(f, view)
+	facts.Machine = machine(f)
+	facts.Compiled = compiled(f)
+	return facts, view
 }
 
 // Of returns the facts of a file, in time linear in its size. If ctx ends first, they mean nothing.
 func Of(ctx context.Context, data []byte) result.Facts {
-	f := pe.Parse(data)
-	facts := Brief(data)
-	facts.MD5, facts.SHA1 = digest(ctx, md5.New(), data), digest(ctx, sha1.New(), data)
-	facts.TLSH, facts.SSDeep = tlsh(ctx, data), ssdeep(ctx, data)
+	facts, view := brief(data)
+	facts.MD5 = digest(ctx, md5.New(), data)
+	facts.SHA1 = digest(ctx, sha1.New(), data)
+	facts.TLSH = tlsh(ctx, data)
+	facts.SSDeep = ssdeep(ctx, data)
+	if f := pe.Parse(data); f != nil {
+		facts.Sections = sections(f)
+		facts.VersionInfo = f.VersionStrings()
+		facts.Imports = imports(view)
+	}
 	var spans []entropy.Span
-	if f != nil {
-		for i := range f.Sections[:min(len(f.Sections), maxSections)] {
-			s := &f.Sections[i]
-			size := int64(len(f.Data(s)))
-			facts.Sections = append(facts.Sections, result.Section{Name: f.SectionName(s), Offset: s.Start, Size: size, Kind: string(s.Kind())})
-			spans = append(spans, entropy.Span{Start: s.Start, End: s.Start + size})
-		}
+	for _, s := range facts.Sections {
+		spans = append(spans, entropy.Span{Start: s.Offset, End: s.Offset + s.Size})
 	}
 	entropies, histogram := entropy.OfSpans(ctx, data, spans)
 	for i, bits := range entropies {

@@ -11,6 +11,7 @@ import (
 	"crypto/sha256"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"math/rand/v2"
@@ -81,6 +82,42 @@ func TestImphashEqualsPefiles(t *testing.T) {
 	}
 	if want := string(must(exec.Command(python, args...).Output())); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestProgramFactsEqualPefiles(t *testing.T) {
+	const script = `
+import datetime, json, pefile, sys
+for path in sys.argv[1:]:
+    pe = pefile.PE(path, fast_load=True)
+    pe.parse_data_directories([1, 2])
+    facts = {"machine": {0x14c: "x86", 0x8664: "x64", 0xaa64: "ARM64", 0x1c4: "ARM"}.get(pe.FILE_HEADER.Machine)}
+    if pe.FILE_HEADER.TimeDateStamp:
+        facts["compiled"] = datetime.datetime.fromtimestamp(pe.FILE_HEADER.TimeDateStamp, datetime.timezone.utc).isoformat()
+    tables = [table for info in getattr(pe, "FileInfo", [[]])[0] for table in getattr(info, "StringTable", [])]
+    if tables:
+        facts["version_info"] = {key.decode(): value.decode() for key, value in tables[0].entries.items() if value}
+    facts["imports"] = [
+        {"dll": dll.dll.decode(), "functions": [f.name.decode() if f.name else f"#{f.ordinal}" for f in dll.imports]}
+        for dll in getattr(pe, "DIRECTORY_ENTRY_IMPORT", [])]
+    print(json.dumps(facts))`
+	var paths []string
+	for _, folder := range must(filepath.Glob(filepath.Join(testenv.Benign(t), "*"))) {
+		files := must(filepath.Glob(filepath.Join(folder, "*")))
+		paths = append(paths, files[:min(len(files), 1)]...)
+	}
+	out := must(exec.Command(testenv.Python(t, "pefile"), append([]string{"-c", script}, paths...)...).Output())
+	answers := json.NewDecoder(bytes.NewReader(out))
+	for _, path := range paths {
+		var want result.Facts
+		if err := answers.Decode(&want); err != nil {
+			t.Fatal(err)
+		}
+		f := pe.Parse(must(os.ReadFile(path)))
+		got := fmt.Sprint(machine(f), compiled(f), f.VersionStrings(), imports(f.View()))
+		if want := fmt.Sprint(want.Machine, want.Compiled.UTC(), want.VersionInfo, want.Imports); got != want {
+			t.Errorf("%s:\ngot  %.600s\nwant %.600s", path, got, want)
+		}
 	}
 }
 
