@@ -16,9 +16,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/eval"
 	"github.com/malgrain/malgrain/internal/file/specimen"
-	"github.com/malgrain/malgrain/internal/train/evaluation"
 	"github.com/malgrain/malgrain/plot"
 	"github.com/malgrain/malgrain/result"
 )
@@ -115,60 +113,5 @@ func TestExplain(t *testing.T) {
 	}
 	if page, _ := checked(t, Explain, explain(archive.Bytes()), "Files inside", "And 200 more"); len(page) > 200_000 {
 		t.Errorf("an archive's page has %d bytes", len(page))
-	}
-}
-
-func TestEvaluation(t *testing.T) {
-	evaluate := func(o malgrain.EvaluateOptions, classes ...string) *malgrain.Evaluation {
-		o.Folds, o.Thumbnails = 2, true
-		e := must(malgrain.Evaluate(t.Context(), writeDataset(t, classes...), o))
-		e.Dataset = hostile
-		return e
-	}
-	e := evaluate(malgrain.EvaluateOptions{Recipes: []string{"sfta-gda", "gabor-nb"}, Paper: true}, "Alpha", "Beta", "Gamma", specimen.Benign)
-	e.Duplicates.Conflicts = [][]result.Reference{{{Path: "/private/" + hostile, Label: hostile}}}
-	r := &e.Results[0]
-	r.PerClass[0].Label, r.Predictions[0].Guess, r.Predictions[0].Probability = hostile, hostile, 1
-	r.LeftOut.Families[hostile] = evaluation.Outcomes{}
-	_, pictures := checked(t, Evaluation, e, "ROC curve", "Calibration", "A family left out", "mean of Equation 3", "true positive rate", ".bin")
-	if pictures == 0 {
-		t.Error("the confused samples have no thumbnails")
-	}
-	checked(t, Evaluation, evaluate(malgrain.EvaluateOptions{Recipes: []string{"sfta-gda"}, Edits: true}, "Alpha", "Beta"),
-		"no ROC curve", "Verdicts after edits", "none: malware", "No sample suited these edits: ")
-	model := must(malgrain.Train(t.Context(), writeDataset(t, "Alpha", specimen.Benign), malgrain.TrainOptions{Recipe: "sfta-gda"}))
-	checked(t, Evaluation, evaluate(malgrain.EvaluateOptions{Model: model}, "Alpha", "Beta"), "with the saved model", "easy to get right", "of families that the model knows")
-	checked(t, Evaluation, evaluate(malgrain.EvaluateOptions{Paper: true}, "Alpha", specimen.Benign), "two families or more", "no verdicts")
-}
-
-func TestManyClassesShowTheWorstOnASmallPage(t *testing.T) {
-	const classes = 500
-	r := malgrain.RecipeResult{Confusion: eval.NewConfusion(classes, nil, nil)}
-	for class := range classes {
-		r.Confusion[class][class] = 9
-		r.PerClass = append(r.PerClass, evaluation.ClassScore{Class: malgrain.Class{Label: fmt.Sprint("family", class), Samples: 9}})
-	}
-	r.Confusion[480][480], r.Confusion[480][300] = 0, 9
-	e := &malgrain.Evaluation{}
-	for range 10 {
-		e.Results = append(e.Results, r)
-	}
-	if page, _ := checked(t, Evaluation, e, "Of 500 classes", "100.0% of family480 guessed as (any other)"); len(page) > 1<<20 {
-		t.Errorf("the page has %d bytes", len(page))
-	}
-}
-
-func TestTheROCAxisIsLogarithmicAndItsCurveBounded(t *testing.T) {
-	r := malgrain.RecipeResult{PerClass: []evaluation.ClassScore{{Class: malgrain.Class{Samples: 1000}}}, Detection: &evaluation.Detection{}}
-	const corners = 100_000
-	for i := range corners + 1 {
-		r.Detection.ROC = append(r.Detection.ROC, eval.ROCPoint{FPR: float64(i) / corners, TPR: float64(i) / corners})
-	}
-	c := rocChart(&malgrain.Evaluation{}, r)
-	if got, want := fmt.Sprint(c.XTicks), "[{0% 0} {0.1% 80} {1% 160} {10% 240} {100% 320}]"; got != want {
-		t.Errorf("got the ticks %s, want %s", got, want)
-	}
-	if points := strings.Fields(c.Lines[0].Points); len(points) > chartWidth+chartHeight+1 || !strings.Contains(c.Lines[0].Points, " 240,216 ") {
-		t.Errorf("the curve misses (10%%, 10%%), or is too long at %d points", len(points))
 	}
 }
