@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -70,4 +72,25 @@ func TestEmberServesAloneAndBesideAnotherModel(t *testing.T) {
 	}
 	stream := "nINSTREAM\n" + string(binary.BigEndian.AppendUint32(nil, uint32(len(turnip)))) + string(turnip) + "\x00\x00\x00\x00"
 	expect(t, send(t, s.Clamd, stream), "stream: Malgrain.ToyTurnip FOUND\n")
+}
+
+func TestExplainOutlivesAModelThatIsOverwrittenInPlace(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "model.mg")
+	must(0, must(toyModel()).Save(path))
+	s := start(t, func(c *Config) {
+		c.Load = func() (engine.Models, error) {
+			model, err := malgrain.LoadModel(path)
+			if err != nil {
+				return engine.Models{}, err
+			}
+			return modelsOf(malgrain.ScanOptions{}, model)
+		}
+	})
+	must(0, os.WriteFile(path, []byte("half a model"), 0o600))
+	s.Reload()
+	s.awaitMetric(t, `malgrain_reloads_total{outcome="failed"} 1`)
+	status, page := s.ask(t, "/v1/explain", turnip)
+	if status != http.StatusOK || !strings.Contains(page, "Thumbnail of a training sample") {
+		t.Errorf("got %d %.200s", status, page)
+	}
 }

@@ -3,6 +3,7 @@ package engine
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -61,7 +62,7 @@ type loaded struct {
 
 // New calls load for the first models, as Reload does for later ones.
 func New(load func() (Models, error), limits Limits, log *slog.Logger) (*Engine, error) {
-	models, err := load()
+	models, err := preloaded(load)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +72,20 @@ func New(load func() (Models, error), limits Limits, log *slog.Logger) (*Engine,
 	e.Metrics = newMetrics(e)
 	e.install(models)
 	return e, nil
+}
+
+// preloaded returns models that no longer need their files, which may be overwritten while the service runs.
+func preloaded(load func() (Models, error)) (Models, error) {
+	models, err := load()
+	if err != nil {
+		return Models{}, err
+	}
+	for i, model := range models.Models() {
+		if err := model.Preload(); err != nil {
+			return Models{}, fmt.Errorf("%s: %w", models.Files[i], err)
+		}
+	}
+	return models, nil
 }
 
 // Models returns the models that new jobs use.
@@ -83,7 +98,7 @@ func (e *Engine) LoadedAt() time.Time { return e.current.Load().at }
 func (e *Engine) Reload() error {
 	e.reloading.Lock()
 	defer e.reloading.Unlock()
-	models, err := e.load()
+	models, err := preloaded(e.load)
 	if err == nil && len(models.Files) == 0 && len(e.Models().Files) > 0 {
 		err = errors.New("the folder of models is empty now")
 	}
