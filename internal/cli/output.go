@@ -30,7 +30,7 @@ func (f *outputFlags) add(cmd *cobra.Command, usage string) {
 	cmd.Flags().BoolVar(&f.resume, "resume", false, "continue the run that was writing the -o file, or start it")
 }
 
-func (f *outputFlags) extension() string { return strings.ToLower(filepath.Ext(f.path)) }
+func (f *outputFlags) extension() string { return suffixOf(f.path) }
 
 // isStream reports whether the output is standard output, a pipe or a device.
 func (f *outputFlags) isStream() bool {
@@ -52,7 +52,8 @@ func (f *outputFlags) check(paths []string, list string, others ...string) error
 	if err := cmp.Or(checkNotAmong(f.path, others), checkOutput(f.path, paths, list)); err != nil {
 		return err
 	}
-	if missing := slices.IndexFunc(paths, func(path string) bool { return path != "-" && !exists(path) }); missing >= 0 && f.replaces() {
+	missing := slices.IndexFunc(paths, func(path string) bool { return path != "-" && !exists(path) })
+	if missing >= 0 && f.replaces() {
 		return fmt.Errorf("%s cannot be found, so %s is left as it was", paths[missing], f.path)
 	}
 	return nil
@@ -63,7 +64,9 @@ func (f *outputFlags) replaces() bool { return !f.resume && kindOf(f.path) != no
 
 // isOwn reports whether a file that a walk met is this run's own output, which must not become its input.
 func (f *outputFlags) isOwn(path string) bool {
-	if f.path == "" || !strings.HasPrefix(filepath.Base(path), filepath.Base(f.path)) && !atomicfile.IsDraft(path) {
+	name := filepath.Base(f.path)
+	hasLikeName := strings.HasPrefix(filepath.Base(path), name) || atomicfile.IsDraft(path)
+	if f.path == "" || !hasLikeName {
 		return false
 	}
 	folder, err := os.Stat(filepath.Dir(path))
@@ -71,7 +74,6 @@ func (f *outputFlags) isOwn(path string) bool {
 	if err != nil || ownErr != nil || !os.SameFile(folder, own) {
 		return false
 	}
-	name := filepath.Base(f.path)
 	written := []string{name, resume.JournalOf(name)}
 	if isBinaryTable(*f) {
 		written = append(written, spoolOf(name), resume.JournalOf(spoolOf(name)), samplesOf(outputFlags{path: name}))
@@ -101,7 +103,8 @@ func openOutput[T, In any](ctx context.Context, a *app, f outputFlags, run resum
 	if err != nil {
 		return nil, nil, cmp.Or(ctx.Err(), err) // an interrupted walk looks like missing files
 	}
-	if done, _ := out.Resumed(); out.Redoes() {
+	done, _ := out.Resumed()
+	if out.Redoes() {
 		a.note("resuming after only " + report.Count(int(done), "file") + ": a later one has changed since it was read")
 	} else if done > 0 {
 		a.note("resuming after " + report.Count(int(done), "file"))
@@ -112,7 +115,8 @@ func openOutput[T, In any](ctx context.Context, a *app, f outputFlags, run resum
 // closeOutput closes the output of a run that ended with err, and says how to go on if it can.
 func closeOutput[T any](ctx context.Context, a *app, f outputFlags, out *resume.Output[T], err error) error {
 	err = cmp.Or(ctx.Err(), err)
-	if err = cmp.Or(err, out.Close(err == nil)); err != nil && !f.isStream() {
+	err = cmp.Or(err, out.Close(err == nil))
+	if err != nil && !f.isStream() {
 		a.note(f.path + " is not complete: run the same command with --resume to continue")
 	}
 	return err

@@ -2,11 +2,11 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,8 +32,22 @@ const (
 	textFile    fileKind = "text"
 )
 
+// How each kind of file starts.
+const (
+	modelStart       = `MALGRAIN|tree\r?\nversion=`
+	predictionsStart = `path,label,predicted,`
+	tableStart       = `PAR1|.NUMPY|path,label\b`
+	scriptStart      = `#!`
+	csvStart         = `path,\w+,`
+	jsonStart        = `\{"path":".*","\w+":`
+	verdictStart     = `.*: (malicious|suspicious|benign|unknown|error)(\n|, | \(| \[)`
+	pageStart        = `<!doctype html>(?s:.*) · malgrain</title>`
+	reportStart      = `<!-- malgrain evaluate -->|% malgrain evaluate`
+)
+
 func kindOf(path string) fileKind {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return nothingFile
 	}
 	head := source.Head(path, 8<<10)
@@ -42,54 +56,62 @@ func kindOf(path string) fileKind {
 	}
 	starts := func(pattern string) bool { return regexp.MustCompile(`^(?:` + pattern + `)`).Match(head) }
 	switch {
-	case starts(`MALGRAIN|tree\r?\nversion=`):
+	case starts(modelStart):
 		return modelFile
-	case starts(`path,label,predicted,`):
+	case starts(predictionsStart):
 		return resultsFile
-	case starts(`PAR1|.NUMPY|path,label\b`):
+	case starts(tableStart):
 		return tableFile
 	case resume.FormatOf(path) > 0: // a power cut may have left anything in it
 		return resultsFile
-	case starts(`#!`) || bytes.Contains(head, []byte{0}):
+	case starts(scriptStart), bytes.Contains(head, []byte{0}):
 		return sampleFile
-	case starts(`path,\w+,|\{"path":".*","\w+":|.*: (malicious|benign|unknown|error)(\n|, | \(| \[)|<!doctype html>(?s:.*) · malgrain</title>`):
+	case starts(csvStart), starts(jsonStart), starts(verdictStart), starts(pageStart), starts(reportStart):
 		return resultsFile
 	}
 	return textFile
 }
 
-// checkOutputFlags fails if any of a command's outputs would replace a file that another flag names,
-// or a model or a table, unless it is one itself. A flag's help says what it takes, such as FILE or MODEL.
+// checkOutputFlags fails if one of a command's outputs has the suffix of another format, or would replace
+// a file that another flag names. Only a model may replace a model, and only a table a table.
 func checkOutputFlags(cmd *cobra.Command) error {
-	var outputs []*pflag.Flag
-	var inputs []string
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		takes, _ := pflag.UnquoteUsage(flag)
-		switch list, repeats := flag.Value.(pflag.SliceValue); {
-		case slices.Contains([]string{"output", "predictions", "report"}, flag.Name):
-			outputs = append(outputs, flag)
-		case !strings.Contains(takes, "FILE"):
-		case repeats:
-			inputs = append(inputs, list.GetSlice()...)
-		default:
-			inputs = append(inputs, flag.Value.String())
+	var given []*pflag.Flag
+	cmd.Flags().Visit(func(flag *pflag.Flag) { given = append(given, flag) })
+	inputs := inputFiles(cmd, given)
+	for _, flag := range given {
+		out, isOutput := outputOf(cmd, flag)
+		if !isOutput {
+			continue
 		}
-	})
-	for _, flag := range outputs {
-		path, writes := flag.Value.String(), resultsFile
-		if takes, _ := pflag.UnquoteUsage(flag); takes == "MODEL" {
-			writes = modelFile
-		} else if cmd.Name() == "features" {
-			writes = tableFile
-		}
-		if kind := kindOf(path); (kind == modelFile || kind == tableFile) && kind != writes {
+		path := flag.Value.String()
+		kind := kindOf(path)
+		isCostly := kind == modelFile || kind == tableFile
+		if isCostly && kind != out.kind {
 			return fmt.Errorf("%s is %s, and would be overwritten; if that is meant, remove it first", path, kind)
 		}
-		if err := checkNotAmong(path, inputs); err != nil {
+		if err := cmp.Or(checkNotAmong(path, inputs), out.checkSuffix(cmd, flag)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// inputFiles returns the values of those flags that are no outputs, and whose help says that they take a FILE.
+func inputFiles(cmd *cobra.Command, flags []*pflag.Flag) []string {
+	var paths []string
+	for _, flag := range flags {
+		_, isOutput := outputOf(cmd, flag)
+		takes, _ := pflag.UnquoteUsage(flag)
+		if isOutput || !strings.Contains(takes, "FILE") {
+			continue
+		}
+		if list, repeats := flag.Value.(pflag.SliceValue); repeats {
+			paths = append(paths, list.GetSlice()...)
+		} else {
+			paths = append(paths, flag.Value.String())
+		}
+	}
+	return paths
 }
 
 // checkOutput fails, before any long work, if path cannot be written, or if that would destroy an input or a sample.
@@ -104,7 +126,9 @@ func checkOutput(path string, inputs []string, list string) error {
 	if err := checkNotAmong(path, inputs); err != nil {
 		return err
 	}
-	if kind := kindOf(path); kind == sampleFile || kind == textFile && (list != "" || mayReach(inputs, path)) {
+	kind := kindOf(path)
+	mayBeTextSample := kind == textFile && (list != "" || mayReach(inputs, path))
+	if kind == sampleFile || mayBeTextSample {
 		return fmt.Errorf("%s looks like one of the samples, and would be overwritten; if it is not, remove it first", path)
 	}
 	return atomicfile.Check(path)
@@ -147,5 +171,5 @@ func mayReach(inputs []string, path string) bool {
 }
 
 func isLabelList(path string) bool {
-	return slices.Contains([]string{".csv", ".tsv", ".txt"}, strings.ToLower(filepath.Ext(path)))
+	return slices.Contains([]string{".csv", ".tsv", ".txt"}, suffixOf(path))
 }
