@@ -71,8 +71,11 @@ func Train(ctx context.Context, path string, options TrainOptions) (*Model, erro
 	if err != nil {
 		return nil, err
 	}
-	load.Features, load.TrainOnly = recipe.Features, !options.Pool
-	load.Thumbnails, load.AskBenign, load.Sorted = true, true, true
+	load.Features = recipe.Features
+	load.TrainOnly = !options.Pool
+	load.Thumbnails = true
+	load.AskBenign = true
+	load.Sorted = true
 	c, err := corpus.Load(ctx, path, load)
 	if err != nil {
 		return nil, err

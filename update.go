@@ -8,6 +8,9 @@ import (
 	"github.com/malgrain/malgrain/internal/train/fit"
 )
 
+// defaultSeed is that of a model that Update starts, as of the command train.
+const defaultSeed = 1
+
 // UpdateOptions configures Update. The recipe, the false positive rate and the seed are the model's.
 type UpdateOptions struct {
 	Options
@@ -25,19 +28,41 @@ type UpdateOptions struct {
 // Update returns the model that Train would make of a model's samples and further ones, without reading the
 // former again. paths is one data set, as for Train, or under UpdateOptions.Label any files and folders.
 // A sample that the model has already takes its new label. A compact model cannot be updated.
+//
+// If model is nil, Update starts one with the default recipe. It needs no benign class, and one family is enough.
 func Update(ctx context.Context, model *Model, paths []string, options UpdateOptions) (*Model, error) {
-	base, seed, err := model.file.Rows()
+	recipeName := DefaultRecipe
+	fitting := fit.Options{Options: describe.Options(options.Options), MaxFPR: DefaultMaxFPR, Seed: defaultSeed}
+	var base *corpus.Corpus
+	if model != nil {
+		var err error
+		base, fitting.Seed, err = model.file.Rows()
+		if err != nil {
+			return nil, err
+		}
+		recipeName = model.Info().Recipe
+		fitting.MaxFPR = model.Info().MaxFPR
+	}
+	recipe, err := fit.ParseRecipe(recipeName)
 	if err != nil {
 		return nil, err
 	}
-	recipe, err := fit.ParseRecipe(model.Info().Recipe)
-	if err != nil {
-		return nil, err
+	load := corpus.LoadOptions{
+		Options:    fitting.Options,
+		Labels:     options.Labels,
+		Samples:    options.Samples,
+		Features:   recipe.Features,
+		Benign:     options.Benign,
+		TrainOnly:  !options.Pool,
+		Thumbnails: true,
+		Sorted:     true,
 	}
-	fitting := fit.Options{Options: describe.Options(options.Options), MaxFPR: model.Info().MaxFPR, Seed: seed}
-	c, err := corpus.Extend(ctx, base, paths, options.Label, corpus.LoadOptions{
-		Options: fitting.Options, Labels: options.Labels, Samples: options.Samples, Benign: options.Benign, TrainOnly: !options.Pool, Thumbnails: true, Sorted: true,
-	})
+	var c *corpus.Corpus
+	if base == nil {
+		c, err = corpus.Start(ctx, paths, options.Label, load)
+	} else {
+		c, err = corpus.Extend(ctx, base, paths, options.Label, load)
+	}
 	if err != nil {
 		return nil, err
 	}

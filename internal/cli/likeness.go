@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/modelfile/modeldir"
 	"github.com/malgrain/malgrain/internal/present/report"
 	"github.com/malgrain/malgrain/internal/train/corpus"
 )
@@ -83,25 +82,33 @@ func (a *app) similarCommand() *cobra.Command {
 
 func openIndex(ctx context.Context, modelPath, table string, options malgrain.IndexOptions) (*malgrain.Index, error) {
 	if table == "" {
-		paths, err := []string{modelPath}, error(nil)
-		if modelPath == "" {
-			paths, err = modeldir.List()
-		}
-		for _, path := range paths {
-			model, err := malgrain.LoadModel(path)
-			if err != nil {
-				return nil, err
-			} else if !model.Info().Pretrained {
-				return model.Index(), nil
-			}
-		}
-		return nil, cmp.Or(err, errors.New("there are no samples to search, and EMBER2024 lists none: give a model that you trained with -m, or a table with --in"))
+		return modelIndex(modelPath)
 	}
 	if !corpus.IsTable(table) {
 		return nil, fmt.Errorf("%s is not a Parquet table; make one with: malgrain features PATH... -o table.parquet", table)
 	}
 	index, _, err := malgrain.NewIndex(ctx, []string{table}, options)
 	return index, err
+}
+
+// modelIndex returns the samples of the model at path or, if that is empty, of the first trained one in the folder of models.
+func modelIndex(path string) (*malgrain.Index, error) {
+	errNoSamples := errors.New("there are no samples to search, and EMBER2024 lists none: give a model that you trained with -m, or a table with --in")
+	if path == "" {
+		trained, err := trainedModelsInFolder()
+		if len(trained) == 0 {
+			return nil, cmp.Or(err, errNoSamples)
+		}
+		path = trained[0]
+	}
+	model, err := malgrain.LoadModel(path)
+	if err != nil {
+		return nil, err
+	}
+	if model.Info().Pretrained {
+		return nil, errNoSamples
+	}
+	return model.Index(), nil
 }
 
 func (a *app) clusterCommand() *cobra.Command {

@@ -7,7 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/internal/base/atomicfile"
 	"github.com/malgrain/malgrain/internal/base/slice"
+	"github.com/malgrain/malgrain/internal/present/report"
 )
 
 const datasetHelp = `DATASET is a folder of class folders, a folder with train/ and val/ (or test/) of those,
@@ -26,27 +28,30 @@ func (a *app) trainCommand() *cobra.Command {
 		Long:  "Make a model from labelled files or plots.\n\n" + datasetHelp + "\n\n" + recipeHelp(),
 		Args:  oneDataset,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if options.LearnOptions, err = a.learnOptions(flags); err != nil {
+			options.LearnOptions, err = a.learnOptions(flags)
+			if err != nil {
 				return err
 			}
-			return a.makeModel(cmd, args, output, func() (*malgrain.Model, error) { return malgrain.Train(cmd.Context(), args[0], options) })
+			train := func() (*malgrain.Model, error) { return malgrain.Train(cmd.Context(), args[0], options) }
+			return a.makeModel(cmd, args, output, train)
 		},
 	}
+	cmd.Flags().StringVarP(&output, "output", "o", "", "the `MODEL` file to write")
+	_ = cmd.MarkFlagRequired("output")
 	cmd.Flags().StringVar(&options.Recipe, "recipe", malgrain.DefaultRecipe, "the `RECIPE`, such as sfta-gda")
-	addModelOutputFlags(cmd, &output, &options.Pool, &options.Compact)
+	addFittingFlags(cmd, &options.Pool, &options.Compact)
 	flags.add(cmd)
 	return cmd
 }
 
-// addModelOutputFlags adds what train and update share.
-func addModelOutputFlags(cmd *cobra.Command, output *string, pool, compact *bool) {
-	cmd.Flags().StringVarP(output, "output", "o", "", "the `MODEL` file to write")
+// addFittingFlags adds what train and update share.
+func addFittingFlags(cmd *cobra.Command, pool, compact *bool) {
 	cmd.Flags().BoolVar(pool, "pool", false, "also train on the data set's val/ or test/ folder")
 	cmd.Flags().BoolVar(compact, "compact", false, "leave out feature rows, file names and thumbnails, for sharing; such a model cannot be updated")
-	_ = cmd.MarkFlagRequired("output")
 }
 
 // makeModel checks output, and saves there the model that fit makes of inputs.
+// Commands with one output take turns, so that each update starts from the model that the last one wrote.
 func (a *app) makeModel(cmd *cobra.Command, inputs []string, output string, fit func() (*malgrain.Model, error)) error {
 	if output == "" {
 		return usageError(cmd, errors.New("-o needs a file's name"))
@@ -54,6 +59,11 @@ func (a *app) makeModel(cmd *cobra.Command, inputs []string, output string, fit 
 	if err := checkOutput(output, inputs, ""); err != nil {
 		return err
 	}
+	unlock, err := atomicfile.Lock(cmd.Context(), output, func() { a.note("waiting for another command that is writing " + output) })
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	model, err := fit()
 	if err != nil {
 		return err
@@ -66,6 +76,7 @@ func (a *app) makeModel(cmd *cobra.Command, inputs []string, output string, fit 
 		a.note("--pool trains on the held-out samples too")
 	}
 	labels := slice.Map(info.Classes, func(c malgrain.Class) string { return c.Label })
-	a.say("wrote %s: recipe %s, %d samples in %d classes (%.200s)", output, info.Recipe, model.Index().Len(), len(labels), strings.Join(labels, ", "))
+	samples := report.Count(model.Index().Len(), "sample")
+	a.say("wrote %s: recipe %s, %s in %s (%.200s)", output, info.Recipe, samples, report.Classes(len(labels)), strings.Join(labels, ", "))
 	return nil
 }

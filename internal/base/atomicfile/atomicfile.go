@@ -62,7 +62,7 @@ func WriteBytes(path string, content []byte) error {
 
 // Check reports early, before long work, whether Write could create path.
 func Check(path string) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+	if isDevice(path) {
 		return nil // opening a pipe would be seen by its reader
 	}
 	probe := errors.New("probe")

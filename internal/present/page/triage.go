@@ -16,6 +16,9 @@ import (
 // filesUnfolded is how many of a group's files show before it is opened.
 const filesUnfolded = 3
 
+// LabelPlaceholder stands for the class in the commands that a page offers.
+const LabelPlaceholder = "CLASS"
+
 //go:embed triage.css
 var triageStyle string
 

@@ -27,44 +27,77 @@ func Extend(ctx context.Context, base *Corpus, paths []string, label string, o L
 	if base.WholeFiles { // it may be a model of plots, so the new samples show what they are
 		inherited.Input = o.Input
 	}
-	o.Options, o.Features = inherited, base.Features
-	added := &Corpus{Features: base.Features}
-	if err := added.readMore(ctx, paths, strings.TrimSpace(label), o); err != nil {
+	o.Options = inherited
+	o.Features = base.Features
+	added, err := readMore(ctx, paths, label, o)
+	if err != nil {
 		return nil, err
 	}
-	if o.Benign, err = benignWith(base, added, o.Benign); err != nil {
-		return nil, err
+	if added.FromRawFiles && o.Layout == nil {
+		return nil, fmt.Errorf("the model: %w", describe.ErrNoLayout)
 	}
-	c := &Corpus{Method: o.Method(), Features: base.Features, HeldOut: base.HeldOut + added.HeldOut, Unwrapped: added.Unwrapped}
-	c.WholeFiles, c.Entries = base.WholeFiles, merge(base.Entries, added.Entries, o.Options)
-	return c, c.settle(ctx, o)
+	if added.WholeFiles != o.WholeFiles && o.Input != input.Plots {
+		return nil, errors.New("the table was made from whole files or plots, and the model from programs without their overlays")
+	}
+	c := &Corpus{
+		Entries:   merge(base.Entries, added.Entries, o.Options),
+		Method:    describe.Method{Layout: o.Layout, WholeFiles: base.WholeFiles},
+		Features:  base.Features,
+		HeldOut:   base.HeldOut + added.HeldOut,
+		Unwrapped: added.Unwrapped,
+	}
+	return c, c.settleAfter(ctx, base, o)
 }
 
-// readMore reads samples that must be comparable with a model's, which o describes.
-func (c *Corpus) readMore(ctx context.Context, paths []string, label string, o LoadOptions) (err error) {
-	switch {
-	case label == "" && (len(paths) > 1 || slices.ContainsFunc(paths, isLoneSample)):
-		return ErrNoLabel
-	case label == "":
-		if err = c.read(ctx, cmp.Or(paths...), o); errors.Is(err, dataset.ErrNoClasses) {
-			return fmt.Errorf("%s has no class folders, so %w", paths[0], ErrNoLabel)
-		}
-	case o.Labels != input.LabelFile{} || len(o.Samples) > 0 || slices.ContainsFunc(paths, isRealTable):
-		return errors.New("one label for all goes with files and folders, not with a label file or a table")
-	default:
+// Start is Extend where there is no model yet.
+func Start(ctx context.Context, paths []string, label string, o LoadOptions) (*Corpus, error) {
+	c, err := readMore(ctx, paths, label, o)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.settleAfter(ctx, &Corpus{Benign: -1}, o)
+}
+
+// settleAfter settles a corpus that has grown from base. One family is enough, as others can follow.
+func (c *Corpus) settleAfter(ctx context.Context, base *Corpus, o LoadOptions) (err error) {
+	if o.Benign == "" {
+		o.Benign, err = c.benignAfter(base)
+	}
+	if err != nil {
+		return err
+	}
+	return c.settle(ctx, o)
+}
+
+// readMore reads the samples that an update brings.
+func readMore(ctx context.Context, paths []string, label string, o LoadOptions) (*Corpus, error) {
+	c := &Corpus{Features: o.Features}
+	label = strings.TrimSpace(label)
+	var err error
+	if label == "" {
+		err = c.readLabelled(ctx, paths, o)
+	} else {
 		err = c.readAs(ctx, paths, label, o)
 	}
-	switch {
-	case err != nil:
-		return err
-	case len(c.Entries) == 0:
-		return errors.New("no new sample could be read")
-	case c.FromRawFiles && o.Layout == nil:
-		return fmt.Errorf("the model: %w", describe.ErrNoLayout)
-	case c.WholeFiles != o.WholeFiles && o.Input != input.Plots:
-		return errors.New("the table was made from whole files or plots, and the model from programs without their overlays")
+	if err != nil {
+		return nil, err
 	}
-	return c.dropHeldOut(o.TrainOnly)
+	if len(c.Entries) == 0 {
+		return nil, errors.New("no new sample could be read")
+	}
+	return c, c.dropHeldOut(o.TrainOnly)
+}
+
+// readLabelled reads the data set at the one path, if there is one, and o.Samples.
+func (c *Corpus) readLabelled(ctx context.Context, paths []string, o LoadOptions) error {
+	if len(paths) > 1 || slices.ContainsFunc(paths, isLoneSample) {
+		return ErrNoLabel
+	}
+	err := c.read(ctx, cmp.Or(paths...), o)
+	if errors.Is(err, dataset.ErrNoClasses) {
+		return fmt.Errorf("%s has no class folders, so %w", paths[0], ErrNoLabel)
+	}
+	return err
 }
 
 // ErrNoLabel is the error for files that are not one data set, and have no label.
@@ -80,36 +113,45 @@ func isLoneSample(path string) bool {
 
 // readAs reads files as if they lay in the class folder label.
 func (c *Corpus) readAs(ctx context.Context, paths []string, label string, o LoadOptions) error {
-	files, err := CollectFiles(ctx, paths, nil, o.Options)
-	if err == nil {
-		err = files.CheckNotImages()
+	hasOwnLabels := o.Labels != input.LabelFile{} || len(o.Samples) > 0 || slices.ContainsFunc(paths, isRealTable)
+	if hasOwnLabels {
+		return errors.New("one label for all goes with files and folders, not with a label file or a table")
 	}
-	if err == nil {
-		err = c.readFiles(ctx, files, o.Thumbnails)
+	files, err := CollectFiles(ctx, paths, nil, o.Options)
+	if err != nil {
+		return err
+	}
+	if err := files.CheckNotImages(); err != nil {
+		return err
+	}
+	if err := c.readFiles(ctx, files, o.Thumbnails); err != nil {
+		return err
 	}
 	for i := range c.Entries {
 		e := &c.Entries[i]
-		e.Label, e.Name, e.HeldOut = label, path.Join(label, strings.TrimPrefix(e.Name, label+"/")), false
+		e.Label = label
+		e.Name = path.Join(label, strings.TrimPrefix(e.Name, label+"/"))
+		e.HeldOut = false
 	}
-	return err
+	return nil
 }
 
-// soundsHarmless lists labels that are not plain enough to be taken for the benign class, nor to be taken for a family beside it.
+// soundsHarmless lists labels that are not plain enough to be taken for the benign class, nor to be taken for a family.
 var soundsHarmless = []string{"allow", "allowed", "false positive", "fp", "good", "harmless", "legit", "legitimate", "normal", "ok", "safe", "trusted", "whitelist"}
 
-// benignWith returns what LoadOptions.Benign must be once added joins base. A new class that is plainly benign never becomes malware unasked.
-func benignWith(base, added *Corpus, given string) (string, error) {
-	if given != "" {
-		return given, nil
-	}
+// benignAfter returns what LoadOptions.Benign must be for a corpus that has grown from base.
+// A new class that sounds harmless never becomes malware unasked.
+func (c *Corpus) benignAfter(base *Corpus) (string, error) {
 	benign := base.BenignLabel()
-	for _, e := range added.Entries {
-		if !IsPlainlyBenign(e.Label) && (benign == "" || !slices.Contains(soundsHarmless, strings.ToLower(e.Label))) ||
-			slices.ContainsFunc(base.Labels, func(label string) bool { return strings.EqualFold(label, e.Label) }) {
+	for _, e := range c.Entries {
+		isSame := func(label string) bool { return strings.EqualFold(label, e.Label) }
+		if isSame(benign) || slices.ContainsFunc(base.Labels, isSame) {
 			continue
 		}
-		if benign = cmp.Or(benign, e.Label); !strings.EqualFold(benign, e.Label) {
-			return "", fmt.Errorf("the benign class is %q, so %q would be a family of malware: label harmless files %[1]q", benign, e.Label)
+		if benign == "" && IsPlainlyBenign(e.Label) {
+			benign = e.Label
+		} else if IsPlainlyBenign(e.Label) || slices.Contains(soundsHarmless, strings.ToLower(e.Label)) {
+			return "", fmt.Errorf("%q would be a family of malware: label harmless files %q", e.Label, cmp.Or(benign, "benign"))
 		}
 	}
 	return cmp.Or(benign, NoBenign), nil
@@ -117,34 +159,41 @@ func benignWith(base, added *Corpus, given string) (string, error) {
 
 // merge returns old and added together. A sample that is among old takes its new label, as do all its copies, and is not added again.
 func merge(old, added []Entry, o describe.Options) []Entry {
-	all, relabelled := slices.Clone(old), 0
-	known := map[[sha256.Size]byte][]int{}
+	all := slices.Clone(old)
+	unmatched := map[[sha256.Size]byte][]int{} // the places of old's copies of each file
 	for i := range all {
-		known[all[i].SHA256] = append(known[all[i].SHA256], i)
+		unmatched[all[i].SHA256] = append(unmatched[all[i].SHA256], i)
 	}
-	last := map[[sha256.Size]byte]*Entry{}
-	take := func(e, from *Entry) {
+	relabelled := 0
+	correct := func(e, from *Entry) {
 		if e.Label != from.Label {
-			e.Label, e.Name, relabelled = from.Label, from.Name, relabelled+1
+			e.Label = from.Label
+			e.Name = from.Name
+			relabelled++
 		}
-		if e.Group = cmp.Or(from.Group, e.Group); !from.Date.IsZero() {
+		e.Group = cmp.Or(from.Group, e.Group)
+		if !from.Date.IsZero() {
 			e.Date = from.Date
 		}
 	}
+	lastMatch := map[[sha256.Size]byte]*Entry{}
 	for i := range added {
 		e := &added[i]
-		if copies := known[e.SHA256]; len(copies) > 0 {
-			take(&all[copies[0]], e)
-			known[e.SHA256], last[e.SHA256] = copies[1:], e
-		} else {
+		copies := unmatched[e.SHA256]
+		if len(copies) == 0 {
 			all = append(all, *e)
+			continue
+		}
+		correct(&all[copies[0]], e)
+		unmatched[e.SHA256] = copies[1:]
+		lastMatch[e.SHA256] = e
+	}
+	for sum, e := range lastMatch {
+		for _, i := range unmatched[sum] {
+			correct(&all[i], e)
 		}
 	}
-	for sum, e := range last {
-		for _, i := range known[sum] {
-			take(&all[i], e)
-		}
-	}
-	o.Notef("new samples: %d; already in the model: %d; relabelled: %d", len(all)-len(old), len(added)+len(old)-len(all), relabelled)
+	fresh := len(all) - len(old)
+	o.Notef("new samples: %d; already in the model: %d; relabelled: %d", fresh, len(added)-fresh, relabelled)
 	return all
 }

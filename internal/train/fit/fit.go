@@ -27,6 +27,9 @@ const (
 	benignSurplus = 3
 	// usualTinyShare of the benign samples must be tiny before a tiny file can be benign.
 	usualTinyShare = 0.25
+	// maxRadiusWithoutBenign holds where no benign samples lie between a family of programs and the harmless ones.
+	// Those come as near as 0.75 to most families, so a family of a few varied files would otherwise claim them all.
+	maxRadiusWithoutBenign = 0.7
 )
 
 // SuspectNote ends the note on a Fitter's Suspect.
@@ -132,6 +135,9 @@ func (f *Fitter) FitModel(ctx context.Context, members []int) (*trained.Model, e
 	return m, parallel.For(ctx, f.Threads, len(m.Classes), func(_, class int) {
 		start, end := m.Span(class)
 		m.Rules.Radius[class] = radius(m.Index.Signatures()[start:end])
+		if f.Benign < 0 && !f.WholeFiles {
+			m.Rules.Radius[class] = min(m.Rules.Radius[class], maxRadiusWithoutBenign)
+		}
 	})
 }
 
