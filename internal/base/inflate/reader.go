@@ -21,7 +21,7 @@ type Reader struct {
 }
 
 // Reset starts on a new stream. The Reader takes nothing from source that lies after the stream's end.
-// The buffer of source must have room for a block's header, which takes under 600 bytes.
+// The buffer of source must have room for a block's header, which takes under 300 bytes.
 func (r *Reader) Reset(source *bufio.Reader, format Format) {
 	r.decoder.Reset(format)
 	r.source = source

@@ -35,6 +35,10 @@ func NewProperties(packed byte, dictionary int) Properties {
 	return Properties{LC: packed % 9, LP: packed / 9 % 5, PB: packed / 45, Dictionary: dictionary}
 }
 
+// ModelBytes is the memory that the probabilities of literals take: usually 12 KiB, and at most 6 MiB.
+// It is filled for each stream, however short.
+func (p Properties) ModelBytes() int64 { return 2 * 0x300 << (p.LC + p.LP) }
+
 // A Reader decodes one stream after another. Call Reset or Reset2 before each.
 // It takes nothing from its source that lies after the stream's end.
 type Reader struct {

@@ -46,6 +46,8 @@ func TestArchivesOfRealPrograms(t *testing.T) {
 		"7z a out.7z", "7z a -snl out.7z", "7z a -ms=off -mhc=off out.7z", "7z a -mx0 out.7z", "7z a -mtc -mta out.7z",
 		"7z a -m0=LZMA out.7z", "7z a -m0=PPMd out.7z", "7z a -m0=BZip2 out.7z", "7z a -m0=Deflate out.7z",
 		"7z a -mf=BCJ out.7z", "7z a -mf=BCJ2 out.7z", "7z a -mf=Delta:4 out.7z", "7z a -mf=ARM out.7z",
+		"7z a -mm=Deflate64 out.zip", "7z a -m0=Deflate64 out.7z", "7z a -mm=LZMA:eos=off out.zip", "7z a -m0=LZMA:lc=8:lp=4:eos out.7z",
+		"7z a -mf=BCJ2 -m0=Deflate out.7z", "7z a -mf=ARM64 out.7z", "7z a -mf=PPC out.7z", "7z a -mf=SPARC out.7z",
 		"7z a -pinfected out.7z", "7z a -psécret -mhe out.7z", "7z a -pother -mx0 out.7z", "7z a -pother -m0=PPMd out.7z",
 		"7z a -pother -mf=BCJ2 -mhe out.7z", "7z a -pother -mhe -mhc=off -ms=off out.7z",
 		"7z a -snl out.tar", "tar cf out", "tar czf out", "tar --format=pax -cf out", "tar --format=v7 -cf out",
@@ -91,7 +93,7 @@ func TestZipCryptoCheckByteIsNotTrusted(t *testing.T) {
 }
 
 func TestUnsupportedMethodIsNamed(t *testing.T) {
-	for _, command := range []string{"7z a -mm=Deflate64 out.zip", "7z a -m0=Deflate64 out.7z"} {
+	for _, command := range []string{"7z a -mm=PPMd out.zip", "7z a -mf=IA64 out.7z"} {
 		members, _ := unpack(t, pack(t, command))
 		expectError(t, slices.MaxFunc(members, func(a, b Sample) int { return cmp.Compare(a.Size, b.Size) }), unwrap.ErrUnsupported)
 	}

@@ -32,6 +32,7 @@ func TestCompressedFilesOfRealPrograms(t *testing.T) {
 	for command, format := range map[string]string{
 		"gzip": "gzip", "pigz -z": "zlib", "pigz -z -0": "zlib", "bzip2 -1": "bzip2", "zstd": "Zstandard", "zstd --no-check --long=24": "Zstandard",
 		"pzstd": "Zstandard", "xz": "xz", "xz -0 -C crc32 -T2 --block-size=100k": "xz", "xz -0 -C sha256": "xz", "xz -0 -C none": "xz",
+		"xz --x86 --delta=dist=2 --lzma2=preset=0": "xz",
 	} {
 		t.Run(command, func(t *testing.T) {
 			packed := filter(t, command, content)
@@ -70,7 +71,7 @@ func TestCompressedFilesOfRealPrograms(t *testing.T) {
 }
 
 func TestXZBeyondUs(t *testing.T) {
-	if members, whole := unpack(t, filter(t, "xz --x86 --lzma2", one.data)); len(members) > 0 || whole.Outcome != (unwrap.Outcome{Format: "xz", Unopened: "xz"}) {
+	if members, whole := unpack(t, filter(t, "xz --ia64 --lzma2", one.data)); len(members) > 0 || whole.Outcome != (unwrap.Outcome{Format: "xz", Unopened: "xz"}) {
 		t.Errorf("a filter: %d members, %+v", len(members), whole.Outcome)
 	}
 	data := filter(t, "xz -T1", one.data)

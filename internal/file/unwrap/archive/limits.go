@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
-
-	"github.com/ulikunitz/xz/lzma"
 )
 
 // The stated limits. MaxMembers and MaxExpansion count over a top-level archive and all that is nested in it.
@@ -135,13 +133,10 @@ func Unexpected(err error) error {
 // NotOpened is for a packer or an installer that cannot be read. They have many forks, so it is never called damaged.
 func NotOpened(cause error) error { return fmt.Errorf("%w: %w", ErrNotOpened, cause) }
 
-// LZMA2Dictionary returns the size that a property byte of at most 40 stands for.
-func LZMA2Dictionary(code byte) int64 { return int64(2|code&1) << (code/2 + 11) }
-
 // NeededDictionary cuts a stated dictionary down to the size of the output, beyond which nothing can refer.
 func NeededDictionary(stated, output int64) (int64, error) {
 	if stated > MaxDictionary {
 		return 0, ErrDictionary
 	}
-	return max(min(stated, output), lzma.MinDictCap), nil
+	return min(stated, output), nil
 }

@@ -2,13 +2,13 @@ package cab
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
-	"github.com/klauspost/compress/flate"
-
+	"github.com/malgrain/malgrain/internal/base/inflate"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
@@ -23,7 +23,7 @@ type cabDecoder struct {
 	packed   []byte
 	blockEnd int64  // where the last block that was read ends in the cabinet
 	window   []byte // the history, and then the last block
-	inflater io.ReadCloser
+	inflater inflate.Decoder
 }
 
 func (d *cabDecoder) open(f *cabFolder) io.Reader {
@@ -83,22 +83,20 @@ func (d *cabDecoder) inflate(block []byte, size int) ([]byte, error) {
 	if !ok {
 		return nil, errCABBlock
 	}
-	input := bytes.NewReader(deflated)
-	history := d.window[:copy(d.window, d.window[max(len(d.window)-mszipHistory, 0):])]
-	if d.inflater == nil {
-		d.inflater = flate.NewReaderDict(input, history)
-	} else if err := d.inflater.(flate.Resetter).Reset(input, history); err != nil {
-		return nil, archive.AsDamage(err)
+	history := copy(d.window, d.window[max(len(d.window)-mszipHistory, 0):])
+	end := history + size
+	d.window = slices.Grow(d.window[:history], size)[:end]
+	d.inflater.Reset(inflate.Deflate)
+	out, consumed, err := d.inflater.Decode(d.window[:history:end], deflated)
+	if len(out) < end {
+		return nil, archive.Unexpected(cmp.Or(err, io.EOF))
 	}
-	d.window = slices.Grow(history, size)[:len(history)+size]
-	if _, err := io.ReadFull(d.inflater, d.window[len(history):]); err != nil {
-		return nil, archive.Unexpected(err)
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF): // the stream has no end, and less than a header is left of it
+		consumed = len(deflated)
+	case err != nil: // it goes on past the stated size
+		consumed = 0
 	}
-	more, err := io.CopyN(io.Discard, d.inflater, 1)
-	unused := int64(input.Len())
-	if more > 0 || unused > 0 && !errors.Is(err, io.EOF) {
-		unused = int64(len(deflated)) // where the stream ends is not known
-	}
-	d.NoteGap(d.blockEnd-unused, d.blockEnd)
-	return d.window[len(history):], nil
+	d.NoteGap(d.blockEnd-int64(len(deflated)-consumed), d.blockEnd)
+	return d.window[history:], nil
 }

@@ -4,9 +4,8 @@ import (
 	"bufio"
 	"io"
 
-	"github.com/klauspost/compress/flate"
-
-	"github.com/malgrain/malgrain/internal/file/unwrap/lzma"
+	"github.com/malgrain/malgrain/internal/base/inflate"
+	"github.com/malgrain/malgrain/internal/base/lzma"
 )
 
 const (
@@ -38,7 +37,7 @@ type decoder struct {
 	current io.Reader
 	err     error
 
-	inflater io.ReadCloser
+	inflater inflate.Reader
 	lzma     lzma.Reader
 	bzip2    bzip2Reader
 }
@@ -50,17 +49,14 @@ func (d *decoder) open(stream *io.SectionReader) io.Reader {
 	switch size := dictionary(stream); {
 	case size > 0:
 		_, d.err = d.input.Discard(lzmaHeaderSize)
-		d.lzma.Reset(&d.input, lzma.Properties{LC: 3, PB: 2, Dictionary: int(min(size, d.maxDictionary))})
+		d.lzma.Reset(&d.input, lzma.NewProperties(lzmaProperties, int(min(size, d.maxDictionary))))
 		d.current = &d.lzma
 	case len(first) == 1 && (first[0] == bzip2Block || first[0] == bzip2End):
 		d.bzip2.reset(&d.input)
 		d.current = &d.bzip2
-	case d.inflater == nil:
-		d.inflater = flate.NewReader(&deflateInput{source: &d.input})
-		d.current = d.inflater
 	default:
-		d.err = d.inflater.(flate.Resetter).Reset(&deflateInput{source: &d.input}, nil)
-		d.current = d.inflater
+		d.inflater.Reset(&d.input, inflate.NSIS)
+		d.current = &d.inflater
 	}
 	return d
 }
@@ -72,54 +68,8 @@ func (d *decoder) Read(p []byte) (n int, err error) {
 	if n, d.err = d.current.Read(p); d.err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
 		read, _ := d.source.Seek(0, io.SeekCurrent)
 		d.slack += d.source.Size() - read + int64(d.input.Buffered())
-		if d.current == &d.lzma {
-			d.slack += int64(d.lzma.Buffered())
-		}
 	} else if d.err != nil {
 		d.err = damage(d.err)
 	}
 	return n, d.err
-}
-
-// deflateInput makes deflate of the variant that older NSIS writes, in which a stored block's length is not followed
-// by its complement. A stream's first stored block tells whether it is that variant.
-// It rests on the inflater's taking coded bits by ReadByte, and by Read only the rest of those four bytes
-// and then the stored ones. TestDeflateWithoutComplements fails if that changes.
-type deflateInput struct {
-	source *bufio.Reader
-	recent uint16 // the last two bytes
-	stored int    // what is left of a stored block
-
-	variant, standard bool
-}
-
-func (in *deflateInput) ReadByte() (byte, error) {
-	b, err := in.source.ReadByte()
-	in.recent = in.recent>>8 | uint16(b)<<8
-	return b, err
-}
-
-func (in *deflateInput) Read(p []byte) (n int, err error) {
-	if in.standard {
-		return in.source.Read(p)
-	} else if in.stored > 0 {
-		n, err = in.source.Read(p[:min(len(p), in.stored)])
-		in.stored -= n
-		return n, err
-	}
-	if len(p) < 2 {
-		return 0, flate.CorruptInputError(0)
-	}
-	for ; n < len(p)-2; n++ {
-		if p[n], err = in.ReadByte(); err != nil {
-			return n, err
-		}
-	}
-	if next, _ := in.source.Peek(2); !in.variant && len(next) == 2 && le.Uint16(next) == ^in.recent {
-		in.standard = true
-		return n, nil
-	}
-	le.PutUint16(p[n:], ^in.recent)
-	in.stored, in.variant = int(in.recent), true
-	return len(p), nil
 }

@@ -9,29 +9,21 @@ import (
 	"io"
 	"slices"
 
-	"github.com/bodgit/sevenzip"
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
-// Keys are derived here, and not by package sevenzip, so that the work of deriving them can be bounded.
-
 // unstretchedKey stands in place of the power: the key is the salt and the password as they are.
 const unstretchedKey = 0x3f
 
-// coderKeyedAES is a method of our own, whose properties are the key and the IV. No archive may name it.
-const coderKeyedAES = "\x7fkeyedAES"
-
 var errKeyStretching = fmt.Errorf("%w on the rounds of 7z key stretching", archive.ErrLimit)
-
-func init() { sevenzip.RegisterDecompressor([]byte(coderKeyedAES), newCBCReader) }
 
 // recentKeys serves a folder of archives that share a password: 7-Zip uses no salt, so they share the key.
 var recentKeys, _ = lru.New[archive.KeyRecipe, [32]byte](16) // fails only for a size below 1
 
-// unlock turns 7z's AES coder into coderKeyedAES.
-func unlock(s *archive.Session, k coder, password string) (coder, error) {
+// keyAndIV returns the properties that openAES takes, in place of those that the coder states.
+func keyAndIV(s *archive.Session, k coder, password string) ([]byte, error) {
 	properties := &cursor{rest: k.properties}
 	flags, lengths := properties.byte(), byte(0)
 	if flags>>6 != 0 {
@@ -41,11 +33,10 @@ func unlock(s *archive.Session, k coder, password string) (coder, error) {
 	var iv [aes.BlockSize]byte
 	copy(iv[:], properties.bytes(int64(flags>>6&1+lengths&0x0f)))
 	if properties.err != nil {
-		return k, properties.err
+		return nil, properties.err
 	}
 	key, err := deriveKey(s, archive.KeyRecipe{Password: password, Salt: string(salt), Power: flags & 0x3f})
-	k.method, k.properties = coderKeyedAES, slices.Concat(key[:], iv[:])
-	return k, err
+	return slices.Concat(key[:], iv[:]), err
 }
 
 // deriveKey counts each of a session's keys once. That does not depend on recentKeys, so neither does any result.
@@ -87,18 +78,21 @@ func stretch(r archive.KeyRecipe) [32]byte {
 	return [32]byte(hash.Sum(nil))
 }
 
-func newCBCReader(keyAndIV []byte, _ uint64, inputs []io.ReadCloser) (io.ReadCloser, error) {
-	block, err := aes.NewCipher(keyAndIV[:32])
+func openAES(k coder, in []*bufio.Reader) (io.Reader, error) {
+	key, iv := k.properties[:32], k.properties[32:]
+	block, err := aes.NewCipher(key)
 	if err != nil {
 		return nil, err
 	}
-	mode := cipher.NewCBCDecrypter(block, keyAndIV[32:])
+	mode := cipher.NewCBCDecrypter(block, iv)
+	padded := io.LimitReader(in[0], k.size+aes.BlockSize-1)
 	var plain []byte
 	chunk := make([]byte, 4096)
-	return io.NopCloser(archive.ReaderFunc(func(p []byte) (int, error) {
+	return archive.ReaderFunc(func(p []byte) (int, error) {
 		if len(plain) == 0 {
-			n, err := io.ReadFull(inputs[0], chunk)
-			if plain = chunk[:n-n%aes.BlockSize]; len(plain) == 0 {
+			n, err := io.ReadFull(padded, chunk)
+			plain = chunk[:n-n%aes.BlockSize]
+			if len(plain) == 0 {
 				return 0, err
 			}
 			mode.CryptBlocks(plain, plain)
@@ -106,5 +100,5 @@ func newCBCReader(keyAndIV []byte, _ uint64, inputs []io.ReadCloser) (io.ReadClo
 		n := copy(p, plain)
 		plain = plain[n:]
 		return n, nil
-	})), nil
+	}), nil
 }

@@ -55,9 +55,6 @@ func (c *cursor) number() uint64 {
 	return uint64(first&(0xff>>extra))<<(8*extra) | c.littleEndian(extra)
 }
 
-// appendNumber writes an integer in the longest form that number reads.
-func appendNumber(b []byte, n int64) []byte { return le.AppendUint64(append(b, 0xff), uint64(n)) }
-
 // count reads how many things follow. Each takes a bit at least, so a short header cannot claim many.
 func (c *cursor) count(limit int) int {
 	switch n := c.number(); {

@@ -8,8 +8,9 @@ import (
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
-// The 7z header is parsed here, after 7-Zip's DOC/7zFormat.txt, because package sevenzip allocates whatever a header
+// The 7z header is parsed here, after 7-Zip's DOC/7zFormat.txt, because bodgit/sevenzip allocates whatever a header
 // claims, which ends the process, and takes quadratic time over archives that are not solid.
+// Its decoders would also bring in a second, slower LZMA.
 
 // Property IDs.
 const (
@@ -64,11 +65,17 @@ type sevenZipFile struct {
 
 // A block, in 7z's words a folder, is a graph of coders that turns packed streams into one run of files.
 type block struct {
-	coders    []coder // the last one gives the output
-	wiring    []byte  // the bind pairs and packed stream indexes, as stored
+	coders    []coder  // the last one gives the output
+	sources   []source // of each coder's inputs, in order
 	packStart int64
 	packSizes []int64
 	parts     []part
+}
+
+// A source is a packed stream, or a coder's output.
+type source struct {
+	isPacked bool
+	index    int
 }
 
 type coder struct {
@@ -91,12 +98,32 @@ type checksum struct {
 
 func (b *block) size() int64 { return b.coders[len(b.coders)-1].size }
 
-func (b *block) packEnd() int64 {
-	end := b.packStart
-	for _, size := range b.packSizes {
-		end += size
+func (b *block) packEnd() int64 { return b.packStart + sum(b.packSizes) }
+
+func sum(sizes []int64) (total int64) {
+	for _, size := range sizes {
+		total += size
 	}
-	return end
+	return total
+}
+
+func (b *block) sourcesOf(coder int) []source {
+	first := 0
+	for _, k := range b.coders[:coder] {
+		first += k.inputs
+	}
+	return b.sources[first:][:b.coders[coder].inputs]
+}
+
+// codersBehind counts a coder and all that it reads from.
+func (b *block) codersBehind(coder int) int {
+	count := 1
+	for _, from := range b.sourcesOf(coder) {
+		if !from.isPacked {
+			count += b.codersBehind(from.index)
+		}
+	}
+	return count
 }
 
 // parseEncodedHeader returns the block that holds the real header. Packed streams must end by dataEnd.
@@ -216,22 +243,42 @@ func (c *cursor) block() *block {
 		b.coders[i] = c.coder()
 		inputs += b.coders[i].inputs
 	}
-	wiring := c.rest
-	for range count - 1 {
-		if input, output := c.number(), c.number(); input >= uint64(inputs) || output >= count {
-			c.fail(errBadHeader)
-		} else if output == count-1 {
-			c.fail(fmt.Errorf("%w: this order of 7z coders", archive.ErrUnsupported))
-		}
-	}
+	b.sources = c.sources(inputs, len(b.coders))
 	b.packSizes = make([]int64, inputs-(len(b.coders)-1))
-	for i := 0; i < len(b.packSizes) && len(b.packSizes) > 1; i++ {
-		if c.number() >= uint64(inputs) {
-			c.fail(errBadHeader)
-		}
+	if c.err == nil && b.codersBehind(len(b.coders)-1) < len(b.coders) { // the others feed each other
+		c.fail(errBadHeader)
 	}
-	b.wiring = wiring[:len(wiring)-len(c.rest)]
 	return b
+}
+
+// sources parses the bind pairs and the indexes of the packed streams. Each input and each output is used once.
+func (c *cursor) sources(inputs, coders int) []source {
+	sources := make([]source, inputs)
+	isInputUsed, isOutputUsed := make([]bool, inputs), make([]bool, coders)
+	use := func(isUsed []bool, index uint64) int {
+		if index >= uint64(len(isUsed)) || isUsed[index] {
+			c.fail(errBadHeader)
+			return 0
+		}
+		isUsed[index] = true
+		return int(index)
+	}
+	for range coders - 1 {
+		input := use(isInputUsed, c.number())
+		sources[input] = source{index: use(isOutputUsed, c.number())}
+	}
+	if isOutputUsed[coders-1] {
+		c.fail(fmt.Errorf("%w: this order of 7z coders", archive.ErrUnsupported))
+	}
+	packed := inputs - (coders - 1)
+	for i := range packed {
+		input := slices.Index(isInputUsed, false) // that of a lone packed stream is not stored
+		if packed > 1 {
+			input = use(isInputUsed, c.number())
+		}
+		sources[input] = source{isPacked: true, index: i}
+	}
+	return sources
 }
 
 func (c *cursor) coder() coder {

@@ -3,6 +3,7 @@ package sevenzip
 import (
 	"context"
 	"errors"
+	"hash/crc32"
 	"io"
 	"os"
 	"os/exec"
@@ -16,18 +17,50 @@ import (
 	"github.com/malgrain/malgrain/internal/testkit/testenv"
 )
 
+// appendNumber writes an integer in the longest form.
+func appendNumber(b []byte, n int64) []byte { return le.AppendUint64(append(b, 0xff), uint64(n)) }
+
+// soleHeader writes the header of an archive that holds one block, as one nameless file.
+func soleHeader(packedSize int, wiring []byte, coders ...coder) []byte {
+	h := appendNumber([]byte{idHeader, idMainStreams, idPackInfo, 0, 1, idSize}, int64(packedSize))
+	h = append(h, idEnd, idUnpackInfo, idFolder, 1, 0, byte(len(coders)))
+	for _, k := range coders {
+		flags := byte(len(k.method)) | coderIsComplex
+		if len(k.properties) > 0 {
+			flags |= coderHasProperties
+		}
+		h = append(append(append(h, flags), k.method...), 1, 1)
+		if len(k.properties) > 0 {
+			h = append(appendNumber(h, int64(len(k.properties))), k.properties...)
+		}
+	}
+	h = append(append(h, wiring...), idUnpackSize)
+	for _, k := range coders {
+		h = appendNumber(h, k.size)
+	}
+	return append(h, idEnd, idEnd, idFiles, 1, idEnd, idEnd)
+}
+
+// appendStartHeader writes the start of an archive in which header follows packedSize bytes.
+func appendStartHeader(b []byte, packedSize int64, header []byte) []byte {
+	const minorVersion = 4
+	location := le.AppendUint64(le.AppendUint64(nil, uint64(packedSize)), uint64(len(header)))
+	location = le.AppendUint32(location, crc32.ChecksumIEEE(header))
+	b = append(append(b, sevenZipMagic...), minorVersion)
+	return append(le.AppendUint32(b, crc32.ChecksumIEEE(location)), location...)
+}
+
 func sevenZipOf(packed, header []byte) []byte {
 	return slices.Concat(appendStartHeader(nil, int64(len(packed)), header), packed, header)
 }
 
 // oneBlock returns an archive of one file, which k makes from 16 zeros.
 func oneBlock(k coder) []byte {
-	k.inputs = 1
-	return sevenZipOf(make([]byte, 16), (&block{packSizes: []int64{16}}).soleHeader([]coder{k}))
+	return sevenZipOf(make([]byte, 16), soleHeader(16, nil, k))
 }
 
-// extractAll returns the errors of an archive and its members. A reservation past maxMemory is refused.
-func extractAll(data []byte, maxMemory int64) error {
+// extracted returns an archive that was read, with its errors and its members'. A reservation past maxMemory is refused.
+func extracted(data []byte, maxMemory int64) (*archive.Archive, error) {
 	s := &archive.Session{Context: context.Background(), Reserve: func(bytes int64) (func(), error) {
 		if bytes > maxMemory {
 			return nil, io.ErrShortBuffer
@@ -43,12 +76,16 @@ func extractAll(data []byte, maxMemory int64) error {
 		}))
 	}
 	err := readSevenZip(a)
-	return errors.Join(append(errs, err)...)
+	return a, errors.Join(append(errs, err)...)
 }
 
 func TestSevenZipClaims(t *testing.T) {
 	dictionary := func(size uint32) []byte { return le.AppendUint32([]byte{0x5d}, size) }
-	hugeHeader := (&block{packSizes: []int64{16}}).soleHeader([]coder{{method: "\x00", inputs: 1, size: 1 << 30}})
+	hugeHeader := soleHeader(16, nil, coder{method: coderCopy, size: 1 << 30})
+	wired := func(pairs ...byte) []byte {
+		k := coder{method: coderCopy, size: 16}
+		return sevenZipOf(make([]byte, 16), soleHeader(16, pairs, k, k, k))
+	}
 	for name, c := range map[string]struct {
 		data []byte
 		want error
@@ -59,7 +96,12 @@ func TestSevenZipClaims(t *testing.T) {
 		"LZMA2 at the limit": {oneBlock(coder{method: coderLZMA2, properties: []byte{36}, size: 1}), archive.ErrTruncated},
 		"LZMA2 dictionary":   {oneBlock(coder{method: coderLZMA2, properties: []byte{37}, size: 1}), archive.ErrDictionary},
 		"PPMd memory":        {oneBlock(coder{method: coderPPMd, properties: dictionary(1 << 31), size: 1}), archive.ErrDictionary},
-		"our own method":     {oneBlock(coder{method: coderKeyedAES, size: 1}), archive.ErrUnsupported},
+		"unknown method":     {oneBlock(coder{method: "\x7f", size: 1}), archive.ErrUnsupported},
+		"no properties":      {oneBlock(coder{method: coderLZMA, size: 1}), errBadHeader},
+		"too few inputs":     {oneBlock(coder{method: coderBCJ2, size: 1}), errBadHeader},
+		"a chain":            {wired(1, 0, 2, 1), nil},
+		"a loop":             {wired(0, 1, 1, 0), errBadHeader},
+		"an output twice":    {wired(1, 0, 2, 0), errBadHeader},
 		"no checksum":        {oneBlock(coder{method: coderAES, properties: []byte{1}, size: 1}), archive.ErrUnsupported},
 		"member size":        {oneBlock(coder{method: "\x00", size: archive.MaxFileSize + 1}), archive.ErrTooLarge},
 		"expansion":          {oneBlock(coder{method: "\x00", size: archive.MaxExpansion + 1}), archive.ErrExpansion},
@@ -67,8 +109,34 @@ func TestSevenZipClaims(t *testing.T) {
 		"count without data": {sevenZipOf(nil, appendNumber([]byte{idHeader, idFiles}, archive.MaxEntries)), errBadHeader},
 		"header size":        {sevenZipOf(make([]byte, 16), append([]byte{idEncodedHeader}, hugeHeader[2:]...)), archive.ErrIndexSize},
 	} {
-		if err := extractAll(c.data, 1<<20); !errors.Is(err, c.want) {
+		if _, err := extracted(c.data, 1<<20); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
+		}
+	}
+}
+
+func TestBytesThatNoDecoderNeedsAreGaps(t *testing.T) {
+	const text = "\x01\x00\x03text\x00" // in LZMA2
+	stream := func(size int64) coder { return coder{method: coderLZMA2, properties: []byte{0}, size: size} }
+	longer := append([]byte(text), make([]byte, 100)...)
+	copied := coder{method: coderCopy, size: int64(len(longer))}
+	for name, c := range map[string]struct {
+		packed, wiring []byte
+		coders         []coder
+		want           int64
+	}{
+		"none":                 {[]byte(text), nil, []coder{stream(4)}, 0},
+		"after the stream":     {longer, nil, []coder{stream(4)}, 100},
+		"past the stated size": {[]byte(text), nil, []coder{stream(3)}, int64(len(text))},
+		"between two coders":   {longer, []byte{1, 0}, []coder{copied, stream(4)}, int64(len(longer))},
+	} {
+		a, err := extracted(sevenZipOf(c.packed, soleHeader(len(c.packed), c.wiring, c.coders...)), 1<<20)
+		var got int64
+		for _, gap := range a.Unexplained() {
+			got += gap.End - gap.Start
+		}
+		if err != nil || got != c.want {
+			t.Errorf("%s: %d bytes unexplained, want %d (%v)", name, got, c.want, err)
 		}
 	}
 }
@@ -114,7 +182,7 @@ func FuzzSevenZip(f *testing.F) {
 			f.Fatal(err)
 		}
 	}
-	for _, option := range []string{"-mhc=on", "-ms=off", "-mf=BCJ", "-mf=BCJ2", "-mf=Delta:2", "-m0=PPMd", "-m0=Deflate", "-pinfected"} {
+	for _, option := range []string{"-mhc=on", "-ms=off", "-mf=BCJ", "-mf=BCJ2", "-mf=Delta:2", "-m0=PPMd", "-m0=Deflate", "-m0=LZMA", "-pinfected"} {
 		path := filepath.Join(f.TempDir(), "a.7z")
 		if out, err := exec.Command(testenv.Program(f, "7z"), "a", "-mhc=off", option, path, dir).CombinedOutput(); err != nil {
 			f.Fatalf("%v\n%s", err, out)
@@ -130,7 +198,7 @@ func FuzzSevenZip(f *testing.F) {
 		// These run unguarded here, so a panic of our own shows.
 		_, _ = parseHeader(header, int64(len(packed)))
 		_, _ = parseEncodedHeader(header, int64(len(packed)))
-		err := extractAll(sevenZipOf(packed, header), 4<<20)
+		_, err := extracted(sevenZipOf(packed, header), 4<<20)
 		if !errors.Is(err, io.ErrShortBuffer) && !errors.Is(err, archive.AsDamage(err)) {
 			t.Fatalf("an error of no known cause: %v", err)
 		}

@@ -11,15 +11,14 @@ import (
 	"io"
 	"slices"
 
-	"github.com/ulikunitz/xz/lzma"
-
+	"github.com/malgrain/malgrain/internal/base/lzma"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
 // XZ is the registry's entry for xz.
 var XZ = archive.Format{Name: "xz", Is: isXZ, Read: xzCodec.read, Magic: xzMagic}
 
-// The container is read here, after The .xz File Format 1.2, because package xz allocates whatever dictionary a
+// The container is read here, after The .xz File Format 1.2, because ulikunitz/xz allocates whatever dictionary a
 // block states, and cannot say where a stream ends.
 
 const (
@@ -30,7 +29,14 @@ const (
 	xzCRC32   = 0x01
 	xzCRC64   = 0x04
 	xzSHA256  = 0x0a
+
+	xzDelta = 0x03
+	xzLZMA2 = 0x21
 )
+
+var xzBranchFilters = map[byte]func() lzma.Filter{
+	0x04: lzma.X86, 0x05: lzma.PowerPC, 0x07: lzma.ARM, 0x09: lzma.SPARC, 0x0a: lzma.ARM64,
+}
 
 var (
 	xzCodec = codec{suffix: ".xz", tarSuffix: ".txz", continues: isXZ, open: openXZ}
@@ -99,7 +105,7 @@ func (x *xzReader) startBlock() error {
 	if err != nil {
 		return err
 	}
-	stated, err := xzDictionary(header)
+	filters, stated, err := parseXZBlock(header)
 	if err != nil {
 		return err
 	}
@@ -110,52 +116,67 @@ func (x *xzReader) startBlock() error {
 	if s.release, err = s.ReserveDictionary(dictionary); err != nil {
 		return err
 	}
-	x.block, err = lzma.Reader2Config{DictCap: int(dictionary)}.NewReader2(s.Reader)
-	return archive.Unexpected(err)
+	decoder := new(lzma.Reader)
+	decoder.Reset2(s.Reader, int(dictionary))
+	x.block = decoder
+	for _, filter := range slices.Backward(filters) {
+		x.block = lzma.Unfiltered(x.block, filter)
+	}
+	return nil
 }
 
-// xzDictionary parses a block's header.
-func xzDictionary(header []byte) (int64, error) {
-	const filterCount, sizesPresent, lzma2 = 0x03, 6, 0x21
+// parseXZBlock parses a block's header. It returns the filters that came before LZMA2, and the size of its dictionary.
+func parseXZBlock(header []byte) (filters []lzma.Filter, dictionary int64, err error) {
+	const filterCount, sizesPresent = 0x03, 6
 	body := header[:len(header)-4]
 	if crc32.ChecksumIEEE(body) != le.Uint32(header[len(body):]) {
-		return 0, archive.ErrChecksum
+		return nil, 0, archive.ErrChecksum
 	}
 	flags, fields := body[1], body[2:]
 	for sizes := flags >> sizesPresent; sizes != 0; sizes &= sizes - 1 {
 		_, n := binary.Uvarint(fields)
 		fields = fields[max(n, 0):]
 	}
+	// A filter is its ID, the length of its properties, and those.
+	for range flags & filterCount {
+		if len(fields) < 3 {
+			return nil, 0, errXZ
+		}
+		id, length := fields[0], fields[1]
+		switch {
+		case id == xzDelta && length == 1:
+			filters = append(filters, lzma.Delta(1+int(fields[2])))
+		case xzBranchFilters[id] != nil && length == 0:
+			filters = append(filters, xzBranchFilters[id]())
+		default:
+			return nil, 0, errXZFilter(id)
+		}
+		fields = fields[2+length:]
+	}
 	switch {
 	case len(fields) < 3:
-		return 0, errXZ
-	case flags&filterCount != 0 || fields[0] != lzma2:
-		return 0, fmt.Errorf("%w: xz filter %d", archive.ErrNotOpened, fields[0])
+		return nil, 0, errXZ
+	case fields[0] != xzLZMA2:
+		return nil, 0, errXZFilter(fields[0])
 	case len(bytes.Trim(fields[3:], "\x00")) > 0:
-		return 0, errXZ
+		return nil, 0, errXZ
 	}
-	return archive.LZMA2Dictionary(min(fields[2], 40)), nil
+	return filters, lzma.Dictionary2(fields[2]), nil
 }
+
+func errXZFilter(id byte) error { return fmt.Errorf("%w: xz filter %d", archive.ErrNotOpened, id) }
 
 // lzma2Size adds up the sizes that the chunks ahead state, until they are enough. The decoder holds them to those.
 func lzma2Size(in archive.Input, enough int64) (size int64) {
-	const compressed, newProperties = 0x80, 0xc0
 	defer in.MoveTo(in.Position())
 	for size < enough {
-		h, _ := in.Peek(5)
-		if len(h) < 5 || h[0] == 0 {
+		ahead, _ := in.Peek(lzma.MaxChunkHeader)
+		header, packed, unpacked := lzma.ChunkSizes(ahead)
+		if header == 0 {
 			break
 		}
-		unpacked := int64(binary.BigEndian.Uint16(h[1:])) + 1
-		length := 3 + unpacked
-		if h[0] >= compressed {
-			unpacked, length = unpacked+int64(h[0]&0x1f)<<16, 6+int64(binary.BigEndian.Uint16(h[3:]))
-		}
-		if h[0] >= newProperties {
-			length++
-		}
-		size += unpacked
-		in.MoveTo(in.Position() + length)
+		size += int64(unpacked)
+		in.MoveTo(in.Position() + int64(header+packed))
 	}
 	return size
 }

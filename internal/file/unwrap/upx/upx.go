@@ -6,6 +6,7 @@
 package upx
 
 import (
+	"bufio"
 	"bytes"
 	stdpe "debug/pe"
 	"encoding/binary"
@@ -14,8 +15,8 @@ import (
 	"hash/adler32"
 	"io"
 
+	"github.com/malgrain/malgrain/internal/base/lzma"
 	"github.com/malgrain/malgrain/internal/file/pe"
-	"github.com/malgrain/malgrain/internal/file/unwrap/lzma"
 )
 
 const (
@@ -182,7 +183,7 @@ func (p *Packed) decompress() ([]byte, error) {
 		return nil, errStream
 	}
 	var r lzma.Reader
-	r.Reset(bytes.NewReader(c[2:]), lzma.Properties{PB: c[0] & 7, LP: c[1] >> 4, LC: c[1] & 15, Dictionary: p.payloadSize})
+	r.Reset(bufio.NewReader(bytes.NewReader(c[2:])), lzma.Properties{PB: c[0] & 7, LP: c[1] >> 4, LC: c[1] & 15, Dictionary: p.payloadSize})
 	payload := make([]byte, firstRoom(c, p.payloadSize))
 	for filled := 0; filled < p.payloadSize; filled = len(payload) {
 		payload = grow(payload, filled+1, p.payloadSize)

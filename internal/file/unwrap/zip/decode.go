@@ -2,27 +2,26 @@ package zip
 
 import (
 	"bufio"
-	"bytes"
 	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
 
-	"github.com/klauspost/compress/flate"
-	"github.com/ulikunitz/xz/lzma"
-
+	"github.com/malgrain/malgrain/internal/base/inflate"
+	"github.com/malgrain/malgrain/internal/base/lzma"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/internal/file/unwrap/stream"
 )
 
 // Methods and flags, from APPNOTE 4.4.4 and 4.4.5.
 const (
-	methodStore   = 0
-	methodDeflate = 8
-	methodBzip2   = 12
-	methodLZMA    = 14
-	methodZstd    = 93
-	methodAES     = 99
+	methodStore     = 0
+	methodDeflate   = 8
+	methodDeflate64 = 9
+	methodBzip2     = 12
+	methodLZMA      = 14
+	methodZstd      = 93
+	methodAES       = 99
 
 	flagEncrypted = 1 << 0
 	flagStrong    = 1 << 6
@@ -32,7 +31,7 @@ const (
 type zipDecoders struct {
 	*archive.Archive
 	buffered *bufio.Reader
-	inflate  io.ReadCloser
+	inflater *inflate.Reader
 	zstd     stream.ZstdDecoder
 	isAPK    bool
 }
@@ -150,10 +149,9 @@ func (d *zipDecoders) decompressor(method uint16, size int64) (content io.Reader
 	case methodStore:
 		return d.buffered, nil, nil
 	case methodDeflate:
-		if d.inflate == nil {
-			d.inflate = flate.NewReader(nil)
-		}
-		return d.inflate, nil, d.inflate.(flate.Resetter).Reset(d.buffered, nil)
+		return d.openDeflate(inflate.Deflate), nil, nil
+	case methodDeflate64:
+		return d.openDeflate(inflate.Deflate64), nil, nil
 	case methodBzip2:
 		return bzip2.NewReader(d.buffered), nil, nil
 	case methodLZMA:
@@ -165,7 +163,15 @@ func (d *zipDecoders) decompressor(method uint16, size int64) (content io.Reader
 	return nil, nil, fmt.Errorf("%w: zip compression method %d", archive.ErrUnsupported, method)
 }
 
-// openLZMA turns the header of APPNOTE 5.8.8 into that of an .lzma file.
+func (d *zipDecoders) openDeflate(format inflate.Format) io.Reader {
+	if d.inflater == nil {
+		d.inflater = new(inflate.Reader)
+	}
+	d.inflater.Reset(d.buffered, format)
+	return d.inflater
+}
+
+// openLZMA reads the header of APPNOTE 5.8.8. The stream may or may not have an end marker.
 func (d *zipDecoders) openLZMA(size int64) (content io.Reader, release func(), err error) {
 	var header [9]byte // version, length of the properties, literal and position bits, dictionary size
 	if _, err := io.ReadFull(d.buffered, header[:]); err != nil {
@@ -178,14 +184,15 @@ func (d *zipDecoders) openLZMA(size int64) (content io.Reader, release func(), e
 	if err != nil {
 		return nil, nil, err
 	}
-	if release, err = d.ReserveDictionary(dictionary); err != nil {
+	properties := lzma.NewProperties(header[4], int(dictionary))
+	if err := d.Admit(0, properties.ModelBytes()); err != nil {
 		return nil, nil, err
 	}
-	classic := le.AppendUint64(le.AppendUint32([]byte{header[4]}, uint32(dictionary)), uint64(size))
-	content, err = lzma.NewReader(io.MultiReader(bytes.NewReader(classic), d.buffered))
+	release, err = d.ReserveDictionary(dictionary)
 	if err != nil {
-		release()
-		return nil, nil, archive.Unexpected(err)
+		return nil, nil, err
 	}
-	return content, release, nil
+	r := new(lzma.Reader)
+	r.Reset(d.buffered, properties)
+	return io.LimitReader(r, size), release, nil
 }
