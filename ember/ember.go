@@ -84,7 +84,7 @@ func DescribeTo[F float32 | float64](ctx context.Context, dst []F, data []byte) 
 	return ctx.Err()
 }
 
-// IsPE reports whether the file that a vector describes parsed as PE. The model can judge no other.
+// IsPE reports whether the file that a vector describes parsed as PE. The model of PE files can judge no other.
 func IsPE(x []float32) bool { return x[parsedColumn] != 0 }
 
 // set writes values from a column on.

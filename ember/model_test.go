@@ -84,7 +84,6 @@ func TestBadModelsAreNamed(t *testing.T) {
 		{"2567", "2380", "takes 2381 features"},
 		{"binary sigmoid:1", "multiclass num_class:9", "its objective"},
 		{"num_class=1", "num_class=1\nfeature_names=age", `named "age"`},
-		{"num_class=1", "num_class=1\nfeature_infos=" + strings.Repeat("none ", Len), "another format"},
 		{"num_class=1", "num_class=1\ntree_sizes=5 5", "tree_sizes"},
 		{"end of trees", "", "cut short"},
 		{"0 701", "0 2568", "split_feature holds"},

@@ -91,7 +91,7 @@ func (b block) read(text string) (size int) {
 // checkHeader returns the scale of the model's sigmoid.
 func checkHeader(header block) (scale float64, err error) {
 	foreign := func(format string, args ...any) (float64, error) {
-		return 0, fmt.Errorf("a LightGBM model, but not EMBER2024's for PE files: "+format, args...)
+		return 0, fmt.Errorf("a LightGBM model, but none of EMBER2024's: "+format, args...)
 	}
 	if version := header["version"]; !slices.Contains([]string{"v2", "v3", "v4"}, version) {
 		return foreign("its format has version %.20q", version)
@@ -114,11 +114,6 @@ func checkHeader(header block) (scale float64, err error) {
 		if i >= Len || name != "Column_"+strconv.Itoa(i) && name != columns()[i].name {
 			return foreign("it takes a feature named %.40q", name)
 		}
-	}
-	// The authors' models of other formats take the same vector, but never saw its PE columns vary.
-	ranges := strings.Fields(header["feature_infos"])
-	if len(ranges) == Len && !slices.ContainsFunc(ranges[headerAt:], func(r string) bool { return r != "none" }) {
-		return foreign("it was trained on files of another format")
 	}
 	return scale, nil
 }

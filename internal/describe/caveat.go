@@ -19,6 +19,9 @@ const ImageWarning = "image: it was read as bytes; if it is a plot, set the inpu
 // CaveatOf returns the gravest caveat that the opening of a sample gave, and its warning. It holds whoever judges the sample.
 func CaveatOf(s *source.Sample) (result.Caveat, []string) {
 	var r Record
+	if s.StartOnly {
+		r.addCaveat(result.PartlyRead, "it is past the limit of size, so only its start was judged")
+	}
 	r.addUnopened(s)
 	r.addUnexplained(s)
 	return r.Caveat, r.Warnings
@@ -41,7 +44,7 @@ func hasUnexplainedBytes(s *source.Sample) bool {
 	if s.Type == result.PE {
 		return s.Unexplained >= sizeable && !s.Packer
 	}
-	return s.Unexplained > 0 && s.OwnBytes && !s.Package
+	return s.Unexplained > 0
 }
 
 func (r *Record) addCaveat(caveat result.Caveat, detail string) {

@@ -35,7 +35,10 @@ func (f Form) Program() *pe.File { return f.program }
 
 // whole returns the sample as it is, with data for its bytes.
 func (d *Describer) whole(s *source.Sample, data []byte) Form {
-	f := Form{Data: data, File: data, Size: s.Size - int64(len(s.Data)-len(data))}
+	f := Form{Data: data, File: data, Size: s.Size}
+	if s.StartOnly || len(data) < len(s.Data) {
+		f.Size = int64(len(data))
+	}
 	if d.Input == input.Plots {
 		return f
 	}

@@ -35,6 +35,7 @@ const (
 	// Those of models.
 	LowScore
 	MiddlingScore
+	UnusualScore
 	HighScore
 	HighScoreIfPacked // the packer
 	HighScoreOfFragment
@@ -96,6 +97,8 @@ func (o Opinion) Words() string {
 		return o.scoreWords()
 	case MiddlingScore:
 		return o.scoreWords() + ": too high to clear, too low to flag"
+	case UnusualScore:
+		return o.scoreWords() + ": higher than nearly all harmless files of its kind, " + o.Thresholds.Kind
 	case HighScoreIfPacked:
 		return o.scoreWords() + ", but wrapped by " + o.Detail + ", which raises harmless programs' scores too"
 	case HighScoreOfFragment:

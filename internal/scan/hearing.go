@@ -42,7 +42,7 @@ func (s *Scanner) newFile(sample *source.Sample) *judge.File {
 
 // hear asks the judges about a file.
 func (s *Scanner) hear(ctx context.Context, file *judge.File) *hearing {
-	h := &hearing{Case: judge.Case{IsContainer: file.IsContainer()}}
+	h := &hearing{Case: judge.Case{IsContainer: file.IsContainer(), IsFragment: file.Partial}}
 	h.Caveat, h.warnings = describe.CaveatOf(file.Sample)
 	if file.Err != nil {
 		h.fail(file.Err)

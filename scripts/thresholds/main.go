@@ -1,12 +1,14 @@
 // Thresholds sets EMBER2024's thresholds from the scores of harmless files, and tests them on packages that it set aside.
 //
 //	scripts/thresholds/gather.sh HARMLESS
-//	go run ./scripts/thresholds MODELS HARMLESS > internal/judge/ember2024/thresholds.go
+//	go run ./scripts/thresholds MODELS HARMLESS >thresholds.new
+//	mv thresholds.new internal/judge/ember2024/thresholds.go
 //
 // MODELS is a folder of the three models. The test's table goes to standard error.
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -38,12 +40,13 @@ const (
 	asideEvery = 3
 )
 
-// Floors, which hold however low the harmless files score. They are the thresholds at which others
-// measured 1% and 0.1% false positives on EMBER2024's test set, whose harmless files are far more varied than ours.
+// floors hold however low our harmless files score, since those of EMBER2024's own test set are far more varied.
+// On that set, others found 0.1% false positives at 0.956 for PE files, at 0.982 for PDFs and at 0.999991 for ELF files,
+// of which 1% pass 0.9958.
 var floors = map[result.FileType]struct{ suspicious, malicious float64 }{
-	result.PE:  {0.634, 0.956},
+	result.PE:  {0.9, 0.99},
 	result.ELF: {0.9958, 0.999991},
-	result.PDF: {0.413, 0.982},
+	result.PDF: {0.9, 0.99},
 }
 
 // benignBelow lies under nearly all malware. On that test set, the lowest 1% lies under 0.18 for PE files and under 0.04 for ELF.
@@ -71,7 +74,7 @@ func main() {
 		for _, kind := range ember2024.Kinds[release.Type] {
 			tuning, aside := split(files, kind)
 			t := fit(release.Type, tuning)
-			fmt.Printf("\t%-21s {%v, %v, %v},\n", fmt.Sprintf("%q:", kind), t.BenignBelow, t.SuspiciousAbove, t.MaliciousAbove)
+			fmt.Printf("\t%-22s {%v, %v, %v},\n", fmt.Sprintf("%q:", kind), t.BenignBelow, t.SuspiciousAbove, t.MaliciousAbove)
 			malicious := countAbove(aside, t.MaliciousAbove)
 			fmt.Fprintf(table, "%s\t%d\t%.6f\t%v\t%v\t%d\t%d\t%d\t%d\n", kind, len(tuning), slices.Max(tuning), t.SuspiciousAbove, t.MaliciousAbove,
 				len(aside), len(aside)-countAbove(aside, t.BenignBelow), countAbove(aside, t.SuspiciousAbove)-malicious, malicious)
@@ -103,14 +106,8 @@ func scoreAll(judges []judge.Judge, dir string) (all []scored) {
 			if opinion.Abstains() {
 				return nil
 			}
-			score := *opinion.PlainScore
-			if opinion.Score != nil {
-				score = *opinion.Score
-			}
+			score := *cmp.Or(opinion.Score, opinion.PlainScore)
 			packageHash := sha256.Sum256([]byte(filepath.Base(filepath.Dir(item.Path))))
-			if os.Getenv("DUMP") != "" {
-				fmt.Fprintf(os.Stderr, "DUMP\t%s\t%.7f\t%v\t%s\n", opinion.Thresholds.Kind, score, packageHash[0]%asideEvery == 0, file.Path)
-			} //TMP
 			return []scored{{ember2024.Kind(opinion.Thresholds.Kind), score, packageHash[0]%asideEvery == 0}}
 		})
 		return flatten(tree)

@@ -77,7 +77,7 @@ func (j *Judge) scoreForms(ctx context.Context, file *judge.File) (judge.Opinion
 			o.Warnings = record.Warnings
 		}
 	}
-	o.Thresholds = kindOf(file, highest).thresholds()
+	o.Thresholds = thresholdsFor(file, highest)
 	o.Detail = highest.Wrapper
 	return withVerdict(o), highest, nil
 }
@@ -93,7 +93,7 @@ func withVerdict(o judge.Opinion) judge.Opinion {
 	case score > t.SuspiciousAbove && isWrapped:
 		o.Verdict, o.Reason = result.Suspicious, judge.HighScoreIfPacked
 	case score > t.SuspiciousAbove:
-		o.Verdict, o.Reason = result.Suspicious, judge.HighScore
+		o.Verdict, o.Reason = result.Suspicious, judge.UnusualScore
 	case isWrapped:
 		o.Verdict, o.Reason = result.Unknown, judge.Wrapped
 		o.Score = nil

@@ -1,0 +1,126 @@
+package ember2024
+
+import (
+	stdpe "debug/pe"
+	"encoding/binary"
+	"errors"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/malgrain/malgrain/ember"
+	"github.com/malgrain/malgrain/internal/describe"
+	"github.com/malgrain/malgrain/internal/file/filetype"
+	"github.com/malgrain/malgrain/internal/file/pe"
+	"github.com/malgrain/malgrain/internal/file/source"
+	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/file/unwrap"
+	"github.com/malgrain/malgrain/internal/judge"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
+	"github.com/malgrain/malgrain/result"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// bySize scores a form by its size, which is the vector's first value.
+type bySize func(size int) float64
+
+func (s bySize) Score(x []float32) float64      { return s(int(x[0])) }
+func (bySize) Reasons([]float32) []ember.Reason { return nil }
+
+func always(score float64) bySize { return func(int) float64 { return score } }
+
+func opinionOn(t *testing.T, trees bySize, data []byte, signature result.Signature, outcome unwrap.Outcome) judge.Opinion {
+	model := must(newModel(Releases[0], func() (scorer, error) { return trees, nil }))
+	j := must(model.NewJudge(must(describe.Options{}.For(model.Info()))))
+	sample := &source.Sample{Data: data, Size: int64(len(data)), Type: filetype.Of(data), Outcome: outcome}
+	return must(j.Judge(t.Context(), &judge.File{Sample: sample, Signature: signature}))
+}
+
+var program = withCharacteristics(stdpe.IMAGE_FILE_EXECUTABLE_IMAGE)
+
+func withCharacteristics(flags uint16) []byte {
+	const characteristicsAt = 22
+	data := specimen.Sized(specimen.Benign, 1, 64<<10)
+	binary.LittleEndian.PutUint16(data[pe.Parse(data).HeaderAt+characteristicsAt:], flags)
+	return data
+}
+
+func TestThresholdsGoByTheKindOfProgram(t *testing.T) {
+	const linkerAt = pe.OptionalOffset + 2
+	headerAt := pe.Parse(program).HeaderAt
+	library := withCharacteristics(stdpe.IMAGE_FILE_DLL | stdpe.IMAGE_FILE_EXECUTABLE_IMAGE)
+	posingAsGo := slices.Clone(program)
+	copy(posingAsGo[headerAt+linkerAt:], []byte{3, 0})
+	opened := unwrap.Outcome{Packer: true, Archive: true, OwnBytes: true, Format: "UPX"}
+	closed := unwrap.Outcome{Packer: true, Unopened: "UPX", Format: "UPX"}
+
+	for _, c := range []struct {
+		name      string
+		data      []byte
+		signature result.Signature
+		outcome   unwrap.Outcome
+		score     float64
+		want      result.Verdict
+	}{
+		{name: "low", data: program, score: 0.09, want: result.Benign},
+		{name: "usual for an unsigned program", data: program, score: 0.95, want: result.Unknown},
+		{name: "as high as a hello world", data: program, score: 0.994, want: result.Suspicious},
+		{name: "higher than any", data: program, score: 0.9992, want: result.Malicious},
+		{name: "unusual for a library", data: library, score: 0.95, want: result.Suspicious},
+		{name: "too high for a library", data: library, score: 0.994, want: result.Malicious},
+		{name: "unusual for a signed program", data: program, signature: result.Trusted, score: 0.95, want: result.Suspicious},
+		{name: "posing as Go", data: posingAsGo, score: 0.9992, want: result.Malicious},
+		{name: "a packer's section name", data: pe.Parse(program).WithSectionName(0, "_winzip_"), score: 0.9992, want: result.Malicious},
+		{name: "a packer is never cleared", data: program, outcome: opened, score: 0, want: result.Unknown},
+		{name: "usual for a packer that was opened", data: program, outcome: opened, score: 0.994, want: result.Unknown},
+		{name: "high for a packer that was not", data: program, outcome: closed, score: 0.994, want: result.Suspicious},
+	} {
+		if got := opinionOn(t, always(c.score), c.data, c.signature, c.outcome); got.Verdict != c.want {
+			t.Errorf("%s: got %s as a %s", c.name, got.Verdict, got.Thresholds.Kind)
+		}
+	}
+}
+
+func TestAnOverlayDoesNotLowerAScore(t *testing.T) {
+	padded := slices.Concat(program, make([]byte, len(program)))
+	for _, highAt := range []int{len(program), len(padded)} {
+		trees := func(size int) float64 {
+			if size == highAt {
+				return 1
+			}
+			return 0
+		}
+		if got := opinionOn(t, trees, padded, "", unwrap.Outcome{}); got.Verdict != result.Malicious {
+			t.Errorf("high at %d bytes: got %s", highAt, got.Verdict)
+		}
+	}
+}
+
+func TestEveryKindHasItsThresholdsInOrder(t *testing.T) {
+	for _, kinds := range Kinds {
+		for _, kind := range kinds {
+			if got := kind.thresholds(); !slices.IsSorted([]float64{0.01, got.BenignBelow, got.SuspiciousAbove, got.MaliciousAbove, 1}) {
+				t.Errorf("got %+v", got)
+			}
+		}
+	}
+}
+
+func TestOnlyTheAuthorsFilesOpen(t *testing.T) {
+	for _, release := range Releases {
+		data := must(os.ReadFile(testenv.Shared(t, "ember/"+release.FileName())))
+		model := must(Open(data))
+		if _, err := model.trees(); err != nil || model.Info().Types[0] != release.Type || int64(len(data)) != release.Size {
+			t.Errorf("%s: %v", release.FileName(), err)
+		}
+		if _, err := Open(append(data, '\n')); !errors.Is(err, ErrOtherModel) {
+			t.Errorf("another file: got %v", err)
+		}
+	}
+}
