@@ -31,8 +31,11 @@ type rtfCapture struct {
 	text  []byte
 }
 
-// ReadRTF reads a document in the Rich Text Format.
+// ReadRTF reads a document in the Rich Text Format, which may be compressed.
 func ReadRTF(data []byte) *Content {
+	if !IsRTF(data) && IsCompressedRTF(data) {
+		data = decompressRTF(data)
+	}
 	r := rtfReader{Content: &Content{}, rest: data}
 	for len(r.rest) > 0 && r.depth <= maxGroupNesting {
 		character := r.rest[0]

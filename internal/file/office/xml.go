@@ -159,11 +159,12 @@ func (c *Content) readOpenDocumentTag(tag *markup.Tag) {
 func (c *Content) readEventListener(tag *markup.Tag) {
 	macro := strings.TrimPrefix(tag.Value("href")+tag.Value("macro-name"), "vnd.sun.star.script:")
 	macro, _, _ = strings.Cut(macro, "?")
+	isOwnWizard := strings.HasPrefix(macro, "application:Template.") // LibreOffice's templates call it
 	switch {
 	case tag.Value("action") == "execute":
 		c.add(Launch, macro)
-	case tag.Value("action") != "": // it moves among slides
-	case slices.Contains(automaticEvents, tag.Value("event-name")):
+	case tag.Value("action") != "", macro == "": // it moves among slides, or does nothing
+	case slices.Contains(automaticEvents, tag.Value("event-name")) && !isOwnWizard:
 		c.add(AutoMacro, macro)
 	default:
 		c.add(Macro, macro)

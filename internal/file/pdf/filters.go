@@ -32,14 +32,19 @@ func isPictureFilter(name string) bool {
 
 // inflate looks at neither zlib's header nor its checksum, as viewers forgive both.
 func (d *Document) inflate(buffer, data []byte, limit int) ([]byte, error) {
-	const headerSize = 2
+	const headerSize, longestTail = 2, 32
 	if len(data) <= headerSize {
 		return nil, nil
 	}
 	d.inflater.Reset(inflate.Deflate)
-	out, _, err := d.inflater.Append(buffer, data[headerSize:], limit)
-	if errors.Is(err, inflate.ErrFull) {
-		err = ErrStreamSize
+	out, consumed, err := d.inflater.Append(buffer, data[headerSize:], limit)
+	switch {
+	case errors.Is(err, inflate.ErrFull):
+		return out, ErrStreamSize
+	case errors.Is(err, io.ErrUnexpectedEOF): // some writers leave out the last block
+		return out, nil
+	case len(data)-consumed > longestTail:
+		return out, errDamagedStream
 	}
 	return out, err
 }

@@ -27,7 +27,8 @@ func (d *Document) findObjects(ctx context.Context) ([]place, error) {
 		keyword := at + skipped
 		at = keyword + len("obj")
 		followsNumber := keyword > 0 && (isDigit(d.data[keyword-1]) || classes[d.data[keyword-1]] == space)
-		if !followsNumber {
+		startsWord := at < len(d.data) && 'a' <= d.data[at] && d.data[at] <= 'z' // as in "object"
+		if !followsNumber || startsWord {
 			continue
 		}
 		places = append(places, d.readObject(keyword))

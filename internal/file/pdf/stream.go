@@ -40,7 +40,14 @@ func (s *Stream) findEnd() {
 // Number is that of the stream's object.
 func (s *Stream) Number() int { return s.dictionary.number }
 
-// Decode undoes encryption and all filters but those for pictures. The result may use buffer, or be part of the file.
+// IsPlain reports whether Decode would only give the stream's bytes as they stand in the file.
+func (s *Stream) IsPlain() bool {
+	d := s.document
+	filters := d.list(d.get(s.dictionary, "Filter"))
+	return d.crypt == nil && (len(filters) == 0 || isPictureFilter(filters[0].name())) && d.work >= 0
+}
+
+// Decode undoes encryption and all filters but those for pictures. The result may use buffer, and is never part of the file.
 // It comes with an error too, as far as it got. A filter that would give more than limit gives [ErrStreamSize].
 func (s *Stream) Decode(buffer []byte, limit int) ([]byte, error) {
 	d := s.document
@@ -72,6 +79,9 @@ func (s *Stream) Decode(buffer []byte, limit int) ([]byte, error) {
 		}
 		firstErr = cmp.Or(firstErr, err)
 		buffer = nil // it may hold the next filter's input
+	}
+	if len(data) > 0 && &data[0] == &d.data[s.Offset] {
+		data = bytes.Clone(data)
 	}
 	return data, firstErr
 }

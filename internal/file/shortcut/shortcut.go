@@ -116,9 +116,9 @@ func (r *reader) text(flag uint32) string {
 		length = min(length, maxPath) // Windows takes no more, whatever the count says
 	}
 	if r.flags&isUnicode == 0 {
-		return strings.ToValidUTF8(string(r.take(length)), "?")
+		return strings.TrimRight(strings.ToValidUTF8(string(r.take(length)), "?"), "\x00")
 	}
-	return utf16le.String(r.take(2 * length))
+	return strings.TrimRight(utf16le.String(r.take(2*length)), "\x00")
 }
 
 // environmentTarget finds the target that is given with variables, such as %windir%.

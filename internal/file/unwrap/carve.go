@@ -12,7 +12,6 @@ import (
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/internal/file/unwrap/encoded"
 	"github.com/malgrain/malgrain/internal/file/unwrap/pdf"
-	"github.com/malgrain/malgrain/internal/file/unwrap/stream"
 	"github.com/malgrain/malgrain/internal/file/unwrap/zip"
 )
 
@@ -76,13 +75,12 @@ func (h *host) searchPDF() error {
 	if h.isContainer || h.Content.Unvisited != nil {
 		return nil
 	}
-	return pdf.Search(&h.Archive, func(start int64) (int64, error) {
-		found, err := h.takeArchive(&stream.Zlib, archive.Span{Start: start, End: h.Content.Size})
-		if err == nil && h.Wasted > h.Earned+probeAllowance {
-			err = errFalseStarts
-		}
-		return found.End, err
-	})
+	err := pdf.Search(&h.Archive)
+	if errors.Is(err, ErrPassword) { // its bytes are still searched
+		h.outcome.Err = cmp.Or(h.outcome.Err, err)
+		return nil
+	}
+	return err
 }
 
 func (h *host) searchSpan(s archive.Span) error {

@@ -17,24 +17,21 @@ import (
 // maxAlignment is how many stray bytes may follow a picture, as some writers round its size up.
 const maxAlignment = 3
 
-var (
-	errMailBytes = errors.New("its parts do not account for all of it")
-	errAfterTags = errors.New("text follows its last tag")
-)
+var errAfterTags = errors.New("text follows its last tag")
 
 func (e *examination) examineContent(ctx context.Context) {
 	switch {
 	case isProgram(e.Type), e.Format == installerFormat:
 		e.examineProgram()
 	case slices.Contains(mailFormats, e.Format):
-		e.examineMail()
+		e.isPassive = e.IsContainer()
 	case isPackage(e.Type, e.name):
 		e.isPassive = e.Archive
 	case e.Type == result.OLE:
 		e.examineCompound()
 	case e.Type == result.PDF:
 		e.examinePDF(ctx)
-	case office.IsRTF(e.Data):
+	case office.IsRTF(e.Data), e.IsAside && office.IsCompressedRTF(e.Data):
 		e.isPassive = true
 		e.examineOffice(office.ReadRTF(e.Data))
 	case slices.Contains(mediaTypes, e.Type):
@@ -53,12 +50,8 @@ func (e *examination) examineContent(ctx context.Context) {
 	if e.Type != result.PDF && !e.IsContainer() && pdf.Is(e.Data) {
 		e.examinePDF(ctx)
 	}
-}
-
-func (e *examination) examineMail() {
-	e.isPassive = e.Archive
-	if e.OwnBytes {
-		e.noteUnread(errMailBytes)
+	if e.isPassive && e.Unexplained > 0 {
+		e.noteUnread(fmt.Errorf("nothing accounts for %d of its bytes", e.Unexplained))
 	}
 }
 

@@ -8,15 +8,11 @@ import (
 
 	"github.com/malgrain/malgrain/internal/file/office"
 	"github.com/malgrain/malgrain/internal/file/pdf"
-	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/result"
 )
 
-// passwords returns those that may open the sample.
-func (e *examination) passwords() []string { return []string{archive.DefaultPassword} }
-
 func (e *examination) examineCompound() {
-	content, isDocument := office.ReadCompound(e.Data, e.passwords())
+	content, isDocument := office.ReadCompound(e.Data, []string{e.Password})
 	if !isDocument {
 		content.Unread = nil // nothing clears it anyway
 	}
@@ -57,7 +53,7 @@ func (e *examination) examineOffice(content *office.Content) {
 }
 
 func (e *examination) examinePDF(ctx context.Context) {
-	document, err := pdf.Open(ctx, e.Data, e.passwords())
+	document, err := pdf.Open(ctx, e.Data, []string{e.Password})
 	if document.IsEmpty() && e.Type != result.PDF {
 		return
 	}

@@ -40,7 +40,8 @@ func (e *examination) examineOther() {
 	switch {
 	case !isPlain || e.Carved:
 	case e.place == inMail && e.IsAside:
-		e.isPassive = true
+		isProperty := e.Within.Format != "mail" // Outlook's are not text
+		e.isPassive = e.Type != result.Data || isProperty
 	case e.place == inDocument && e.Within.Type == result.OLE:
 		stream := e.Path[strings.LastIndex(e.Path, "!/")+len("!/"):]
 		e.isPassive = stream == archive.MetadataName || office.IsKnownStream(stream)

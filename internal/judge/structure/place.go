@@ -55,6 +55,9 @@ func placeOf(sample *source.Sample) place {
 
 // examinePlace finds what runs, where nothing should.
 func (e *examination) examinePlace() {
+	if e.PasswordFromMail {
+		e.find(result.PasswordInMail, "a word of the mail's text opens "+e.name.whole)
+	}
 	what := e.whatRuns()
 	if what == "" {
 		return

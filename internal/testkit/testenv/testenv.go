@@ -65,6 +65,12 @@ func Benign(t testing.TB) string {
 	return folderIn(t, "MALGRAIN_BENIGN", "the programs of ../shared/tools/get-benign")
 }
 
+// Documents returns the folder that MALGRAIN_DOCUMENTS names, which ../shared/tools/get-benign --documents filled.
+func Documents(t testing.TB) string {
+	t.Helper()
+	return folderIn(t, "MALGRAIN_DOCUMENTS", "the documents of ../shared/tools/get-benign")
+}
+
 func folderIn(t testing.TB, variable, what string) string {
 	t.Helper()
 	dir := os.Getenv(variable)

@@ -100,10 +100,11 @@ func readCompound(a *archive.Archive) error {
 	if err != nil {
 		return err
 	}
+	files, locked := c.emitDecrypted(files)
 	if err := a.EmitStoredFiles(files); err != nil {
 		return err
 	}
-	return c.damage
+	return cmp.Or(c.damage, locked)
 }
 
 // openCompound reads the tables and the directory, and sets a.End.

@@ -1,58 +1,119 @@
-// Package pdf finds the programs and archives in a PDF.
+// Package pdf finds the files in a PDF: its attachments, and the streams that hold a program or an archive.
 package pdf
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
-	"io"
+	"fmt"
+	"strings"
 
-	"github.com/klauspost/compress/flate"
-
+	"github.com/malgrain/malgrain/internal/file/pdf"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
-	"github.com/malgrain/malgrain/internal/file/unwrap/stream"
 )
 
-// pdfHeaderRoom is how far into a file readers look for PDF's header.
-const pdfHeaderRoom = 1024
+// A stream is decoded into firstRoom bytes. If that is too little it is decoded again, into roomGrowth times as many.
+const (
+	firstRoom  = 4 << 20
+	roomGrowth = 8
+)
 
-// Search finds the zlib streams of a PDF that hold a program or an archive, as its attachments are compressed and
-// zlib has no magic number to search for. It goes by the keyword before each stream, so a false index hides none.
-// take is given where each such stream starts, and returns where it ends.
-func Search(a *archive.Archive, take func(start int64) (end int64, err error)) error {
-	first, err := a.Content.Window(0, pdfHeaderRoom)
-	if err != nil || !bytes.Contains(first, []byte("%PDF-")) {
+// Search does nothing unless the archive is a PDF. What stands in it unencoded is left to the search of all bytes.
+func Search(a *archive.Archive) error {
+	head, err := a.Content.Window(0, pdf.HeaderRoom)
+	if err != nil || !pdf.Is(head) {
 		return err
 	}
-	in, head := a.Input(), make([]byte, archive.HeadSize)
-	inflate := flate.NewReader(in.Reader)
-	for {
-		line, err := in.ReadSlice('\n')
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return err
-		}
-		if !bytes.HasSuffix(bytes.TrimSpace(line), []byte("stream")) {
-			continue
-		}
-		start := in.Position()
-		if header, _ := in.Peek(2); !stream.IsZlibHeader(header) {
-			continue
-		}
-		in.MoveTo(start + 2)
-		_ = inflate.(flate.Resetter).Reset(in.Reader, nil) // it reads nothing, and so cannot fail
-		n, _ := io.ReadFull(inflate, head)                 // most streams are shorter
-		if err := a.Admit(0, int64(n)); err != nil {
-			return err
-		}
-		if !a.IsProgramOrArchive(head[:n]) {
-			continue
-		}
-		end, err := take(start)
-		if err != nil {
-			return err
-		}
-		in.MoveTo(max(in.Position(), end))
+	data, release, err := a.LoadAll()
+	if err != nil {
+		return err
 	}
+	defer release()
+	document, err := pdf.Open(a.Context, data, nil)
+	if errors.Is(err, pdf.ErrEncrypted) {
+		document, err = pdf.Open(a.Context, data, a.Candidates())
+		if err == nil {
+			a.Unlocked(document.Password)
+		}
+	}
+	if err != nil {
+		return causeOf(err)
+	}
+	s := search{Archive: a, attachments: document.Attachments()}
+	for _, stream := range document.Streams {
+		if err := s.searchStream(stream); err != nil {
+			return causeOf(err)
+		}
+	}
+	return nil
+}
+
+func causeOf(err error) error {
+	switch {
+	case errors.Is(err, pdf.ErrEncrypted):
+		return archive.ErrPassword
+	case errors.Is(err, pdf.ErrLimit):
+		return fmt.Errorf("%w%s", archive.ErrLimit, strings.TrimPrefix(err.Error(), pdf.ErrLimit.Error()))
+	}
+	return err
+}
+
+type search struct {
+	*archive.Archive
+	attachments map[int]string
+	buffer      []byte
+}
+
+func (s *search) searchStream(stream *pdf.Stream) error {
+	name, isAttached := s.attachments[stream.Number()]
+	if !isAttached && stream.IsPlain() {
+		return nil
+	}
+	data, release, err := s.decode(stream)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if !isAttached && !s.IsProgramOrArchive(data) {
+		return s.Context.Err()
+	}
+	if !isAttached {
+		name = archive.OffsetName(int64(stream.Offset))
+	}
+	if err := s.Admit(1, 0); err != nil {
+		return err
+	}
+	return s.Emit(archive.Member{
+		Name:   archive.ForwardSlashes(name),
+		Size:   int64(len(data)),
+		Carved: !isAttached,
+		Unpack: func(consume archive.Consumer) error { return consume(bytes.NewReader(data)) },
+	})
+}
+
+// decode gives what it can of a damaged stream, and counts that stream as unexplained.
+func (s *search) decode(stream *pdf.Stream) (data []byte, release func(), err error) {
+	release = func() {}
+	data, err = stream.Decode(s.buffer, firstRoom)
+	if cap(data) <= firstRoom && cap(data) > cap(s.buffer) {
+		s.buffer = data
+	}
+	for room := int64(firstRoom); errors.Is(err, pdf.ErrStreamSize) && room < archive.MaxFileSize-1; {
+		release()
+		room = min(room*roomGrowth, archive.MaxFileSize-1)
+		if release, err = s.ReserveDictionary(room); err != nil {
+			return nil, nil, err
+		}
+		data, err = stream.Decode(nil, int(room))
+	}
+	if err != nil && !errors.Is(err, pdf.ErrLimit) {
+		s.Unplaced += int64(stream.End - stream.Offset)
+		err = nil
+	}
+	if err == nil {
+		err = s.Admit(0, int64(len(data)))
+	}
+	if err != nil {
+		release()
+	}
+	return data, release, err
 }
