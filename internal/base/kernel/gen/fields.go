@@ -42,7 +42,7 @@ func BeginWithStruct(kernel, name, doc string) Struct {
 	Attributes(NOSPLIT)
 	Pragma("noescape")
 	Doc(kernel + " " + doc)
-	SignatureExpr("func()")
+	// avo would learn the type by loading its package, which is in another module.
 	pass.Compile = pass.Concat(pass.FunctionPass(func(f *ir.Function) error {
 		f.SetSignature(signature)
 		return nil
@@ -59,6 +59,3 @@ func (s Struct) Field(name string) Mem {
 
 // Length is the memory of a slice field's length.
 func (s Struct) Length(slice string) Mem { return s.Field(slice).Offset(8) }
-
-// Capacity is the memory of a slice field's capacity.
-func (s Struct) Capacity(slice string) Mem { return s.Field(slice).Offset(16) }

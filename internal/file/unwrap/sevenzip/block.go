@@ -91,7 +91,7 @@ func (r *blockReader) read(p part, consume archive.Consumer) error {
 			return archive.ErrChecksum
 		}
 		if r.stream.unread() == 0 {
-			r.noteLeftovers()
+			return r.noteLeftovers()
 		}
 		return nil
 	}})

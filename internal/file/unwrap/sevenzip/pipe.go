@@ -23,7 +23,14 @@ type pipe struct {
 
 func (r *blockReader) newPipe(source io.Reader, size int64, origin archive.Span) *pipe {
 	const smallest, largest = 512, 32 << 10 // the first holds a header of deflate
-	p := &pipe{limited: &io.LimitedReader{R: source, N: size}, origin: origin}
+	// A coder can read gigabytes from another between two reads of the file.
+	cancellable := archive.ReaderFunc(func(p []byte) (int, error) {
+		if err := r.Context.Err(); err != nil {
+			return 0, err
+		}
+		return source.Read(p)
+	})
+	p := &pipe{limited: &io.LimitedReader{R: cancellable, N: size}, origin: origin}
 	p.Reader = bufio.NewReaderSize(p.limited, int(min(max(size, smallest), largest)))
 	r.pipes = append(r.pipes, p)
 	return p
@@ -63,7 +70,7 @@ func (r *blockReader) openPacked(index int) *pipe {
 }
 
 // noteLeftovers looks, at the end of the block's output, for bytes that no decoder needed.
-func (r *blockReader) noteLeftovers() {
+func (r *blockReader) noteLeftovers() error {
 	for _, p := range slices.Backward(r.pipes) { // each before those that feed it
 		unread := p.unread()
 		switch {
@@ -73,6 +80,7 @@ func (r *blockReader) noteLeftovers() {
 			r.NoteGap(p.origin.Start, p.origin.End)
 		}
 	}
+	return r.Context.Err() // which would have looked like a missing end
 }
 
 // endsAsStated reads the coder to its end, which must come at the stated size.

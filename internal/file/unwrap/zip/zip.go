@@ -44,6 +44,7 @@ const entryHead = 512
 const zipEntryOverhead = 300
 
 var (
+	// EndMagic starts the record that ends a zip.
 	EndMagic = []byte("PK\x05\x06")
 
 	errSplitZip = fmt.Errorf("%w: a volume of a split zip; join them first, as with zip -s 0", archive.ErrDamaged)
