@@ -81,9 +81,6 @@ func (a *app) scan(ctx context.Context, paths []string, f scanFlags) error {
 	if err := f.output.check(paths, f.filesFrom, f.models...); err != nil {
 		return err
 	}
-	if isBinaryTable(f.output) {
-		return fmt.Errorf("scan writes text, JSON Lines or CSV, not %s", f.output.extension())
-	}
 	scanner, err := a.newScanner(f.scannerFlags)
 	if err != nil {
 		return err

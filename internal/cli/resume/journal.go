@@ -15,6 +15,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/malgrain/malgrain/internal/base/atomicfile"
 )
 
 // journalFormat is the version of the journal. Every released one must stay readable.
@@ -61,7 +63,7 @@ func Open[T, In any](path string, run Run[In], resume bool) (*Output[T], iter.Se
 	o, c := &Output[T]{data: data, journal: j}, run.cursor()
 	var again []In // taken from the cursor, but not done
 	var sound int64
-	if !tryLock(data) {
+	if !atomicfile.TryLock(data) {
 		err = fmt.Errorf("another run is writing %s", path)
 	} else if resume {
 		if info, err := data.Stat(); err == nil {
