@@ -8,6 +8,7 @@ import (
 
 const (
 	scanLine     = "scan --jsonl -m MODEL"
+	emberLine    = "scan --jsonl" // with the folder of models that -ember names
 	featuresLine = "features --features sfta+gabor"
 )
 
@@ -75,8 +76,14 @@ func (b *bench) commandTable() table {
 	}
 	if b.ember != "" {
 		for _, input := range []folder{one, programs} {
-			add("`scan` with EMBER2024", command{line: scanLine, input: input, model: func() string { return b.ember }})
+			add("`scan` with EMBER2024", command{line: emberLine, input: input})
 		}
+	}
+	if b.documents != "" {
+		add("`scan` with the models of `-ember`, if any", command{line: emberLine, input: b.realDocuments()})
+	}
+	if b.files != "" {
+		add("`scan` with the models of `-ember`, if any", command{line: emberLine, input: b.signedPrograms()})
 	}
 	add("`explain`", command{line: "explain -m MODEL -o OUT.html", input: one})
 	add("`inspect`", command{line: "inspect --jsonl", input: programs})

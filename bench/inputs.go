@@ -130,6 +130,10 @@ func (b *bench) realPlots() (folders []folder) {
 	return folders
 }
 
+func (b *bench) realDocuments() folder {
+	return folder{"documents", func() string { return b.documents }}
+}
+
 // filesIn lists the samples under dir.
 func filesIn(dir string) (paths []string) {
 	check(filepath.WalkDir(must(filepath.EvalSymlinks(dir)), func(path string, entry fs.DirEntry, err error) error {

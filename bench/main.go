@@ -1,5 +1,5 @@
 // Command bench builds malgrain, times it through every interface, and prints tables in Markdown.
-// docs/performance.md says how to run it and what each row measures.
+// Its flags add real files and counterparts; -h lists them.
 package main
 
 import (
@@ -15,13 +15,16 @@ import (
 	"regexp"
 	"runtime"
 	"time"
+
+	"golang.org/x/sys/cpu"
 )
 
 type options struct {
 	wanted                func(row string) bool
 	quick                 bool
 	data                  []string
-	files, ember          string
+	files, documents      string
+	ember, clamAV         string
 	peer, python, network string
 }
 
@@ -53,7 +56,9 @@ func main() {
 		return err
 	})
 	flag.StringVar(&o.files, "files", "", "a `DIR` of real Windows programs (default: generated files)")
-	flag.StringVar(&o.ember, "ember", "", "the `FILE` of EMBER2024's model")
+	flag.StringVar(&o.documents, "documents", "", "a `DIR` of real documents")
+	flag.StringVar(&o.ember, "ember", "", "the `DIR` of EMBER2024's models")
+	flag.StringVar(&o.clamAV, "clamav", "", "the `DIR` of ClamAV's database (default: one of a single hash)")
 	flag.StringVar(&o.peer, "peer", "", "the peer's `COMMAND`, split at spaces, with the verbs plots, features and stages")
 	flag.StringVar(&o.python, "python", "", "the `PATH` of a Python that can run counterparts.py")
 	flag.StringVar(&o.network, "network", "", "the peer's PyTorch network: a `FILE` that defines fit(x, y), for -python to run")
@@ -82,10 +87,10 @@ func run(ctx context.Context, o options, out io.Writer) error {
 		}
 	}()
 
-	fmt.Fprintf(out, "%s, %d cores, %s/%s, %s\n", processor(), runtime.GOMAXPROCS(0), runtime.GOOS, runtime.GOARCH, runtime.Version())
+	fmt.Fprintf(out, "%s, assembly: %s, %d cores, %s/%s, %s\n", processor(), tier(), runtime.GOMAXPROCS(0), runtime.GOOS, runtime.GOARCH, runtime.Version())
 	var failures []error
 	for _, t := range []table{
-		b.commandTable(), b.wrapperTable(), b.scalingTable(), b.serviceTable(),
+		b.commandTable(), b.toolTable(), b.wrapperTable(), b.scalingTable(), b.serviceTable(),
 		b.peerTable(), b.descriptorTable(), b.classifierTable(), b.networkTable(),
 	} {
 		failures = append(failures, b.printTable(t, out)...)
@@ -99,6 +104,21 @@ func processor() string {
 		return string(name[1])
 	}
 	return "unnamed processor"
+}
+
+// tier names the widest assembly that malgrain uses here. GODEBUG=cpu.avx512f=off lowers it for this program and for malgrain alike.
+func tier() string {
+	switch {
+	case os.Getenv("MALGRAIN_NOASM") != "":
+		return "none"
+	case cpu.X86.HasAVX512F && cpu.X86.HasAVX2:
+		return "AVX-512"
+	case cpu.X86.HasAVX2:
+		return "AVX2"
+	case runtime.GOARCH == "arm64":
+		return "NEON"
+	}
+	return "none"
 }
 
 // sized returns full, or quick in a quick run.

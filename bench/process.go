@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -54,7 +55,7 @@ func (b *bench) binary(tags string) string {
 // process times a program as a whole. Its standard output is thrown away.
 func (b *bench) process(program string, args ...string) (t timing) {
 	cmd := exec.CommandContext(b.ctx, must(os.Executable()), append([]string{program}, args...)...)
-	cmd.Env = append(os.Environ(), launchVariable+"=1")
+	cmd.Env = append(os.Environ(), launchVariable+"=1", "MALGRAIN_MODELS="+cmp.Or(b.ember, b.dir))
 	must(fmt.Sscan(output(cmd), &t.Seconds, &t.peak))
 	return t
 }

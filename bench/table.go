@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// A table is printed as Markdown, in the form that docs/performance.md has.
+// A table is printed as Markdown.
 type table struct {
 	name   string
 	header string // the columns' titles, with " | " between them

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 )
 
@@ -24,6 +25,10 @@ var wrappers = []wrapper{
 	{"mail with a zip", "mpack", `zip -q "$OUT.zip" * && mpack -s files -o "$OUT" "$OUT.zip"`},
 }
 
+func wrapperNamed(name string) wrapper {
+	return wrappers[slices.IndexFunc(wrappers, func(w wrapper) bool { return w.name == name })]
+}
+
 // upx packs each program by itself, and refuses some, such as those for .NET, and every specimen.
 var upx = wrapper{"UPX, each that it packs", "upx-ucl", `mkdir "$OUT" && for f in *; do upx-ucl -q --force -o "$OUT/$f" "$f" || true; done`}
 
@@ -41,7 +46,7 @@ func (b *bench) wrapperTable() table {
 		all = append(all, upx)
 	}
 	for _, w := range all {
-		if _, err := exec.LookPath(w.program); err == nil {
+		if isInstalled(w.program) {
 			add(b.wrapped(w, programs))
 		}
 	}

@@ -54,8 +54,8 @@ func (a *app) command() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "malgrain",
 		Short: "Say whether files are malware, and of which family, without running them",
-		Long: "malgrain draws a file's bytes as a picture, reads the picture's texture, and says whether\n" +
-			"the file is malware and of which family, without running it. Start with: malgrain demo",
+		Long: "malgrain says whether files are malware, and of which family, without running them.\n" +
+			"Start with \"malgrain pull ember2024\" and \"malgrain scan FOLDER\", or try \"malgrain demo\".",
 		Version:            currentVersion(),
 		SilenceErrors:      true,
 		SilenceUsage:       true,
@@ -76,10 +76,15 @@ func (a *app) command() *cobra.Command {
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "cores to use (default all); no result depends on it")
 	root.SetFlagErrorFunc(usageError)
 	cobra.EnableCommandSorting = false
-	for _, cmd := range a.commands() {
-		cmd.RunE = withWildcards(cmd.RunE)
-		root.AddCommand(cmd)
+	for _, group := range a.commands() {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			cmd.RunE = withWildcards(cmd.RunE)
+			root.AddCommand(cmd)
+		}
 	}
+	splitFlagsInHelp(root)
 	return root
 }
 

@@ -70,7 +70,7 @@ func (p Policy) signatures(result malgrain.Result, allMatches bool) (names []str
 // unscanned returns the names for what could not be scanned, and the first such failure that the policy does not cover.
 func (p Policy) unscanned(result malgrain.Result) (heuristics []string, failure *malgrain.Result) {
 	for r := range withFormats(result, "").All() {
-		if r.Cause == "" {
+		if r.Cause == "" && r.Verdict != malgrain.Error {
 			continue
 		}
 		name := heuristicName(r)

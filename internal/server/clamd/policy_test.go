@@ -16,6 +16,7 @@ func TestPolicyLooksAtEveryMember(t *testing.T) {
 	lockedRAR := scan.Gather("r", []malgrain.Result{failed(malgrain.Encrypted, "")})
 	lockedRAR.Type = "RAR"
 	malware, unknown := malgrain.Result{Verdict: malgrain.Malicious, Family: "A"}, malgrain.Result{Verdict: malgrain.Unknown}
+	suspicious := malgrain.Result{Verdict: malgrain.Suspicious, Family: "B"}
 	for _, c := range []struct {
 		policy  Policy
 		members []malgrain.Result
@@ -29,6 +30,10 @@ func TestPolicyLooksAtEveryMember(t *testing.T) {
 		{Policy{Unscannable: Pass}, []malgrain.Result{zip, unknown}, "OK"},
 		{Policy{Unscannable: Pass}, []malgrain.Result{zip, failed(malgrain.Unreadable, "")}, "m - unreadable ERROR"},
 		{Policy{Unscannable: Pass, FlagUnknown: true}, []malgrain.Result{zip, unknown}, "Malgrain.Unknown FOUND"},
+		{Policy{}, []malgrain.Result{suspicious}, "OK"},
+		{Policy{}, []malgrain.Result{suspicious, zip}, "m - encrypted ERROR"},
+		{Policy{FlagSuspicious: true}, []malgrain.Result{suspicious, unknown}, "Malgrain.Suspicious FOUND"},
+		{Policy{FlagSuspicious: true}, []malgrain.Result{suspicious, malware}, "Malgrain.A FOUND"},
 	} {
 		want := strings.Split(c.want, ",")
 		for allMatches, want := range map[bool][]string{true: want, false: want[:1]} {
