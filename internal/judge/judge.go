@@ -81,14 +81,6 @@ func Failure(err error) Opinion {
 	return Opinion{Verdict: result.Error, Reason: Failed, Detail: err.Error()}
 }
 
-// IsGraverThan compares two opinions of one judge. Of two that say benign, the one with a caveat is the graver.
-func (o Opinion) IsGraverThan(other Opinion) bool {
-	if o.Verdict == result.Benign && other.Verdict == result.Benign {
-		return o.Caveat != "" && other.Caveat == ""
-	}
-	return o.Verdict.Gravity() > other.Verdict.Gravity()
-}
-
 // HasHash reports whether the file was read to its end, so that its SHA256 is set.
 func (f *File) HasHash() bool { return f.SHA256 != [sha256.Size]byte{} }
 

@@ -74,17 +74,11 @@ func (j *Judge) assessForms(ctx context.Context, file *judge.File) (Assessment, 
 		if i == 0 {
 			plainScore = a.PlainScore
 		}
+		// An overlay of random bytes makes harmless programs look malicious, so only a copy of known malware counts with its own.
 		if form.HasFiller && !j.isKnownMalware(a, record) {
 			continue
 		}
-		// The model clears a file only if it knows every form of it.
-		if hasGravest && gravest.Abstains() && a.Verdict == result.Benign {
-			continue
-		}
-		if gravest.Verdict == result.Benign && a.Abstains() {
-			a.Verdict = result.Unknown
-		}
-		if !hasGravest || a.IsGraverThan(gravest.Opinion) {
+		if !hasGravest || a.concern() > gravest.concern() {
 			gravest, gravestForm, hasGravest = a, form, true
 		}
 		if gravest.Verdict == result.Malicious {
@@ -93,6 +87,19 @@ func (j *Judge) assessForms(ctx context.Context, file *judge.File) (Assessment, 
 	}
 	gravest.PlainScore = plainScore
 	return gravest, gravestForm, nil
+}
+
+// concern orders the assessments of a file's forms. The model clears a file only if it knows, and clears, every one.
+func (a Assessment) concern() int {
+	switch {
+	case a.Verdict == result.Benign && a.Caveat == "":
+		return 0
+	case a.Verdict == result.Benign:
+		return 1
+	case a.Abstains():
+		return 2
+	}
+	return 2 + a.Verdict.Gravity()
 }
 
 // isKnownMalware reports a malicious near-copy of a training sample. A no may leave the file benign, so it takes an exact search.

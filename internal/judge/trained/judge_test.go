@@ -129,7 +129,7 @@ func TestEachRuleOnForms(t *testing.T) {
 		{"malicious only by its overlay", wholeFiles(), padded, result.Benign},
 		{"the same, but a copy of malware", wholeFiles(padded), padded, result.Malicious},
 		{"malicious with its addition", modelBySize(t, 1.5*programSize), withAddition, result.Malicious},
-		{"it knows the file, but not without its addition", knowsOnlyTheWhole, withNoise, result.Unknown},
+		{"it knows the file, but not without its addition", knowsOnlyTheWhole, withNoise, ""},
 		{"it knows the file only without its addition", knowsOnlyThePart, withNoise, ""},
 	} {
 		if got := opinionOn(t, c.model, c.data); got.Verdict != c.want {
