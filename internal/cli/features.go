@@ -136,7 +136,11 @@ func (a *app) newExtraction(ctx context.Context, paths []string, f featuresFlags
 
 func (e *extraction) run(header []byte) resume.Run[malgrain.Sample] {
 	identify := func(s malgrain.Sample) (string, []string) {
-		return s.Path, []string{s.Label, s.Group, strconv.FormatInt(s.Date.Unix(), 10), strconv.FormatBool(s.HeldOut)}
+		facts := []string{s.Label, s.Group, strconv.FormatInt(s.Date.Unix(), 10), strconv.FormatBool(s.HeldOut)}
+		if s.Fold != "" { // only then, so that the journals of runs without folds keep their meaning
+			facts = append(facts, s.Fold)
+		}
+		return s.Path, facts
 	}
 	return resume.Run[malgrain.Sample]{Settings: e.settings, Header: header, Inputs: e.files.Samples, Identify: identify}
 }
@@ -172,7 +176,8 @@ func (e *extraction) fill(ctx context.Context, out *resume.Output[extractionTota
 	buffers := sync.Pool{New: func() any { return new([]byte) }}
 	lines := parallel.Ordered(ctx, e.threads, rows, func(_ context.Context, row malgrain.Row) line {
 		text := buffers.Get().(*[]byte)
-		if *text = (*text)[:0]; row.Err != nil {
+		*text = (*text)[:0]
+		if row.Err != nil {
 			return line{text, row.Path + ": " + row.Err.Error()}
 		}
 		*text = encode(*text, row)

@@ -32,7 +32,7 @@ func samplesOf(f outputFlags) string {
 
 func tableRow(row malgrain.Row) *table.Row {
 	converted := &table.Row{
-		Path: row.Path, Label: row.Label, Group: row.Group, Date: row.Date, HeldOut: row.HeldOut,
+		Path: row.Path, Label: row.Label, Group: row.Group, Date: row.Date, HeldOut: row.HeldOut, Fold: row.Fold,
 		SHA256: row.SHA256, Size: row.Size, Caveat: string(row.Caveat), Values: row.Values,
 	}
 	if row.Signature != nil {
@@ -81,19 +81,41 @@ func (e *extraction) convert(ctx context.Context, rows io.Reader, count int) err
 			return cmp.Or(w.Write(row), also(row))
 		}, rows), w.Close())
 	}
-	o := e.extractor.Options()
-	schema := table.Schema{Features: o.Features, Versions: e.extractor.Versions(), Columns: e.extractor.Columns(), Layout: layoutJSON(o.Layout), Input: string(o.Input), Programs: !describe.Options(o.Options).Method().WholeFiles}
+	schema := e.schema()
 	return atomicfile.WriteAlone(e.output.path, func(file *os.File) error {
 		if corpus.IsTable(e.output.path) {
 			return copyTo(table.NewParquetWriter(file, schema), func(*table.Row) error { return nil })
 		}
 		return atomicfile.WriteAlone(samplesOf(e.output), func(list *os.File) error {
 			out := bufio.NewWriter(list)
-			_, _ = out.WriteString(report.SamplesHeader) // out keeps its first error
+			_, _ = out.WriteString(report.SamplesHeader(schema.HasFolds)) // out keeps its first error
 			return cmp.Or(copyTo(table.NewNPYWriter(file, schema), func(row *table.Row) error {
-				_, err := out.Write(report.AppendSample(out.AvailableBuffer(), row))
+				_, err := out.Write(report.AppendSample(out.AvailableBuffer(), sampleLine(row), schema.HasFolds))
 				return err
 			}), out.Flush())
 		})
 	})
+}
+
+func (e *extraction) schema() table.Schema {
+	o := e.extractor.Options()
+	schema := table.Schema{
+		Features: o.Features,
+		Versions: e.extractor.Versions(),
+		Columns:  e.extractor.Columns(),
+		Layout:   layoutJSON(o.Layout),
+		Input:    string(o.Input),
+		Programs: !describe.Options(o.Options).Method().WholeFiles,
+	}
+	for sample := range e.files.Samples {
+		schema.HasFolds = schema.HasFolds || sample.Fold != ""
+	}
+	return schema
+}
+
+func sampleLine(row *table.Row) report.SampleLine {
+	return report.SampleLine{
+		Path: row.Path, Label: row.Label, Group: row.Group, Date: row.Date, Split: row.Split(), Fold: row.Fold,
+		SHA256: row.SHA256, CopyGroup: row.CopyGroup,
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain/ember"
+	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/likeness"
@@ -21,6 +22,9 @@ const (
 	Default         = "default"
 	defaultFeatures = "header+lead+bytes+ngrams+entropy+bands+rows"
 )
+
+// Own names the descriptor that the user computed, and brings in a table. No sample can be described by it, so no model holds it.
+const Own = "own"
 
 // A Descriptor is one way to describe a sample. It reads either the picture or the raw bytes.
 type Descriptor struct {
@@ -50,38 +54,71 @@ func Names() []string {
 type Features []Descriptor
 
 // ParseFeatures reads names joined by "+", in any letter case and with repeats. Nothing means Default.
-func ParseFeatures(names string) (Features, error) {
-	var f Features
-	return f.with(cmp.Or(names, Default))
-}
+func ParseFeatures(names string) (Features, error) { return ParseFeaturesWithOwn(names, nil) }
 
-func (f Features) with(names string) (_ Features, err error) {
-	for name := range strings.SplitSeq(strings.ToLower(names), "+") {
-		switch name = strings.TrimSpace(name); {
-		case name == Default:
-			f, err = f.with(defaultFeatures)
-		case f.index(name) < 0:
-			f, err = f.add(name)
+// ParseFeaturesWithOwn also knows the descriptor Own, whose values are those columns of a table.
+func ParseFeaturesWithOwn(names string, ownColumns []string) (Features, error) {
+	var f Features
+	for _, name := range splitNames(cmp.Or(names, Default)) {
+		if f.Has(name) {
+			continue
 		}
+		d, err := findDescriptor(name, ownColumns)
 		if err != nil {
 			return nil, err
 		}
+		f = f.With(d)
 	}
 	return f, nil
 }
 
-func (f Features) add(name string) (Features, error) {
-	var d Descriptor
-	if at := Features(rawDescriptors).index(name); at >= 0 {
-		d = rawDescriptors[at]
-	} else if set, err := texture.Parse(name); err == nil {
-		d = Descriptor{Name: name, Version: set.Parts()[0].Version, columns: set.Columns, ofPicture: set.DescribeTo}
-	} else {
-		return nil, fmt.Errorf("unknown descriptor %q: choose from %s", name, strings.Join(Names(), ", "))
+// splitNames spells Default out.
+func splitNames(joined string) []string {
+	var names []string
+	for name := range strings.SplitSeq(strings.ToLower(joined), "+") {
+		name = strings.TrimSpace(name)
+		if name == Default {
+			names = append(names, splitNames(defaultFeatures)...)
+		} else {
+			names = append(names, name)
+		}
 	}
-	d.Start, d.End = f.Len(), f.Len()+len(d.columns())
-	return append(f, d), nil
+	return names
 }
+
+func findDescriptor(name string, ownColumns []string) (Descriptor, error) {
+	if name == Own && len(ownColumns) == 0 {
+		return Descriptor{}, fmt.Errorf("the descriptor %s is for evaluating a table that has numeric columns named %s*", Own, input.OwnPrefix)
+	}
+	if name == Own {
+		return Descriptor{Name: Own, columns: func() []string { return ownColumns }}, nil
+	}
+	if raw := Features(rawDescriptors); raw.Has(name) {
+		return raw.Named(name), nil
+	}
+	set, err := texture.Parse(name)
+	if err != nil {
+		return Descriptor{}, fmt.Errorf("unknown descriptor %q: choose from %s", name, strings.Join(Names(), ", "))
+	}
+	return Descriptor{Name: name, Version: set.Parts()[0].Version, columns: set.Columns, ofPicture: set.DescribeTo}, nil
+}
+
+// Columns names each of the descriptor's values.
+func (d Descriptor) Columns() []string { return d.columns() }
+
+// With returns f followed by further descriptors.
+func (f Features) With(further ...Descriptor) Features {
+	f = slices.Clone(f)
+	for _, d := range further {
+		d.Start = f.Len()
+		d.End = d.Start + len(d.columns())
+		f = append(f, d)
+	}
+	return f
+}
+
+// Has reports whether the descriptor of that name is there.
+func (f Features) Has(name string) bool { return f.index(name) >= 0 }
 
 func (f Features) index(name string) int {
 	return slices.IndexFunc(f, func(d Descriptor) bool { return d.Name == name })
@@ -105,7 +142,7 @@ func (f Features) Len() int {
 
 // Columns names each value.
 func (f Features) Columns() []string {
-	return slices.Concat(slice.Map(f, func(d Descriptor) []string { return d.columns() })...)
+	return slices.Concat(slice.Map(f, Descriptor.Columns)...)
 }
 
 // raw returns the name of a descriptor that needs a file's own bytes, or "".
@@ -122,7 +159,9 @@ func (f Features) raw() string {
 func (f Features) Versions() map[string]int {
 	versions := map[string]int{"signature": likeness.Version}
 	for _, d := range f {
-		versions[d.Name] = d.Version
+		if d.Name != Own {
+			versions[d.Name] = d.Version
+		}
 	}
 	return versions
 }
@@ -131,7 +170,8 @@ func (f Features) Versions() map[string]int {
 func (f Features) CheckVersions(stored map[string]int) error {
 	current := f.Versions()
 	for _, name := range slices.Sorted(maps.Keys(current)) {
-		switch version, ok := stored[name]; {
+		version, ok := stored[name]
+		switch {
 		case !ok:
 			return fmt.Errorf("it was made with other features, and lacks %s", name)
 		case version != current[name]:

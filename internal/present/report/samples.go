@@ -4,21 +4,38 @@ import (
 	"encoding/hex"
 	"strconv"
 	"time"
-
-	"github.com/malgrain/malgrain/internal/train/table"
 )
 
-// SamplesHeader starts the CSV that says what each row of a .npy table is.
-const SamplesHeader = "path,label,sha256,group,date,split,near_copy_group\n"
+// A SampleLine says what one row of a .npy table is.
+type SampleLine struct {
+	Path, Label, Group, Split, Fold string
+	Date                            time.Time // zero if unknown
+	SHA256                          [32]byte
+	CopyGroup                       int // 0 if neither it nor the hash is known
+}
+
+// SamplesHeader starts the CSV of those lines.
+func SamplesHeader(hasFolds bool) string {
+	header := "path,label,sha256,group,date,split,near_copy_group"
+	if hasFolds {
+		header += ",fold"
+	}
+	return header + "\n"
+}
 
 // AppendSample appends a line of that CSV.
-func AppendSample(line []byte, row *table.Row) []byte {
+func AppendSample(line []byte, s SampleLine, hasFolds bool) []byte {
 	var sum, date, copyGroup string
-	if !row.Date.IsZero() {
-		date = row.Date.Format(time.RFC3339)
+	if !s.Date.IsZero() {
+		date = s.Date.Format(time.RFC3339)
 	}
-	if row.CopyGroup > 0 {
-		sum, copyGroup = hex.EncodeToString(row.SHA256[:]), strconv.Itoa(row.CopyGroup)
+	if s.CopyGroup > 0 {
+		sum = hex.EncodeToString(s.SHA256[:])
+		copyGroup = strconv.Itoa(s.CopyGroup)
 	}
-	return append(appendCells(line, row.Path, row.Label, sum, row.Group, date, row.Split(), copyGroup), '\n')
+	cells := []string{s.Path, s.Label, sum, s.Group, date, s.Split, copyGroup}
+	if hasFolds {
+		cells = append(cells, s.Fold)
+	}
+	return append(appendCells(line, cells...), '\n')
 }

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/describe"
@@ -21,17 +20,7 @@ import (
 )
 
 // A Sample is an item, with what its place in a data set says of it.
-type Sample struct {
-	source.Item
-	// Name is Path without the folder that the user gave or, of several, without all but its name.
-	Name         string
-	Label, Group string
-	Date         time.Time
-	// HeldOut is set for a sample in a data set's val or test folder.
-	HeldOut bool
-
-	input input.Kind // as its collection decided
-}
+type Sample = input.Sample
 
 // A Collection is malgrain.Collection, which says what the fields mean.
 type Collection struct {
@@ -59,8 +48,14 @@ func HasExtension(path string, extensions ...string) bool {
 
 // CollectDataset finds the samples of a data set or, with a label file, of a folder.
 func CollectDataset(ctx context.Context, path string, labels input.LabelFile, options describe.Options) (*Collection, error) {
-	var set *dataset.Set
-	var err error
+	set, err := openDataset(ctx, path, labels, options)
+	if err != nil {
+		return nil, err
+	}
+	return collectSet(ctx, set, options)
+}
+
+func openDataset(ctx context.Context, path string, labels input.LabelFile, options describe.Options) (set *dataset.Set, err error) {
 	if labels == (input.LabelFile{}) {
 		set, err = dataset.Open(ctx, path)
 	} else {
@@ -72,15 +67,26 @@ func CollectDataset(ctx context.Context, path string, labels input.LabelFile, op
 	for _, note := range set.Notes {
 		options.Notef("%s", note)
 	}
+	return set, nil
+}
+
+func collectSet(ctx context.Context, set *dataset.Set, options describe.Options) (*Collection, error) {
 	samples := func(yield func(Sample) bool) {
-		for _, s := range set.Samples {
-			sample := Sample{Item: source.Item{Path: s.Path}, Name: nameWithin(set.Dir, s.Path), Label: s.Label, Group: s.Group, Date: s.Date, HeldOut: s.HeldOut}
-			if !yield(sample) {
+		for i := range set.Samples {
+			if !yield(sampleOf(set, i)) {
 				return
 			}
 		}
 	}
 	return collect(ctx, samples, []string{set.Dir}, options)
+}
+
+func sampleOf(set *dataset.Set, i int) Sample {
+	s := set.Samples[i]
+	return Sample{
+		Item: source.Item{Path: s.Path}, Name: nameWithin(set.Dir, s.Path),
+		Label: s.Label, Group: s.Group, Date: s.Date, HeldOut: s.HeldOut, Fold: s.Fold,
+	}
 }
 
 // nameWithin returns path relative to dir, with slashes, or its last element if it is not below dir.
@@ -102,8 +108,8 @@ var (
 
 // CheckInput reports a sample whose collection decided on another input.
 func CheckInput(s Sample, input input.Kind) error {
-	if s.input != "" && s.input != input {
-		return fmt.Errorf("its collection has the input %q, and the extractor %q: make the extractor with Collection.Options", s.input, input)
+	if s.Input != "" && s.Input != input {
+		return fmt.Errorf("its collection has the input %q, and the extractor %q: make the extractor with Collection.Options", s.Input, input)
 	}
 	return nil
 }
@@ -165,7 +171,8 @@ func collect(ctx context.Context, samples iter.Seq[Sample], roots []string, opti
 	c := &Collection{Options: options}
 	c.Samples = func(yield func(Sample) bool) {
 		for sample := range samples {
-			if sample.input = c.Options.Input; !errors.Is(sample.Err, source.ErrPassedOver) && !yield(sample) {
+			sample.Input = c.Options.Input
+			if !errors.Is(sample.Err, source.ErrPassedOver) && !yield(sample) {
 				return
 			}
 		}
@@ -174,14 +181,16 @@ func collect(ctx context.Context, samples iter.Seq[Sample], roots []string, opti
 	strays := 0
 	for sample := range samples {
 		if errors.Is(sample.Err, errStray) {
-			aStray, strays = sample.Path, strays+1
+			aStray = sample.Path
+			strays++
 			continue
 		}
 		if errors.Is(sample.Err, source.ErrPassedOver) {
 			options.Notef("%s: %v", sample.Path, sample.Err)
 			continue
 		}
-		switch c.Len++; {
+		c.Len++
+		switch {
 		case sample.Err != nil:
 		case view.IsView(sample.Path) && options.Input != input.Bytes:
 			return nil, fmt.Errorf("%s is a view for people, not a plot: draw the plot view instead", sample.Path)

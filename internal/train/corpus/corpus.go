@@ -25,6 +25,10 @@ type Corpus struct {
 	Features describe.Features
 	// FromRawFiles says that every entry can be read again as bytes.
 	FromRawFiles bool
+	// FromFiles says that every entry can be read again, as bytes or as a plot.
+	FromFiles bool
+	// NoSignatures marks a table of bare numbers, among whose samples no copies can be found.
+	NoSignatures bool
 	Spent        map[string]time.Duration // on each descriptor; nil for a table
 
 	Labels  []string // sorted
@@ -52,11 +56,16 @@ func (c *Corpus) findGroups(ctx context.Context, threads int) (err error) {
 	}
 	keys := make([]key, len(c.Entries))
 	for i := range keys {
-		if keys[i].group = c.Entries[i].Group; keys[i].group == "" {
+		keys[i].group = c.Entries[i].Group
+		if keys[i].group == "" {
 			keys[i].alone = i
 		}
 	}
 	c.Groups, _ = eval.Number(keys)
+	if c.NoSignatures {
+		c.Copies = c.All()
+		return nil
+	}
 	c.Copies, err = likeness.NearCopies(ctx, c.Signatures(c.All()), threads)
 	return err
 }

@@ -27,7 +27,9 @@ const WithoutBenignNote = "no class is plainly named benign, so all are taken as
 var plainlyBenign = []string{"benign", "clean", "cleanware", "goodware", "benignware"}
 
 func (c *Corpus) listLabels() error {
-	c.Labels = slices.Clip(slices.Compact(slices.Sorted(slices.Values(slice.Map(c.Entries, func(e Entry) string { return e.Label })))))
+	labels := slice.Map(c.Entries, func(e Entry) string { return e.Label })
+	slices.Sort(labels)
+	c.Labels = slices.Clone(slices.Compact(labels))
 	if len(c.Labels) > MaxClasses {
 		return fmt.Errorf("%d classes are more than the limit of %d", len(c.Labels), MaxClasses)
 	}
@@ -38,10 +40,11 @@ func (c *Corpus) numberClasses(o LoadOptions) error {
 	if err := c.listLabels(); err != nil {
 		return err
 	}
-	switch len(c.Labels) {
-	case 0:
+	if len(c.Labels) == 0 {
 		return errors.New("no sample could be read")
-	case 1:
+	}
+	isOneFamily := o.OneFamily && strings.EqualFold(o.Benign, NoBenign)
+	if len(c.Labels) == 1 && !isOneFamily {
 		return fmt.Errorf("every sample is of the class %q, and it takes two classes to learn anything", c.Labels[0])
 	}
 	for _, e := range c.Entries {
@@ -49,7 +52,8 @@ func (c *Corpus) numberClasses(o LoadOptions) error {
 		c.Classes = append(c.Classes, class)
 	}
 	var err error
-	if c.Benign, err = o.findBenign(c.Labels); c.Benign < 0 && o.Benign == "" {
+	c.Benign, err = o.findBenign(c.Labels)
+	if c.Benign < 0 && o.Benign == "" {
 		o.Notef("%s", WithoutBenignNote)
 	}
 	return err
@@ -77,7 +81,8 @@ func (o LoadOptions) findBenign(labels []string) (int, error) {
 		}
 		return found, nil
 	}
-	switch classes := strings.Join(labels, ", "); {
+	classes := strings.Join(labels, ", ")
+	switch {
 	case o.Benign != "" && !strings.EqualFold(o.Benign, NoBenign):
 		return 0, fmt.Errorf("no class is named %q: the classes are %.500s", o.Benign, classes)
 	case o.Benign == "" && o.AskBenign:

@@ -29,6 +29,10 @@ type LoadOptions struct {
 	// Failing one, it is the class "other" under OtherIsBenign; then it is an error under AskBenign, and else there is none.
 	Benign                   string
 	OtherIsBenign, AskBenign bool
+	// OneFamily accepts a single class if Benign is NoBenign. Such a model names by likeness alone.
+	OneFamily bool
+	// OwnColumns is what the function of that name found. With any, the table may supply all the features, and need not be malgrain's.
+	OwnColumns []string
 
 	Thumbnails bool
 	TrainOnly  bool // leave out the samples that the data set holds out
@@ -58,7 +62,8 @@ func Load(ctx context.Context, path string, o LoadOptions) (*Corpus, error) {
 
 // settle finds the classes and the groups, once all entries are there.
 func (c *Corpus) settle(ctx context.Context, o LoadOptions) error {
-	if c.mergeSpellings(o.Options); o.Sorted {
+	c.mergeSpellings(o.Options)
+	if o.Sorted {
 		slices.SortStableFunc(c.Entries, func(a, b Entry) int {
 			return cmp.Or(cmp.Compare(a.Label, b.Label), cmp.Compare(filepath.Base(a.Name), filepath.Base(b.Name)), bytes.Compare(a.SHA256[:], b.SHA256[:]))
 		})
@@ -71,21 +76,15 @@ func (c *Corpus) settle(ctx context.Context, o LoadOptions) error {
 
 // read describes the data set, and then the further samples under the same layout.
 func (c *Corpus) read(ctx context.Context, path string, o LoadOptions) error {
-	if IsTable(path) && o.Labels == (input.LabelFile{}) {
-		if err := c.readTable(ctx, path, o.Options); err != nil {
-			return err
-		}
-	} else if path != "" || len(o.Samples) == 0 {
-		files, err := CollectDataset(ctx, path, o.Labels, o.Options)
-		if err != nil {
-			return err
-		}
-		if err := cmp.Or(files.CheckNotImages(), o.checkBenign(files)); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		if err := c.readFiles(ctx, files, o.Thumbnails); err != nil {
-			return err
-		}
+	var err error
+	switch {
+	case o.isTable(path):
+		err = c.readTable(ctx, path, o)
+	case path != "", len(o.Samples) == 0:
+		err = c.readDataset(ctx, path, o)
+	}
+	if err != nil {
+		return err
 	}
 	if len(o.Samples) == 0 {
 		return nil
@@ -98,7 +97,8 @@ func (c *Corpus) read(ctx context.Context, path string, o LoadOptions) error {
 		samples[i].Name = cmp.Or(s.Name, filepath.Base(s.Path))
 	}
 	if path != "" {
-		o.Layout, o.WholeFiles = c.Layout, c.WholeFiles
+		o.Layout = c.Layout
+		o.WholeFiles = c.WholeFiles
 	}
 	files, err := collect(ctx, slices.Values(samples), nil, o.Options)
 	if err != nil {
@@ -113,53 +113,102 @@ func (c *Corpus) read(ctx context.Context, path string, o LoadOptions) error {
 	return c.readFiles(ctx, files, o.Thumbnails)
 }
 
-func (c *Corpus) readFiles(ctx context.Context, files *Collection, thumbnails bool) error {
-	o := files.Options
-	d, err := describe.New(o, c.Features)
+func (o LoadOptions) isTable(path string) bool { return IsTable(path) && o.Labels == input.LabelFile{} }
+
+// readDataset reads a folder or a label file.
+func (c *Corpus) readDataset(ctx context.Context, path string, o LoadOptions) error {
+	set, err := openDataset(ctx, path, o.Labels, o.Options)
 	if err != nil {
 		return err
 	}
-	c.Method, d.Thumbnails, d.Spent = o.Method(), thumbnails, make([]atomic.Int64, len(c.Features))
-	c.FromRawFiles = o.Input == input.Bytes && (c.FromRawFiles || len(c.Entries) == 0)
+	if len(o.OwnColumns) > 0 && set.Own == nil {
+		return fmt.Errorf("%s: the row that names the own features is not the header of the labels", cmp.Or(o.Labels.Path, path))
+	}
+	described, supplied := o.divide(c.Features, set)
+	c.Features = described.With(supplied...)
+	if o.isBare(set) {
+		if err := c.readBare(set); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		return nil
+	}
+	values, err := valuesByPath(set, supplied)
+	if err != nil {
+		return fmt.Errorf("%s: %w", cmp.Or(o.Labels.Path, path), err)
+	}
+	files, err := collectSet(ctx, set, o.Options)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(files.CheckNotImages(), o.checkBenign(files)); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return c.describeFiles(ctx, files, described, values, o.Thumbnails)
+}
+
+func (c *Corpus) readFiles(ctx context.Context, files *Collection, thumbnails bool) error {
+	return c.describeFiles(ctx, files, c.Features, nil, thumbnails)
+}
+
+// describeFiles computes the features described, with which c.Features starts. supplied holds the rest of the values, by path.
+func (c *Corpus) describeFiles(ctx context.Context, files *Collection, described describe.Features, supplied map[string][]float32, thumbnails bool) error {
+	o := files.Options
+	d, err := describe.New(o, described)
+	if err != nil {
+		return err
+	}
+	d.Thumbnails = thumbnails
+	d.Spent = make([]atomic.Int64, len(described))
+	isFirst := len(c.Entries) == 0
+	c.Method = o.Method()
+	c.FromFiles = c.FromFiles || isFirst
+	c.FromRawFiles = o.Input == input.Bytes && (c.FromRawFiles || isFirst)
 	scratch := sync.Pool{New: func() any { return new([]float64) }}
 	work := func(ctx context.Context, sample Sample) Entry {
 		exact := scratch.Get().(*[]float64)
 		defer scratch.Put(exact)
 		e := Entry{Sample: sample, Record: describe.Record{Exact: *exact}}
 		e.Err = d.DescribeItem(ctx, &e.Record, sample.Item)
-		*exact, e.Exact = e.Exact, nil
+		*exact = e.Exact
+		e.Exact = nil
+		e.Values = append(e.Values, supplied[sample.Path]...)
 		return e
 	}
 	step := o.Counter("reading", files.Len)
 	c.Entries = slices.Grow(c.Entries, files.Len)
 	for e := range parallel.Ordered(ctx, o.Threads, files.Samples, work) {
-		if step(); e.Err != nil {
+		step()
+		if e.Err != nil {
 			c.Skipped++
 			o.Notef("%s: left out: %v", e.Path, e.Err)
-		} else if err := c.add(e); err != nil {
-			return err
+			continue
 		}
-		if e.Unwrapped && e.Err == nil {
+		if e.Unwrapped {
 			c.Unwrapped++
+		}
+		if err := c.add(e); err != nil {
+			return err
 		}
 	}
 	c.Spent = map[string]time.Duration{}
-	for i, part := range c.Features {
+	for i, part := range described {
 		c.Spent[part.Name] = time.Duration(d.Spent[i].Load())
 	}
 	return ctx.Err()
 }
 
-func (c *Corpus) readTable(ctx context.Context, path string, o describe.Options) error {
-	t, err := openTable(path, c.Features, o)
+func (c *Corpus) readTable(ctx context.Context, path string, load LoadOptions) error {
+	t, err := openTable(path, c.Features, load)
 	if err != nil {
 		return err
 	}
 	defer t.Close()
-	if o, err = o.Inheriting(path, t.Method); err != nil {
+	o, err := load.Inheriting(path, t.Method)
+	if err != nil {
 		return err
 	}
 	c.Method = o.Method()
+	c.NoSignatures = !t.HasSignatures()
 	for e, err := range t.entries(ctx, o) {
 		if err != nil {
 			return err
@@ -175,12 +224,14 @@ func (c *Corpus) readTable(ctx context.Context, path string, o describe.Options)
 }
 
 func (c *Corpus) dropHeldOut(wanted bool) error {
-	switch train, test := c.GivenSplit(); {
+	train, test := c.GivenSplit()
+	switch {
 	case !wanted || len(test) == 0:
 	case len(train) == 0:
 		return ErrAllHeldOut
 	default:
-		c.Entries, c.HeldOut = slice.Pick(c.Entries, train), len(test)
+		c.Entries = slice.Pick(c.Entries, train)
+		c.HeldOut = len(test)
 	}
 	return nil
 }

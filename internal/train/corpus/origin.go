@@ -87,7 +87,7 @@ func (x *Origin) readTable(ctx context.Context, path string, o describe.Options,
 	if !IsTable(path) {
 		return false, fmt.Errorf("%s is not a feature table, and tables cannot be mixed with files", path)
 	}
-	t, err := openTable(path, nil, o)
+	t, err := openTable(path, nil, LoadOptions{Options: o})
 	if err != nil {
 		return false, err
 	}

@@ -14,17 +14,26 @@ import (
 func Lacks(ctx context.Context, path string, o LoadOptions, wanted []describe.Features) ([]error, error) {
 	o.Note = nil // Load will make them
 	if IsTable(path) {
-		t, err := openTable(path, nil, o.Options)
+		t, err := openTable(path, nil, o)
 		if err != nil {
 			return nil, err
 		}
 		defer t.Close()
 		return slice.Map(wanted, func(features describe.Features) error {
-			if err := t.locate(features); err != nil {
+			if err := t.choose(features); err != nil {
 				return fmt.Errorf("the table will not do: %w", err)
 			}
 			return nil
 		}), nil
+	}
+	if len(o.OwnColumns) > 0 {
+		set, err := openDataset(ctx, path, o.Labels, o.Options)
+		if err != nil {
+			return nil, err
+		}
+		if o.isBare(set) {
+			return slice.Map(wanted, func(features describe.Features) error { return checkBare(set, features) }), nil
+		}
 	}
 	files, err := o.collectAll(ctx, path)
 	if err != nil {

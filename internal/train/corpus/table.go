@@ -13,6 +13,7 @@ import (
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/source"
+	"github.com/malgrain/malgrain/internal/train/dataset"
 	"github.com/malgrain/malgrain/internal/train/table"
 	"github.com/malgrain/malgrain/likeness"
 	"github.com/malgrain/malgrain/plot"
@@ -28,19 +29,22 @@ type featureTable struct {
 	path string
 	describe.Method
 	features describe.Features
-	columns  []int // where each wanted value is
 }
 
 // openTable refuses a table that lacks features. With nil, only its signatures are wanted.
-func openTable(path string, features describe.Features, o describe.Options) (*featureTable, error) {
+func openTable(path string, features describe.Features, o LoadOptions) (*featureTable, error) {
 	opened, err := table.Open(path)
 	if err != nil {
 		return nil, err
 	}
+	if opened.NoMetadata != nil && len(o.OwnColumns) == 0 {
+		opened.Close()
+		return nil, fmt.Errorf("%s: %w", path, opened.NoMetadata)
+	}
 	t := &featureTable{Table: opened, path: path}
-	if err := t.locate(features); err != nil {
+	if err := cmp.Or(t.findMethod(), t.choose(features)); err != nil {
 		t.Close()
-		return nil, fmt.Errorf("%s (%s): %w", path, t.Schema.Features, err)
+		return nil, fmt.Errorf("%s (%s): %w", path, cmp.Or(t.Schema.Features, describe.Own), err)
 	}
 	if len(t.Ignored) > 0 {
 		o.Notef("%s: passed over columns that malgrain did not write: %.500s", path, strings.Join(t.Ignored, ", "))
@@ -48,26 +52,25 @@ func openTable(path string, features describe.Features, o describe.Options) (*fe
 	return t, nil
 }
 
-func (t *featureTable) locate(features describe.Features) error {
-	t.WholeFiles, t.features = !t.Schema.Programs, features
-	if t.Schema.Layout != "" {
-		layout, err := plot.ParseLayout([]byte(t.Schema.Layout))
-		if err != nil {
+func (t *featureTable) findMethod() error {
+	t.WholeFiles = !t.Schema.Programs
+	if t.Schema.Layout == "" {
+		return nil
+	}
+	layout, err := plot.ParseLayout([]byte(t.Schema.Layout))
+	t.Layout = &layout
+	return err
+}
+
+// choose makes features the values that are read.
+func (t *featureTable) choose(features describe.Features) error {
+	if t.NoMetadata == nil {
+		if err := features.CheckVersions(t.Schema.Versions); err != nil {
 			return err
 		}
-		t.Layout = &layout
 	}
-	if err := features.CheckVersions(t.Schema.Versions); err != nil || features == nil {
-		return err
-	}
-	for _, name := range features.Columns() {
-		at := slices.Index(t.Schema.Columns, name)
-		if at < 0 {
-			return fmt.Errorf("it lacks the column %s", name)
-		}
-		t.columns = append(t.columns, at)
-	}
-	return nil
+	t.features = features
+	return t.Select(features.Columns())
 }
 
 // entries yields every row in order, or ends with an error. An entry is valid until the next.
@@ -75,11 +78,12 @@ func (t *featureTable) entries(ctx context.Context, o describe.Options) iter.Seq
 	return func(yield func(*Entry, error) bool) {
 		var e Entry
 		done := 0
-		for row, err := range t.Rows(t.columns != nil) {
+		for row, err := range t.Rows(t.features != nil) {
 			if err == nil {
-				err = t.convert(&e, row)
+				err = t.convert(&e, row, done)
 			}
-			if done++; done%1024 == 0 || done == t.Len() {
+			done++
+			if done%1024 == 0 || done == t.Len() {
 				o.Report("reading", done, t.Len())
 				err = cmp.Or(err, ctx.Err())
 			}
@@ -90,18 +94,24 @@ func (t *featureTable) entries(ctx context.Context, o describe.Options) iter.Seq
 	}
 }
 
-func (t *featureTable) convert(e *Entry, row *table.Row) error {
-	if len(row.Signature) != likeness.Size {
+func (t *featureTable) convert(e *Entry, row *table.Row, number int) error {
+	if t.HasSignatures() && len(row.Signature) != likeness.Size {
 		return fmt.Errorf("%s: the signature of %s is damaged", t.path, row.Path)
 	}
-	e.Sample = Sample{Item: source.Item{Path: row.Path}, Name: filepath.Base(row.Path), Label: row.Label, Group: row.Group, Date: row.Date, HeldOut: row.HeldOut}
-	e.Record = describe.Record{
-		SHA256: row.SHA256, Size: row.Size, Signature: likeness.Signature(row.Signature), Caveat: result.Caveat(row.Caveat),
-		Values: slice.Map(t.columns, func(at int) float32 { return float32(row.Values[at]) }),
+	path := cmp.Or(row.Path, dataset.RowName(number))
+	e.Sample = Sample{
+		Item: source.Item{Path: path}, Name: filepath.Base(path),
+		Label: row.Label, Group: row.Group, Date: row.Date, HeldOut: row.HeldOut, Fold: dataset.FoldName(row.Fold),
 	}
+	e.Record = describe.Record{
+		SHA256: row.SHA256, Size: row.Size, Caveat: result.Caveat(row.Caveat),
+		Values: slice.Map(row.Values, func(v float64) float32 { return float32(v) }),
+	}
+	copy(e.Signature[:], row.Signature)
 	t.features.Mask(e.Values, t.Method)
-	if at := slices.IndexFunc(e.Values, func(v float32) bool { return math.IsInf(float64(v), 0) }); at >= 0 {
-		return fmt.Errorf("%s: %s, column %q: the value is too large", t.path, row.Path, t.Schema.Columns[t.columns[at]])
+	tooLarge := slices.IndexFunc(e.Values, func(v float32) bool { return math.IsInf(float64(v), 0) })
+	if tooLarge >= 0 {
+		return fmt.Errorf("%s: %s, column %q: the value is too large", t.path, path, t.features.Columns()[tooLarge])
 	}
 	return nil
 }

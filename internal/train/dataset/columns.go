@@ -13,7 +13,7 @@ import (
 var (
 	pathHeadings  = []string{"path", "filepath", "relativepath", "fullpath", "imagepath", "samplepath", "file", "filename", "image", "imagename", "sample", "name"}
 	labelHeadings = []string{"label", "family", "malwarefamily", "familyname", "class", "classname", "classlabel", "category", "target"}
-	groupHeadings = []string{"group", "groupid"}
+	groupHeadings = []string{"group", "groupid", "nearcopygroup"}
 	dateHeadings  = []string{"date", "firstseen"}
 )
 
@@ -21,6 +21,7 @@ var (
 type columns struct {
 	delimiter                rune
 	path, label, group, date int
+	split, fold              int
 	width                    int // the cells that a row may have
 	header                   row // with no cells if there is none; samples start after its line
 }
@@ -47,6 +48,16 @@ func matching(r row, headings []string) []int {
 	return found
 }
 
+// has reports whether r has a column with one of the headings.
+func (r row) has(headings []string) bool { return len(matching(r, headings)) > 0 }
+
+func (c columns) checkWidth(r row) error {
+	if len(r.cells) > c.width {
+		return fmt.Errorf("%d cells in a table of %d columns: name every column, and quote a cell that holds %q", len(r.cells), c.width, c.delimiter)
+	}
+	return nil
+}
+
 // isFiller reports a comment, or the header again, as in files that were joined.
 func (c columns) isFiller(r row) bool {
 	return len(r.cells) == 1 && strings.HasPrefix(r.cells[0], "#") || slices.EqualFunc(r.cells, c.header.cells, strings.EqualFold)
@@ -71,37 +82,57 @@ var errNoRows = errors.New("no rows with a path and a label, separated by a comm
 
 // findColumns looks for a header, and failing that for two bare columns.
 func findColumns(t table, dir string, remarks *notes) (columns, error) {
-	header, delimiter, rows := t.findHeader(func(r row) bool { return len(matching(r, pathHeadings)) > 0 && len(matching(r, labelHeadings)) > 0 })
+	isHeader := func(r row) bool { return r.has(labelHeadings) && (r.has(pathHeadings) || isOwnHeader(r)) }
+	header, delimiter, rows := t.findHeader(isHeader)
 	if header.cells != nil {
 		return headedColumns(header, delimiter, remarks)
 	}
 	return bareColumns(rows, delimiter, func(cell string) bool { return isFile(resolve(dir, cell)) }, remarks)
 }
 
-// choose returns the column with the best of the headings, or -1.
-func choose(header row, headings []string, remarks *notes) (int, error) {
-	found := matching(header, headings)
+// A columnFinder finds columns by their headings, and keeps the first error.
+type columnFinder struct {
+	header  row
+	remarks *notes
+	err     error
+}
+
+// best returns the column with the best of the headings, or -1.
+func (f *columnFinder) best(headings ...string) int {
+	found := matching(f.header, headings)
 	if len(found) == 0 {
-		return -1, nil
+		return -1
 	}
 	if len(found) > 1 {
-		best, next := header.cells[found[0]], header.cells[found[1]]
+		best := f.header.cells[found[0]]
+		next := f.header.cells[found[1]]
 		if headingKey(best) == headingKey(next) {
-			return -1, fmt.Errorf("line %d: two columns are called %q: rename one", header.line, best)
+			f.err = cmp.Or(f.err, fmt.Errorf("line %d: two columns are called %q: rename one", f.header.line, best))
 		}
-		remarks.add("chose between columns", "%q over %q", best, next)
+		f.remarks.add("chose between columns", "%q over %q", best, next)
 	}
-	return found[0], nil
+	return found[0]
 }
 
 func headedColumns(header row, delimiter rune, remarks *notes) (columns, error) {
-	c := columns{delimiter: delimiter, header: header, width: len(header.cells)}
-	var errs [4]error
-	c.path, errs[0] = choose(header, pathHeadings, remarks)
-	c.label, errs[1] = choose(header, labelHeadings, remarks)
-	c.group, errs[2] = choose(header, groupHeadings, remarks)
-	c.date, errs[3] = choose(header, dateHeadings, remarks)
-	return c, cmp.Or(errs[:]...)
+	find := columnFinder{header: header, remarks: remarks}
+	c := columns{
+		delimiter: delimiter, header: header, width: len(header.cells),
+		path:  find.best(pathHeadings...),
+		label: find.best(labelHeadings...),
+		group: find.best(groupHeadings...),
+		date:  find.best(dateHeadings...),
+		split: find.best(splitHeadings...),
+		fold:  find.best(foldHeadings...),
+	}
+	if c.path < 0 { // the rows of a table of own features need not be files
+		c.path = find.best(slices.Concat([]string{"id"}, hashHeadings)...)
+	}
+	return c, find.err
+}
+
+func pathThenLabel(delimiter rune, width int) columns {
+	return columns{delimiter: delimiter, width: width, path: 0, label: 1, group: -1, date: -1, split: -1, fold: -1}
 }
 
 // bareColumns reads a table with no known header. It must have two columns;
@@ -130,7 +161,7 @@ func bareColumns(rows []row, delimiter rune, isSample func(cell string) bool, re
 		votes[0] += likeness(r.cells[0])
 		votes[1] += likeness(r.cells[1])
 	}
-	c := columns{delimiter: delimiter, path: 0, label: 1, group: -1, date: -1, width: 2}
+	c := pathThenLabel(delimiter, 2)
 	if votes[1] > votes[0] {
 		c.path, c.label = 1, 0
 	}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -49,6 +50,7 @@ func parseCSV(ctx context.Context, content []byte, dir string) (*Set, error) {
 	if r.columns, err = findColumns(t, dir, &r.remarks); err != nil {
 		return nil, err
 	}
+	r.set.Own = newOwnTable(r.columns)
 	for next, err := range t.rows(r.delimiter) {
 		if next.line <= r.header.line {
 			r.notePreamble(next)
@@ -80,45 +82,65 @@ func (r *csvReader) notePreamble(skipped row) {
 }
 
 func (r *csvReader) add(next row) error {
-	name, label := next.cell(r.path), next.cell(r.label)
 	if r.isFiller(next) {
 		return nil
 	}
-	if err := r.check(next); err != nil {
+	name := next.cell(r.path)
+	if r.path < 0 {
+		name = RowName(len(r.set.Samples))
+	}
+	if err := r.check(next, name); err != nil {
 		return fmt.Errorf("line %d: %w", next.line, err)
 	}
-	sample := Sample{Path: resolve(r.set.Dir, name), Label: label, Group: next.cell(r.group)}
+	sample := Sample{Path: resolve(r.set.Dir, name), Label: next.cell(r.label), Group: next.cell(r.group)}
 	if source.IsStray(filepath.Base(sample.Path)) {
 		r.remarks.add(strayTopic, "%q", name)
 		return nil
 	}
-	date := dateCell{next.line, next.cell(r.date)}
-	at, repeated := r.indexOf[sample.Path]
-	if !repeated {
-		r.indexOf[sample.Path] = len(r.set.Samples)
-		r.set.Samples, r.dates = append(r.set.Samples, sample), append(r.dates, date)
-		return nil
+	if err := r.place(&sample, next); err != nil {
+		return err
 	}
-	switch earlier, line := r.set.Samples[at], r.dates[at].line; {
-	case labelKey(earlier.Label) != labelKey(label):
-		return fmt.Errorf("line %d: %q has the label %q, but %q on line %d", next.line, name, label, earlier.Label, line)
-	case labelKey(earlier.Group) != labelKey(sample.Group) || r.dates[at].text != date.text:
-		return fmt.Errorf("line %d: %q has another group or date on line %d", next.line, name, line)
+	if at, repeated := r.indexOf[sample.Path]; repeated {
+		return r.passOverRepeat(at, sample, next)
+	}
+	r.indexOf[sample.Path] = len(r.set.Samples)
+	r.set.Samples = append(r.set.Samples, sample)
+	r.dates = append(r.dates, dateCell{next.line, next.cell(r.date)})
+	r.set.Own.keep(next)
+	return nil
+}
+
+// passOverRepeat refuses a second row for the sample at that place, unless it says the same.
+func (r *csvReader) passOverRepeat(at int, again Sample, next row) error {
+	first := r.set.Samples[at]
+	firstLine := r.dates[at].line
+	name := next.cell(r.path)
+	switch {
+	case LabelKey(first.Label) != LabelKey(again.Label):
+		return fmt.Errorf("line %d: %q has the label %q, but %q on line %d", next.line, name, again.Label, first.Label, firstLine)
+	case LabelKey(first.Group) != LabelKey(again.Group), r.dates[at].text != next.cell(r.date):
+		return fmt.Errorf("line %d: %q has another group or date on line %d", next.line, name, firstLine)
+	case first.HeldOut != again.HeldOut, first.Fold != again.Fold:
+		return fmt.Errorf("line %d: %q has another split or fold on line %d", next.line, name, firstLine)
+	case r.set.Own != nil && !slices.Equal(r.set.Own.rows[at].cells, next.cells):
+		return fmt.Errorf("line %d: %q has other values on line %d", next.line, name, firstLine)
 	}
 	r.remarks.add("passed over repeated rows", "line %d", next.line)
 	return nil
 }
 
-func (r *csvReader) check(next row) error {
-	name, label := next.cell(r.path), next.cell(r.label)
+func (r *csvReader) check(next row, name string) error {
+	if err := r.checkWidth(next); err != nil {
+		return err
+	}
+	label := next.cell(r.label)
+	isUsableName := utf8.ValidString(name) || isFile(resolve(r.set.Dir, name))
 	switch {
-	case len(next.cells) > r.width:
-		return fmt.Errorf("%d cells in a table of %d columns: name every column, and quote a cell that holds %q", len(next.cells), r.width, r.delimiter)
 	case name == "":
 		return errors.New("the path is missing")
 	case label == "":
 		return fmt.Errorf("the label of %q is missing", name)
-	case !utf8.ValidString(label) || !utf8.ValidString(name) && !isFile(resolve(r.set.Dir, name)):
+	case !utf8.ValidString(label), !isUsableName:
 		return errors.New("not UTF-8 text: save the file as CSV UTF-8")
 	}
 	return nil

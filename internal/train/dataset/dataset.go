@@ -13,14 +13,16 @@ type Sample struct {
 	Path, Label string
 	Group       string    // samples that belong in one fold; empty for a sample in no group
 	Date        time.Time // in UTC; zero if not given
-	HeldOut     bool      // it is in val/ or test/
+	HeldOut     bool      // it is in the val or test part
+	Fold        string    // as FoldName spells it; empty if not given
 }
 
 // A Set holds at least one sample: in sorted order from a folder, in line order from a CSV.
 type Set struct {
 	Samples []Sample
-	Dir     string   // where layout.json would be
-	Notes   []string // what was passed over or merged, for the user; safe to print
+	Dir     string    // where layout.json would be
+	Notes   []string  // what was passed over or merged, for the user; safe to print
+	Own     *OwnTable // nil unless the labels came with the user's own features
 }
 
 // Open finds the samples of a folder of class folders, of a folder with train/

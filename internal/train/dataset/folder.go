@@ -175,7 +175,7 @@ func (r *folderReader) subfolders(f folder) []folder {
 func isSplit(folders []folder) bool {
 	named := 0
 	for _, f := range folders {
-		heldOut, ok := heldOutBySplit[labelKey(f.name)]
+		heldOut, ok := heldOutBySplit[LabelKey(f.name)]
 		if !ok {
 			continue
 		}
@@ -188,7 +188,7 @@ func isSplit(folders []folder) bool {
 }
 
 func isSplitName(path string) bool {
-	_, ok := heldOutBySplit[labelKey(filepath.Base(path))]
+	_, ok := heldOutBySplit[LabelKey(filepath.Base(path))]
 	return ok
 }
 
@@ -198,7 +198,7 @@ func looksLikeSplit(folders []folder) bool {
 		return false
 	}
 	for _, f := range folders {
-		name := labelKey(f.name)
+		name := LabelKey(f.name)
 		classes, loose := f.children()
 		if len(classes) < 2 || len(loose) > 0 || !strings.Contains(name, "train") && !strings.Contains(name, "val") && !strings.Contains(name, "test") {
 			return false
@@ -209,7 +209,7 @@ func looksLikeSplit(folders []folder) bool {
 
 func (r *folderReader) addSplit(folders []folder) {
 	for _, f := range folders {
-		if heldOut, ok := heldOutBySplit[labelKey(f.name)]; ok {
+		if heldOut, ok := heldOutBySplit[LabelKey(f.name)]; ok {
 			r.addClasses(r.subfolders(f), heldOut)
 		} else {
 			r.remarks.add("passed over folders beside the train and val folders", "%q", f.name)

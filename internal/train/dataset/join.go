@@ -62,23 +62,13 @@ type joiner struct {
 }
 
 func join(ctx context.Context, dir string, labels input.LabelFile, hash Hasher) (*Set, error) {
-	info, err := os.Stat(labels.Path)
-	if err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() {
-		return nil, errors.New("the labels are not a regular file")
-	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, cmp.Or(err, errors.New("a label file goes with a folder of samples"))
-	}
-	file, err := os.Open(labels.Path)
+	t, file, err := openTable(labels.Path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	t, err := newTable(file, info.Size())
-	if err != nil {
-		return nil, err
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, cmp.Or(err, errors.New("a label file goes with a folder of samples"))
 	}
 	var r folderReader
 	root, err := r.walk(ctx, dir)
@@ -266,7 +256,7 @@ func (j *joiner) checkSpareRows() error {
 }
 
 func (j *joiner) conflict(c *candidate, r, other row) error {
-	if other.line == 0 || labelKey(j.class(other)) == labelKey(j.class(r)) {
+	if other.line == 0 || LabelKey(j.class(other)) == LabelKey(j.class(r)) {
 		return nil
 	}
 	return fmt.Errorf("ambiguous: %q has the label %q on line %d, but %q on line %d", c.path, j.class(r), r.line, j.class(other), other.line)
@@ -274,7 +264,7 @@ func (j *joiner) conflict(c *candidate, r, other row) error {
 
 // gather makes a set of the files that have a label.
 func (j *joiner) gather(remarks *notes) (*Set, error) {
-	var set Set
+	set := Set{Own: newOwnTable(j.columns)}
 	var dates []dateCell
 	alone, isSplit := 0, false
 	for i := range j.files {
@@ -292,8 +282,14 @@ func (j *joiner) gather(remarks *notes) (*Set, error) {
 			return nil, fmt.Errorf("line %d: not UTF-8 text: save the file as CSV UTF-8", r.line)
 		default:
 			heldOut, inSplit := splitOf(c.name)
-			isSplit = isSplit || inSplit && !heldOut
-			set.Samples = append(set.Samples, Sample{Path: c.path, Label: class, Group: nameIn(r.cell(j.group)), HeldOut: heldOut})
+			sample := Sample{Path: c.path, Label: class, Group: nameIn(r.cell(j.group)), HeldOut: heldOut}
+			if err := j.place(&sample, r); err != nil {
+				return nil, err
+			}
+			isInTrainFolder := inSplit && !heldOut
+			isSplit = isSplit || isInTrainFolder || sample.HeldOut != heldOut || j.split >= 0
+			set.Samples = append(set.Samples, sample)
+			set.Own.keep(r)
 			dates = append(dates, dateCell{r.line, nameIn(r.cell(j.date))})
 		}
 	}
@@ -309,7 +305,8 @@ func (j *joiner) gather(remarks *notes) (*Set, error) {
 	}
 	for i := range set.Samples {
 		s := &set.Samples[i]
-		if s.HeldOut = s.HeldOut && isSplit; err == nil {
+		s.HeldOut = s.HeldOut && isSplit
+		if err == nil {
 			s.Date = parsed[i]
 		}
 	}
@@ -336,7 +333,7 @@ func (j *joiner) whyEmpty(alone int) error {
 // splitOf tells whether a file lies in a folder such as train or val.
 func splitOf(name string) (heldOut, inSplit bool) {
 	for folder := range strings.SplitSeq(path.Dir(name), "/") {
-		if heldOut, inSplit = heldOutBySplit[labelKey(folder)]; inSplit {
+		if heldOut, inSplit = heldOutBySplit[LabelKey(folder)]; inSplit {
 			break
 		}
 	}

@@ -78,10 +78,10 @@ func openLabelTable(t table, column string, isSample func(cell string) bool, rem
 		// A title or a sample's row may hold one known word, so a row with two comes first.
 		for _, isHeader := range []func(row) bool{
 			func(r row) bool {
-				return len(matching(r, slices.Concat(labels, labelHeadings))) > 0 && len(matching(r, slices.Concat(hashHeadings, names))) > 0
+				return r.has(slices.Concat(labels, labelHeadings)) && r.has(slices.Concat(hashHeadings, names))
 			},
 			func(r row) bool {
-				return len(matching(r, labels)) > 0 || len(r.cells) > 2 && len(matching(r, hashHeadings)) > 0
+				return r.has(labels) || len(r.cells) > 2 && r.has(hashHeadings)
 			},
 		} {
 			if l.header.cells == nil {
@@ -94,12 +94,16 @@ func openLabelTable(t table, column string, isSample func(cell string) bool, rem
 		return l, l.findBare(first, column, isSample, remarks)
 	}
 
-	var errs [4]error
-	l.width, l.hashes = len(l.header.cells), matching(l.header, hashHeadings)
-	l.path, errs[0] = choose(l.header, names, remarks)
-	l.label, errs[1] = choose(l.header, labels, new(notes)) // the join's note names it
-	l.group, errs[2] = choose(l.header, groupHeadings, remarks)
-	l.date, errs[3] = choose(l.header, slices.Concat(dateHeadings, seenHeadings), remarks)
+	find := columnFinder{header: l.header, remarks: remarks}
+	findLabel := columnFinder{header: l.header, remarks: new(notes)} // the join's note names it
+	l.width = len(l.header.cells)
+	l.hashes = matching(l.header, hashHeadings)
+	l.path = find.best(names...)
+	l.label = findLabel.best(labels...)
+	l.group = find.best(groupHeadings...)
+	l.date = find.best(slices.Concat(dateHeadings, seenHeadings)...)
+	l.split = find.best(splitHeadings...)
+	l.fold = find.best(foldHeadings...)
 	for _, r := range first {
 		for column, cell := range r.cells {
 			if l.path < 0 && l.hashes == nil && column != l.label && isSample(cell) {
@@ -107,9 +111,9 @@ func openLabelTable(t table, column string, isSample func(cell string) bool, rem
 			}
 		}
 	}
-	switch err := cmp.Or(errs[:]...); {
-	case err != nil:
-		return nil, err
+	switch {
+	case find.err != nil, findLabel.err != nil:
+		return nil, cmp.Or(find.err, findLabel.err)
 	case l.label < 0 && column != "":
 		return nil, fmt.Errorf("no column is called %q: the columns are %.500q", column, strings.Join(l.header.cells, ", "))
 	case l.label < 0:
@@ -136,7 +140,8 @@ func (l *labelTable) findBare(first []row, column string, isSample func(string) 
 			return fmt.Errorf(`line %d has %d columns, and no header says which is the label: add one, such as "hash,count,label"`, r.line, len(r.cells))
 		}
 	}
-	l.columns = columns{path: 0, label: 1, group: -1, date: -1, width: headBytes, header: row{line: first[at].line - 1}}
+	l.columns = pathThenLabel(l.delimiter, headBytes)
+	l.header.line = first[at].line - 1
 	return nil
 }
 
@@ -171,8 +176,8 @@ func nameIn(cell string) string {
 
 // checkFlag gives up the flag column if r does not fit it. Classes may well be numbered from 0.
 func (l *labelTable) checkFlag(r row) {
-	class, known := flagClasses[labelKey(nameIn(r.cell(l.flag)))]
-	if family := labelKey(nameIn(r.cell(l.family))); !known || class == benign && family != "" && family != benign {
+	class, known := flagClasses[LabelKey(nameIn(r.cell(l.flag)))]
+	if family := LabelKey(nameIn(r.cell(l.family))); !known || class == benign && family != "" && family != benign {
 		l.flag = -1
 	}
 }
@@ -182,7 +187,7 @@ func (l *labelTable) class(r row) string {
 	if l.flag < 0 {
 		return cmp.Or(nameIn(r.cell(l.label)), l.blank)
 	}
-	class := flagClasses[labelKey(nameIn(r.cell(l.flag)))]
+	class := flagClasses[LabelKey(nameIn(r.cell(l.flag)))]
 	if class == result.NoFamily {
 		return cmp.Or(nameIn(r.cell(l.family)), class)
 	}
@@ -192,7 +197,7 @@ func (l *labelTable) class(r row) string {
 // agree reports whether two rows give one class, whatever becomes of the flag column.
 func (l *labelTable) agree(a, b row) bool {
 	return !slices.ContainsFunc([]int{l.label, l.flag, l.family}, func(column int) bool {
-		return labelKey(nameIn(a.cell(column))) != labelKey(nameIn(b.cell(column)))
+		return LabelKey(nameIn(a.cell(column))) != LabelKey(nameIn(b.cell(column)))
 	})
 }
 

@@ -6,8 +6,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// labelKey is the same for labels that differ only in letter case, spacing, a final full stop or Unicode form.
-func labelKey(label string) string {
+// LabelKey is the same for labels that differ only in letter case, spacing, a final full stop or Unicode form.
+func LabelKey(label string) string {
 	return strings.TrimSuffix(strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(label)), " ")), ".")
 }
 
@@ -38,13 +38,13 @@ func mergeField(samples []Sample, field func(*Sample) *string, remarks *notes) {
 	}
 	best := map[string]string{} // by key
 	for _, spelling := range spellings {
-		if key := labelKey(spelling); counts[spelling] > counts[best[key]] {
+		if key := LabelKey(spelling); counts[spelling] > counts[best[key]] {
 			best[key] = spelling
 		}
 	}
 	merged := map[string]string{}
 	for _, spelling := range spellings {
-		merged[spelling] = best[labelKey(spelling)]
+		merged[spelling] = best[LabelKey(spelling)]
 		if merged[spelling] != spelling {
 			remarks.add("merged spellings of one name", "%q into %q", spelling, merged[spelling])
 		}

@@ -20,6 +20,8 @@ var (
 	commentedHeader = regexp.MustCompile(`(?m)^#[ \t]*("\w+"[,;\t] *"\w+")`)
 )
 
+var errNotRegular = errors.New("not a regular file")
+
 // headBytes is how much of a table tells what kind it is.
 const headBytes = 64 << 10
 

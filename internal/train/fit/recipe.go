@@ -23,7 +23,13 @@ type Recipe struct {
 }
 
 // ParseRecipe reads "default", or FEATURES-CLASSIFIER such as "sfta+gabor-gda" or "default-knn:k=3".
-func ParseRecipe(name string) (Recipe, error) {
+func ParseRecipe(name string) (Recipe, error) { return ParseRecipeWithOwn(name, nil) }
+
+// OwnRecipe is the default's classifier on the user's own features.
+const OwnRecipe = describe.Own + "-" + defaultClassifier
+
+// ParseRecipeWithOwn also knows the descriptor own, whose values are those columns of a table.
+func ParseRecipeWithOwn(name string, ownColumns []string) (Recipe, error) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	names, classifier, found := strings.Cut(name, "-")
 	if name == describe.Default {
@@ -31,12 +37,12 @@ func ParseRecipe(name string) (Recipe, error) {
 	} else if !found || names == "" {
 		return Recipe{}, fmt.Errorf("recipe %q is neither %q nor FEATURES-CLASSIFIER, such as sfta-gda", name, describe.Default)
 	}
-	features, err := describe.ParseFeatures(names)
-	r := Recipe{Name: name, Features: features, Classifier: classifier}
-	if err == nil {
-		err = r.config().Check()
-	}
+	features, err := describe.ParseFeaturesWithOwn(names, ownColumns)
 	if err != nil {
+		return Recipe{}, fmt.Errorf("recipe %q: %w", name, err)
+	}
+	r := Recipe{Name: name, Features: features, Classifier: classifier}
+	if err := r.config().Check(); err != nil {
 		return Recipe{}, fmt.Errorf("recipe %q: %w", name, err)
 	}
 	return r, nil
@@ -58,7 +64,8 @@ type Options struct {
 // NewFitter returns a Fitter of the recipe, which reports its progress as a stage of so many fits.
 func (r Recipe) NewFitter(c *corpus.Corpus, o Options, stage string, fits int) *Fitter {
 	config := r.config()
-	config.Seed, config.Threads = o.Seed, o.Threads
+	config.Seed = o.Seed
+	config.Threads = o.Threads
 	return &Fitter{
 		Corpus: c, Recipe: r, Row: c.Rows(r.Features), MaxFPR: o.MaxFPR, Seed: o.Seed, Threads: o.Threads, Step: o.Counter(stage, fits),
 		Learn: func(ctx context.Context, data learn.Data) (Classifier, error) { return config.Fit(ctx, data) },

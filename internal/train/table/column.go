@@ -98,6 +98,11 @@ func number(v parquet.Value) float64 {
 		return v.Double()
 	case parquet.Float:
 		return float64(v.Float())
+	case parquet.Boolean:
+		if v.Boolean() {
+			return 1
+		}
+		return 0
 	}
 	return float64(integer(v))
 }
@@ -123,7 +128,11 @@ func (c *column) holdsIntegers() bool {
 }
 
 func (c *column) holdsNumbers() bool {
-	return c.Type().Kind() == parquet.Double || c.Type().Kind() == parquet.Float || c.holdsIntegers()
+	switch c.Type().Kind() {
+	case parquet.Double, parquet.Float, parquet.Boolean:
+		return true
+	}
+	return c.holdsIntegers()
 }
 
 func (c *column) time(v parquet.Value) (time.Time, error) {

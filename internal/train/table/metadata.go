@@ -32,6 +32,7 @@ const (
 	caveatColumn
 	copyGroupColumn
 	signatureColumn
+	foldColumn // last, as most tables are written without it
 )
 
 var sampleFields = [...]struct {
@@ -49,6 +50,15 @@ var sampleFields = [...]struct {
 	caveatColumn:    {"caveat", parquet.String(), true},
 	copyGroupColumn: {"near_copy_group", parquet.Optional(parquet.Leaf(parquet.Int64Type)), true},
 	signatureColumn: {"signature", parquet.Leaf(parquet.ByteArrayType), false},
+	foldColumn:      {"fold", parquet.String(), true},
+}
+
+// fieldCount returns how many of sampleFields are written.
+func (s *Schema) fieldCount() int {
+	if s.HasFolds {
+		return len(sampleFields)
+	}
+	return foldColumn
 }
 
 type attrs[T any] struct {
@@ -83,6 +93,8 @@ func (s *Schema) encode() (string, error) {
 	return string(text), err
 }
 
+var errNoMetadata = errors.New("not a feature table of malgrain's, or one saved without its metadata")
+
 // missingMetadata says how to keep the metadata in the tool that wrote a file.
 func missingMetadata(createdBy string) error {
 	advice := `in pandas, set table.attrs = pd.read_parquet("original.parquet").attrs before saving`
@@ -94,7 +106,7 @@ func missingMetadata(createdBy string) error {
 		advice = `in Polars, give write_parquet the argument ` +
 			`metadata={"PANDAS_ATTRS": pl.read_parquet_metadata("original.parquet")["PANDAS_ATTRS"]}`
 	}
-	return errors.New("not a feature table of malgrain's, or one saved without its metadata; to keep that " + advice)
+	return fmt.Errorf("%w; to keep that %s", errNoMetadata, advice)
 }
 
 func decodeSchema(file *parquet.File) (Schema, error) {
@@ -112,7 +124,7 @@ func decodeSchema(file *parquet.File) (Schema, error) {
 		return Schema{}, errors.New("the table's metadata is damaged")
 	}
 	m := all.Malgrain
-	s := Schema{m.Features, m.Versions, strings.Fields(m.Columns), m.Layout, m.Input, m.Programs}
+	s := Schema{Features: m.Features, Versions: m.Versions, Columns: strings.Fields(m.Columns), Layout: m.Layout, Input: m.Input, Programs: m.Programs}
 	return s, s.checkColumns()
 }
 

@@ -28,7 +28,7 @@ func NewNPYWriter(w io.WriteSeeker, s Schema) Writer {
 }
 
 func (w *npyWriter) Write(row *Row) error {
-	if err := w.schema.checkValues(row.Values); err != nil {
+	if err := checkValues(row.Values, w.schema.Columns); err != nil {
 		return fmt.Errorf("%q: %w", row.Path, err)
 	}
 	w.row = w.row[:0]

@@ -5,21 +5,28 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/malgrain/malgrain/input"
 )
 
 // A Table is an open Parquet feature table, as malgrain wrote it or as another tool saved it again.
 type Table struct {
 	Schema  Schema
-	Ignored []string // the columns that a user added, which are not read
+	Own     []string // the columns of the user's own features
+	Ignored []string // the other columns that a user added, which are not read
+	// NoMetadata is set for a table that was opened only because it has own features. It then has no Schema.
+	NoMetadata error
 
-	file    *os.File
-	content *parquet.File
-	samples [len(sampleFields)]*parquet.Column // nil for one that was dropped
-	values  []*parquet.Column
+	file     *os.File
+	content  *parquet.File
+	samples  [len(sampleFields)]*parquet.Column // nil for one that was dropped
+	values   []*parquet.Column
+	selected []string // the names of values
 }
 
 // Open opens a table and checks its metadata and columns. Errors name the path.
@@ -53,10 +60,18 @@ func (t *Table) readFooter() (err error) {
 	if err != nil {
 		return errFooter
 	}
-	if t.Schema, err = decodeSchema(t.content); err != nil {
+	t.findOwn()
+	t.Schema, err = decodeSchema(t.content)
+	if errors.Is(err, errNoMetadata) && len(t.Own) > 0 {
+		t.NoMetadata = err
+	} else if err != nil {
 		return err
 	}
-	return t.findColumns()
+	if err := t.findSampleFields(); err != nil {
+		return err
+	}
+	t.findIgnored()
+	return t.Select(t.Schema.Columns)
 }
 
 // headerBufferBytes holds a usual page header. More would be copied twice, and held for every column.
@@ -65,40 +80,94 @@ const headerBufferBytes = 256
 // pandasIndex matches the columns in which pandas' two engines save an index that has no name.
 var pandasIndex = regexp.MustCompile(`^(__index_level_\d+__|index)$`)
 
-func (t *Table) findColumns() error {
-	unused := map[string]*parquet.Column{}
+// flatColumns returns, by name, the columns that hold one value a row.
+func (t *Table) flatColumns() map[string]*parquet.Column {
+	columns := map[string]*parquet.Column{}
 	for _, c := range t.content.Root().Columns() {
-		unused[c.Name()] = c
-	}
-	take := func(name string) *parquet.Column {
-		c := unused[name]
-		if c == nil || !c.Leaf() || c.Repeated() {
-			return nil
+		if isFlat(c) {
+			columns[c.Name()] = c
 		}
-		delete(unused, name)
-		return c
 	}
+	return columns
+}
+
+func isFlat(c *parquet.Column) bool { return c.Leaf() && !c.Repeated() }
+
+func (t *Table) findOwn() {
+	for _, c := range t.content.Root().Columns() {
+		isOwn := strings.HasPrefix(strings.ToLower(c.Name()), input.OwnPrefix)
+		if isOwn && isFlat(c) && (&column{Column: c}).holdsNumbers() {
+			t.Own = append(t.Own, strings.Clone(c.Name())) // a name points into the whole footer
+		}
+	}
+}
+
+func (t *Table) findSampleFields() error {
+	columns := t.flatColumns()
 	for i, f := range sampleFields {
-		if t.samples[i] = take(f.name); t.samples[i] == nil && !f.droppable {
+		t.samples[i] = columns[f.name]
+		isNeeded := !f.droppable
+		if t.NoMetadata != nil {
+			isNeeded = i == labelColumn
+		}
+		if isNeeded && t.samples[i] == nil {
 			return fmt.Errorf("the table has no column %q", f.name)
 		}
 	}
-	t.samples[copyGroupColumn] = nil // copies are found afresh, since rows may have come and gone
-	for _, name := range t.Schema.Columns {
-		c := column{Column: take(name)}
-		if c.Column == nil {
-			return fmt.Errorf("the table has no column %q", name)
-		} else if !c.holdsNumbers() {
-			return fmt.Errorf("column %q holds neither floats nor integers", name)
+	// Without its signatures and hashes the table is not ours, and columns of our names may hold anything.
+	if !t.HasSignatures() {
+		for _, field := range []int{sha256Column, sizeColumn, caveatColumn, signatureColumn} {
+			t.samples[field] = nil
 		}
-		t.values = append(t.values, c.Column)
+	}
+	if t.samples[groupColumn] == nil && !t.HasSignatures() {
+		t.samples[groupColumn] = t.samples[copyGroupColumn]
+	}
+	t.samples[copyGroupColumn] = nil // copies are found afresh, since rows may have come and gone
+	return nil
+}
+
+// HasSignatures reports whether the rows have their signatures and hashes.
+func (t *Table) HasSignatures() bool {
+	return t.samples[signatureColumn] != nil && t.samples[sha256Column] != nil
+}
+
+func (t *Table) findIgnored() {
+	if t.NoMetadata != nil {
+		return // any column may be a descriptor's
+	}
+	known := map[string]bool{}
+	for _, name := range slices.Concat(t.Schema.Columns, t.Own) {
+		known[name] = true
+	}
+	for _, f := range sampleFields {
+		known[f.name] = true
 	}
 	_, isFromPandas := t.content.Lookup("pandas")
 	for _, c := range t.content.Root().Columns() {
-		if unused[c.Name()] != nil && (!isFromPandas || !pandasIndex.MatchString(c.Name())) {
-			t.Ignored = append(t.Ignored, strings.Clone(c.Name())) // a name points into the whole footer
+		isIndex := isFromPandas && pandasIndex.MatchString(c.Name())
+		if !known[c.Name()] && !isIndex {
+			t.Ignored = append(t.Ignored, strings.Clone(c.Name()))
 		}
 	}
+}
+
+// Select chooses the columns that Rows reads as values. At first they are those of the Schema.
+func (t *Table) Select(names []string) error {
+	columns := t.flatColumns()
+	var values []*parquet.Column
+	for _, name := range names {
+		c := column{Column: columns[name]}
+		if c.Column == nil {
+			return fmt.Errorf("the table has no column %q", name)
+		}
+		if !c.holdsNumbers() {
+			return fmt.Errorf("column %q holds neither floats nor integers", name)
+		}
+		values = append(values, c.Column)
+	}
+	t.values = values
+	t.selected = names
 	return nil
 }
 

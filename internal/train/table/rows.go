@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/malgrain/malgrain/internal/train/dataset"
 )
 
 // Rows yields the rows in order. The Row, its Signature and its Values are reused. Without values, those columns are
@@ -105,7 +107,7 @@ func (r *rowReader) read(i int) (err error) {
 		r.unread = r.batch[:rows*width]
 	}
 	r.row.Values, r.unread = r.unread[:width:width], r.unread[width:]
-	if err := r.Schema.checkValues(r.row.Values); err != nil {
+	if err := checkValues(r.row.Values, r.selected); err != nil {
 		return fmt.Errorf("row %d, %w", i, err)
 	}
 	return nil
@@ -125,6 +127,8 @@ func (row *Row) set(field int, c *column, cell parquet.Value) (err error) {
 		data = cell.ByteArray()
 	case c.holdsIntegers() && field != signatureColumn: // a label or a group may be the number of a cluster
 		data = strconv.AppendInt(nil, integer(cell), 10)
+	case c.holdsNumbers() && field == foldColumn: // pandas makes floats of integers with gaps
+		data = strconv.AppendFloat(nil, number(cell), 'f', -1, 64)
 	default:
 		return errors.New("neither text nor bytes")
 	}
@@ -135,6 +139,8 @@ func (row *Row) set(field int, c *column, cell parquet.Value) (err error) {
 		setText(&row.Label, data)
 	case groupColumn:
 		setText(&row.Group, data)
+	case foldColumn:
+		setText(&row.Fold, data)
 	case caveatColumn:
 		setText(&row.Caveat, data)
 	case sha256Column:
@@ -143,15 +149,17 @@ func (row *Row) set(field int, c *column, cell parquet.Value) (err error) {
 		}
 		_, err = hex.Decode(row.SHA256[:], data)
 	case sizeColumn:
-		if row.Size = integer(cell); cell.IsNull() || !c.holdsIntegers() || row.Size < 0 {
+		row.Size = integer(cell)
+		if cell.IsNull() || !c.holdsIntegers() || row.Size < 0 {
 			return errors.New("not a number of bytes")
 		}
 	case dateColumn:
-		if row.Date = (time.Time{}); !cell.IsNull() {
+		row.Date = time.Time{}
+		if !cell.IsNull() {
 			row.Date, err = c.time(cell)
 		}
 	case splitColumn:
-		row.HeldOut, err = parseSplit(data)
+		row.HeldOut, err = parseSplit(string(data))
 	case signatureColumn:
 		row.Signature = data
 	}
@@ -164,12 +172,10 @@ func setText(text *string, data []byte) {
 	}
 }
 
-func parseSplit(value []byte) (heldOut bool, err error) {
-	switch string(value) {
-	case splitTrain, "":
-		return false, nil
-	case splitHeldOut, "test":
-		return true, nil
+func parseSplit(split string) (heldOut bool, err error) {
+	heldOut, isSplit := dataset.IsHeldOut(split)
+	if !isSplit && split != "" {
+		return false, fmt.Errorf("%.40q is not train, val or test", split)
 	}
-	return false, fmt.Errorf("%.40q is not train, val or test", value)
+	return heldOut, nil
 }

@@ -15,12 +15,21 @@ import (
 // maxSpooledRow is far above any real row, and keeps a damaged length from costing memory.
 const maxSpooledRow = 16 << 20
 
+// The flags of a spooled row.
+const (
+	spooledHeldOut = 1 << iota
+	spooledFold    // the fold follows the values
+)
+
 // AppendSpooled appends row to a spool.
 func AppendSpooled(spool []byte, row *Row) []byte {
 	date, _ := row.Date.UTC().MarshalBinary() // fails only for an odd time zone
-	var heldOut uint64
+	var flags uint64
 	if row.HeldOut {
-		heldOut = 1
+		flags |= spooledHeldOut
+	}
+	if row.Fold != "" {
+		flags |= spooledFold
 	}
 	var w wire.Writer
 	w.Text(row.Path)
@@ -30,8 +39,11 @@ func AppendSpooled(spool []byte, row *Row) []byte {
 	w.Blob(date)
 	w.Blob(row.SHA256[:])
 	w.Blob(row.Signature)
-	wire.Put(&w, []uint64{uint64(row.Size), heldOut})
+	wire.Put(&w, []uint64{uint64(row.Size), flags})
 	wire.Put(&w, row.Values)
+	if row.Fold != "" {
+		w.Text(row.Fold)
+	}
 	return wire.AppendRow(spool, &w)
 }
 
@@ -63,9 +75,15 @@ func readSpooled(spool io.Reader) (*Row, error) {
 	r.Require(row.Date.UnmarshalBinary(r.Blob()) == nil, "a date is malformed")
 	copy(row.SHA256[:], r.Blob())
 	row.Signature = r.Blob()
+	var flags uint64
 	if numbers := wire.GetN[uint64](r, 2); numbers != nil {
-		row.Size, row.HeldOut = int64(numbers[0]), numbers[1] == 1
+		row.Size = int64(numbers[0])
+		flags = numbers[1]
 	}
+	row.HeldOut = flags&spooledHeldOut != 0
 	row.Values = wire.Get[float64](r)
+	if flags&spooledFold != 0 {
+		row.Fold = r.Text()
+	}
 	return row, r.Close()
 }

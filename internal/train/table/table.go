@@ -15,6 +15,7 @@ type Schema struct {
 	Layout   string         // JSON, or "" if unknown
 	Input    string         // "plot" or "bytes"
 	Programs bool           // each PE sample was described without its overlay and padding
+	HasFolds bool           // the table is written with the column fold
 }
 
 // A Row is one sample.
@@ -22,6 +23,7 @@ type Row struct {
 	Path, Label, Group string
 	Date               time.Time // zero if unknown
 	HeldOut            bool      // in the data set's own validation part
+	Fold               string    // in which the data set wants it tested, if it says
 	SHA256             [32]byte
 	Size               int64
 	Caveat             string // why the sample cannot be called benign, if there is a reason
@@ -38,13 +40,13 @@ type Writer interface {
 }
 
 // checkValues refuses values that no classifier could use.
-func (s *Schema) checkValues(values []float64) error {
-	if len(values) != len(s.Columns) {
-		return fmt.Errorf("%d values for %d columns", len(values), len(s.Columns))
+func checkValues(values []float64, columns []string) error {
+	if len(values) != len(columns) {
+		return fmt.Errorf("%d values for %d columns", len(values), len(columns))
 	}
 	for i, v := range values {
 		if !(math.Abs(v) <= math.MaxFloat64) {
-			return fmt.Errorf("column %q: %v is not a finite number", s.Columns[i], v)
+			return fmt.Errorf("column %q: %v is not a finite number", columns[i], v)
 		}
 	}
 	return nil

@@ -82,7 +82,7 @@ func (s *Schema) node() orderedGroup {
 		root.Group[name] = node
 		root.fields = append(root.fields, parquet.Group{name: node}.Fields()...)
 	}
-	for _, f := range sampleFields {
+	for _, f := range sampleFields[:s.fieldCount()] {
 		add(f.name, f.node)
 	}
 	for _, name := range s.Columns {
@@ -112,6 +112,7 @@ func (row *Row) cells() [len(sampleFields)]parquet.Value {
 		caveatColumn:    text(row.Caveat),
 		copyGroupColumn: copyGroup,
 		signatureColumn: parquet.ByteArrayValue(row.Signature),
+		foldColumn:      text(row.Fold),
 	}
 }
 
@@ -119,10 +120,11 @@ func (w *parquetWriter) Write(row *Row) error {
 	if w.err != nil {
 		return w.err
 	}
-	if err := w.schema.checkValues(row.Values); err != nil {
+	if err := checkValues(row.Values, w.schema.Columns); err != nil {
 		return fmt.Errorf("%q: %w", row.Path, err)
 	}
-	for i, cell := range row.cells() {
+	cells := row.cells()
+	for i, cell := range cells[:w.schema.fieldCount()] {
 		w.cells = append(w.cells[:0], cell)
 		w.writeCells(i)
 	}
@@ -153,7 +155,7 @@ func (w *parquetWriter) writeBatch() {
 		for i := range cells {
 			cells[i] = parquet.DoubleValue(batch[i*width+column])
 		}
-		w.writeCells(len(sampleFields) + column)
+		w.writeCells(w.schema.fieldCount() + column)
 	}
 }
 
