@@ -21,6 +21,7 @@ func (a *app) commands() []commandGroup {
 			a.pullCommand(),
 			a.scanCommand(),
 			a.triageCommand(),
+			a.ruleCommand(),
 			a.inspectCommand(),
 			a.explainCommand(),
 			a.updateCommand(),

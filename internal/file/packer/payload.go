@@ -22,7 +22,7 @@ func isPacked(p *program) bool {
 	for i := range p.Sections {
 		s := &p.Sections[i]
 		if s.Kind() == pe.Code && s.Start < s.End {
-			return looksCompressed(p.Data(s))
+			return LooksCompressed(p.Data(s))
 		}
 	}
 	return false
@@ -42,11 +42,11 @@ func unpacksInto(name string) test {
 }
 
 func isCompressed(where place) test {
-	return func(p *program) bool { return looksCompressed(where(p)) }
+	return func(p *program) bool { return LooksCompressed(where(p)) }
 }
 
-// looksCompressed reports whether at least half of some evenly spaced probes look random.
-func looksCompressed(data []byte) bool {
+// LooksCompressed reports whether at least half of some evenly spaced probes of data look random.
+func LooksCompressed(data []byte) bool {
 	const (
 		maxProbes = 16
 		probeSize = 1024
@@ -113,7 +113,7 @@ func hasNSISData(p *program) bool {
 		if haveSameUpperBits(data[magicAt:][:len(magic)], magic) {
 			length := int64(binary.LittleEndian.Uint32(data[lengthAt:]))
 			isWhole := minLength <= length && length <= int64(len(data))
-			return isWhole || looksCompressed(data)
+			return isWhole || LooksCompressed(data)
 		}
 	}
 	return false
