@@ -37,6 +37,8 @@ var formats = []archive.Format{
 	unopened.DiskImage,
 	mail.Mbox,
 	mail.Format,
+	mail.EMLX,
+	mail.SMIME,
 	stream.HexDump,
 	stream.Zlib,
 }

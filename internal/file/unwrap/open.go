@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
+	"github.com/malgrain/malgrain/internal/file/unwrap/ole"
 )
 
 // An Outcome says what a file turned out to be.
@@ -32,7 +33,7 @@ type Outcome struct {
 	// Unexplained counts the bytes of an archive, a package or a PE file's overlay that are no member's, no padding
 	// and no part of the format's structure. A certificate and symbols are explained.
 	Unexplained int64
-	// Password is the one that opened it, if it is a PDF. It is never to be shown.
+	// Password is the one that opened it, if it is a PDF or an Office file. It is never to be shown.
 	Password string
 	// PasswordFromMail says that a word of the mail around it opened it.
 	PasswordFromMail bool
@@ -131,6 +132,9 @@ func (h *host) adopt(f *archive.Format, s archive.Span) bool {
 	h.OwnBytes = h.OwnBytes || a.OwnBytes || a.IsPackage || a.Nameless || err == nil && !a.Visited || errors.Is(err, archive.ErrDamaged)
 
 	o.Unexplained += a.Unplaced
+	if f.Name == ole.Format.Name { // an archive may have a password for each member
+		h.Password = a.Password
+	}
 	o.PasswordFromMail = o.PasswordFromMail || a.PasswordFromMail
 	if a.IsOnePiece != nil {
 		h.IsOnePiece = a.IsOnePiece

@@ -20,25 +20,30 @@ import (
 	"github.com/malgrain/malgrain/internal/testkit/testenv"
 )
 
+// Unlimited returns a session that may use any amount of memory.
 func Unlimited() *archive.Session {
 	return &archive.Session{Context: context.Background(), Reserve: func(int64) (func(), error) { return func() {}, nil }}
 }
 
+// Two harmless programs. The small one is too small to be carved.
 var (
 	Turnip      = specimen.Sized("ToyTurnip", 1, 100_003)
 	SmallTurnip = specimen.Sized("ToyTurnip", 2, 1500)
 )
 
+// Files holds contents by their names.
 type Files = map[string][]byte
 
-// A wrapperView is what Session.Open finds in a file, with the members of its members.
-type wrapperView struct {
+// A View is what unwrap.Open finds in a file, with the members of its members.
+type View struct {
 	unwrap.Outcome
 	Files  Files
 	Failed map[string]error
+	Inner  map[string]unwrap.Outcome // what each member was opened as
 }
 
-func Open(t testing.TB, data []byte, passwords ...string) wrapperView {
+// Open opens data and all that is nested in it.
+func Open(t testing.TB, data []byte, passwords ...string) View {
 	t.Helper()
 	const enough = 32 << 20 // keeps fuzzing quick
 	var held, read int64
@@ -49,10 +54,13 @@ func Open(t testing.TB, data []byte, passwords ...string) wrapperView {
 		held += bytes
 		return func() { held -= bytes }, nil
 	}}
-	v := wrapperView{Files: Files{}, Failed: map[string]error{}}
+	v := View{Files: Files{}, Failed: map[string]error{}, Inner: map[string]unwrap.Outcome{}}
 	var open func(prefix string, content archive.Content) unwrap.Outcome
 	open = func(prefix string, content archive.Content) unwrap.Outcome {
 		return unwrap.Open(s, "a", content, func(m archive.Member) {
+			for v.Files[prefix+m.Name] != nil { // a name may come twice
+				m.Name += "'"
+			}
 			var member []byte
 			err := m.Extract(func(r io.Reader) (err error) {
 				member, err = io.ReadAll(io.LimitReader(r, enough-read))
@@ -69,8 +77,10 @@ func Open(t testing.TB, data []byte, passwords ...string) wrapperView {
 				t.Errorf("%s has %d bytes, and was said to have %d", m.Name, len(member), m.Size)
 			}
 			v.Files[prefix+m.Name] = member
-			if err := open(prefix+m.Name+"!/", archive.InMemory(member)).Err; err != nil {
-				v.Failed[prefix+m.Name] = err
+			inner := open(prefix+m.Name+"!/", m.Content(member))
+			v.Inner[prefix+m.Name] = inner
+			if inner.Err != nil {
+				v.Failed[prefix+m.Name] = inner.Err
 			}
 		})
 	}
@@ -82,7 +92,7 @@ func Open(t testing.TB, data []byte, passwords ...string) wrapperView {
 }
 
 // Has checks for these members, among others.
-func (v wrapperView) Has(t testing.TB, want Files) {
+func (v View) Has(t testing.TB, want Files) {
 	t.Helper()
 	for name, content := range want {
 		if got, ok := v.Files[name]; !ok {
@@ -94,7 +104,7 @@ func (v wrapperView) Has(t testing.TB, want Files) {
 }
 
 // IsExactly checks for these members alone, and that they account for the whole file.
-func (v wrapperView) IsExactly(t testing.TB, want Files) {
+func (v View) IsExactly(t testing.TB, want Files) {
 	t.Helper()
 	v.Has(t, want)
 	if len(v.Files) != len(want) || len(v.Failed) > 0 || v.Err != nil || v.OwnBytes {
@@ -102,13 +112,25 @@ func (v wrapperView) IsExactly(t testing.TB, want Files) {
 	}
 }
 
-func (v wrapperView) LeftClosed(t testing.TB, format string) {
+// Finds reports whether a member, under any name, is or starts with content.
+func (v View) Finds(content []byte) bool {
+	for _, member := range v.Files {
+		if bytes.HasPrefix(member, content) {
+			return true
+		}
+	}
+	return false
+}
+
+// LeftClosed checks that a format is named as not opened.
+func (v View) LeftClosed(t testing.TB, format string) {
 	t.Helper()
 	if v.Unopened != format || v.Err != nil {
 		t.Errorf("got %+v, want %s named as not opened", v.Outcome, format)
 	}
 }
 
+// WantCause checks an error's cause, and that it has these words.
 func WantCause(t testing.TB, err, cause error, words string) {
 	t.Helper()
 	if !errors.Is(err, cause) || !strings.Contains(err.Error(), words) {
@@ -152,7 +174,8 @@ func Fuzz(f *testing.F, prefix []byte, seeds ...[]byte) {
 	f.Fuzz(func(t *testing.T, data []byte) { Open(t, slices.Concat(prefix, data)) })
 }
 
-func (v wrapperView) IsStubOf(t testing.TB, format, unopened string, members ...string) {
+// IsStubOf checks for the program of a packer or an installer, with just these members.
+func (v View) IsStubOf(t testing.TB, format, unopened string, members ...string) {
 	t.Helper()
 	got := slices.Sorted(maps.Keys(v.Files))
 	if !v.Packer || v.Format != format || v.Unopened != unopened || v.Err != nil || v.Archive && !v.OwnBytes || !slices.Equal(got, members) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"testing"
 )
 
@@ -11,5 +12,25 @@ func TestMeterStopsAtTheExpansionLimit(t *testing.T) {
 	m := &Meter{Session: &Session{Usage: Usage{Expansion: MaxExpansion - 100}}, R: bytes.NewReader(make([]byte, 101))}
 	if _, err := io.ReadAll(m); !errors.Is(err, ErrExpansion) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestGuessingIsBounded(t *testing.T) {
+	a := &Archive{Session: new(Session)}
+	done := a.GuessFrom(func() string { return "one two" })
+	for range 2 * maxGuessing { // a guess that goes on working costs no more
+		a.Candidates()
+		a.Unlocked("two")
+	}
+	offers := 0
+	for slices.Contains(a.Candidates(), "one") && offers <= maxGuessing {
+		offers++
+	}
+	if offers != maxGuessing-1 || a.Candidates()[0] != "two" {
+		t.Errorf("offered %d more times, and then %q", offers, a.Candidates())
+	}
+	done()
+	if a.Guesses != nil {
+		t.Error("the words outlast their mail")
 	}
 }

@@ -18,7 +18,7 @@ const (
 type keyring struct {
 	LastPassword string                 // the last one that worked
 	Keys         map[KeyRecipe][32]byte // those that 7z has derived
-	// Guesses lists the words of the mail that is being read, if one is.
+	// Guesses lists the words of the mail that is being read, if one is. GuessFrom sets it.
 	Guesses func() []string
 
 	guessing  int            // how often they were offered and may have been needed

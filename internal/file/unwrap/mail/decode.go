@@ -19,38 +19,46 @@ var isBase64Digit = func() (table [256]bool) {
 	return table
 }()
 
-// base64Reader passes over what is not a digit, needs no padding, and starts afresh after any.
-func (m *mailReader) base64Reader(body []byte) io.Reader {
+// countJunk counts the bytes that have no place in base64.
+func countJunk(text []byte) (junk int) {
+	for _, c := range text {
+		if !isBase64Digit[c] && c != '\n' && c != '\r' && c != ' ' && c != '\t' && c != '=' {
+			junk++
+		}
+	}
+	return junk
+}
+
+// base64Reader passes over what is not a digit, and needs no padding. If it heeds padding, it starts afresh
+// after any that completes a group of four.
+func base64Reader(text []byte, heedsPadding bool) io.Reader {
 	const step = 32 << 10
 	var digits, decoded []byte
-	text, ignored := body, 0
+	padding := 0 // since the last digit
 	return archive.ChunkReader(func() ([]byte, error) {
 		if len(text) == 0 {
-			if ignored > archive.MaxSlack {
-				m.noteOddBytes(body)
-			}
 			return nil, io.EOF
 		}
-		chunk, _, padded := bytes.Cut(text[:min(len(text), step)], []byte("="))
+		chunk, _, isPadded := bytes.Cut(text[:min(len(text), step)], []byte("="))
+		text = text[len(chunk):]
 		for _, c := range chunk {
 			if isBase64Digit[c] {
 				digits = append(digits, c)
-			} else if c != '\n' && c != '\r' && c != ' ' && c != '\t' {
-				ignored++
+				padding = 0
 			}
 		}
-		if text = text[len(chunk):]; padded {
+		if isPadded {
 			text = text[1:]
+			padding++
 		}
-		whole, last := len(digits)&^3, padded || len(text) == 0
-		if last && len(digits)%4 > 1 {
+		whole := len(digits) &^ 3
+		odd := len(digits) - whole
+		if odd > 1 && (heedsPadding && odd+padding == 4 || len(text) == 0) {
 			whole = len(digits)
 		}
 		var err error
 		decoded, err = base64.RawStdEncoding.AppendDecode(decoded[:0], digits[:whole])
-		if digits = append(digits[:0], digits[whole:]...); last {
-			digits = digits[:0]
-		}
+		digits = append(digits[:0], digits[whole:]...)
 		return decoded, err
 	})
 }
@@ -93,32 +101,52 @@ func appendUnescaped(dst, text []byte, escape byte) []byte {
 	return dst
 }
 
-var uuBegin = regexp.MustCompile(`^begin [0-7]{3,4} (.+?)\s*$`)
+var uuBegin = regexp.MustCompile(`^begin [0-7]{1,6}(?: (.*))?$`)
 
-// cutUuencoded finds the first uuencoded file in text. lines is nil if there is none.
-func cutUuencoded(text []byte) (name string, lines, rest []byte) {
-	for len(text) > 0 {
-		var line []byte
-		if line, text = cutMailLine(text); !bytes.HasPrefix(line, []byte("begin ")) || len(line) > archive.MaxNameLength {
-			continue
-		}
-		if match := uuBegin.FindSubmatch(line); match != nil {
-			lines, rest, _ = bytes.Cut(text, []byte("\nend"))
-			return archive.NarrowName(match[1]), lines, rest
-		}
-	}
-	return "", nil, nil
+type uuencodedFile struct {
+	name  string
+	lines []byte
 }
 
-// uudecodeReader takes a line that is shorter than it says to have lost the spaces at its end, which stand for zeros.
-func uudecodeReader(lines []byte) io.Reader {
-	return lineDecoder(lines, func(dst, line []byte) []byte {
+// cutUuencoded finds the first uuencoded file in text, or returns nil.
+func cutUuencoded(text []byte) (file *uuencodedFile, rest []byte) {
+	begin := delimiter{text: []byte("begin "), byPrefix: true}
+	for {
+		before, after, found := begin.cut(text)
+		if found == noBoundary {
+			return nil, nil
+		}
+		match := uuBegin.FindSubmatch(bytes.TrimSpace(text[len(before) : len(text)-len(after)]))
+		if match != nil {
+			lines, rest, _ := delimiter{text: []byte("end"), byPrefix: true}.cut(after)
+			return &uuencodedFile{archive.NarrowName(match[1]), lines}, rest
+		}
+		text = after
+	}
+}
+
+// neededBytes is how much of its lines is decoded, or is the white space after that.
+func (f *uuencodedFile) neededBytes() (needed int) {
+	for rest := f.lines; len(rest) > 0; {
+		var line []byte
+		line, rest = cutMailLine(rest)
+		digits := (int(uuDigit(line[0])) + 2) / 3 * 4
+		needed += len(line) - len(bytes.TrimSpace(line[min(1+digits, len(line)):]))
+	}
+	return needed
+}
+
+func uuDigit(c byte) byte { return (c - ' ') & 63 }
+
+// reader takes a line that is shorter than it says to have lost the spaces at its end, which stand for zeros.
+func (f *uuencodedFile) reader() io.Reader {
+	return lineDecoder(f.lines, func(dst, line []byte) []byte {
 		line = bytes.TrimRight(line, "\r\n")
 		digit := func(i int) byte {
 			if i >= len(line) {
 				return 0
 			}
-			return (line[i] - ' ') & 63
+			return uuDigit(line[i])
 		}
 		for i := range int(digit(0)) {
 			at, shift := 1+i/3*4+i%3, 2+i%3*2

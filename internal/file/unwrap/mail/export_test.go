@@ -1,4 +1,3 @@
 package mail
 
 const MaxMultipartDepth = maxMultipartDepth
-const TNEFMagic = tnefMagic

@@ -6,6 +6,7 @@ import (
 	"io"
 	"mime"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,69 +22,93 @@ var mailFields = map[string]bool{
 	"content-type": false, "content-disposition": false,
 }
 
+// A mailHeader is read past any stray lines, which are no field. Mail programs differ in where the body then starts.
 type mailHeader struct {
 	fields     map[string][]byte // the first of each of mailFields, still folded
-	size       int               // where the body starts
-	ended      bool              // by a blank line
-	strayLines int               // that are no field
-	ambiguous  bool              // it says twice how to read the body, and clients differ in which they believe
+	strayLines int
+	firstStray int  // where the first of those starts
+	fieldsEnd  int  // where the last field ends
+	end        int  // after the blank line, or where the search for that stopped
+	ended      bool // by a blank line
+	ambiguous  bool // it says twice how to read the body, and clients differ in which they believe
 }
 
-// fieldName returns the name of the field that line starts.
-func fieldName(line []byte) (name []byte, ok bool) {
-	const longest = 128
-	name, _, ok = bytes.Cut(line[:min(len(line), longest)], []byte(":"))
-	name = bytes.TrimRight(name, " \t")
-	return name, ok && len(name) > 0 && !bytes.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' })
+// fieldName returns the name of the field that line starts, in lower case.
+func fieldName(line []byte) (name string, ok bool) {
+	length := bytes.IndexFunc(line, func(r rune) bool { return r <= ' ' || r > '~' || r == ':' })
+	if length < 0 || !archive.HasPrefix(bytes.TrimLeft(line[length:], " \t"), ":") {
+		return "", false
+	}
+	name = strings.ToLower(string(line[:length]))
+	_, isKept := mailFields[name]
+	// With a space before the colon it is a field to some programs, and the start of the body to others.
+	return name, line[length] == ':' || isKept
 }
 
 // startsWithField is stricter than fieldName: the names in use are letters, digits and a few signs.
 func startsWithField(data []byte) bool {
-	name, ok := fieldName(data)
-	return ok && usualFieldName.Match(name)
+	const longest = 128
+	return usualFieldName.Match(data[:min(len(data), longest)])
 }
 
-// parseMailHeader passes over stray lines between fields. Those after the last field start the body.
+func startsWithSpace(line []byte) bool { return len(line) > 0 && (line[0] == ' ' || line[0] == '\t') }
+
 func parseMailHeader(data []byte) mailHeader {
 	h := mailHeader{fields: map[string][]byte{}}
-	for rest := data; len(rest) > 0; {
-		start := len(data) - len(rest)
-		var line []byte
-		line, rest = cutMailLine(rest)
-		if h.ended = len(bytes.TrimRight(line, "\r\n")) == 0; h.ended {
-			if h.size == start {
-				h.size += len(line)
-			}
+	for h.end < len(data) {
+		start := h.end
+		line, rest := cutMailLine(data[start:])
+		h.end += len(line)
+		if len(bytes.TrimRight(line, "\r\n")) == 0 {
+			h.ended = true
 			break
 		}
-		name, ok := fieldName(line)
-		if !ok {
-			h.strayLines++
+		name, isField := fieldName(line)
+		// A mailbox's separator, or the rest of a field that is not there, does not end a header.
+		isIgnored := h.strayLines == 0 && (bytes.HasPrefix(line, mboxSeparator) || startsWithSpace(line))
+		if !isField && !isIgnored {
+			h.addStray(start)
+			if archive.HasPrefix(line, "--") { // the first part follows
+				break
+			}
 			continue
 		}
-		for len(rest) > 0 && (rest[0] == ' ' || rest[0] == '\t') {
+		for startsWithSpace(rest) {
 			_, rest = cutMailLine(rest)
 		}
-		h.size = len(data) - len(rest)
-		key := strings.ToLower(string(name))
-		if _, kept := mailFields[key]; !kept {
-			continue
-		}
-		_, value, _ := bytes.Cut(data[start:min(h.size, start+maxMailHeader)], []byte(":"))
-		if earlier, repeated := h.fields[key]; !repeated {
-			h.fields[key] = value
-		} else if strings.HasPrefix(key, "content-") && !bytes.Equal(earlier, value) {
-			h.ambiguous = true
-		}
+		h.end = len(data) - len(rest)
+		h.fieldsEnd = h.end
+		h.addField(name, data[start:min(h.end, start+maxMailHeader)])
 	}
 	return h
 }
 
-// isOfMail tells a mail's header from HTTP's, a memo's or a list of settings. It takes two of mailFields,
+func (h *mailHeader) addStray(start int) {
+	if h.strayLines == 0 {
+		h.firstStray = start
+	}
+	h.strayLines++
+}
+
+func (h *mailHeader) addField(name string, field []byte) {
+	if _, isKept := mailFields[name]; !isKept {
+		return
+	}
+	_, value, _ := bytes.Cut(field, []byte(":"))
+	earlier, repeated := h.fields[name]
+	if !repeated {
+		h.fields[name] = value
+	} else if strings.HasPrefix(name, "content-") && !bytes.Equal(earlier, value) {
+		h.ambiguous = true
+	}
+}
+
+// isOfMail tells a mail's header from HTTP's, a memo's or a list of settings. It takes parts, or two of mailFields
 // and one that is particular to mail.
 func (h mailHeader) isOfMail() bool {
 	kind := h.token("content-type")
-	if kind == "multipart/mixed" && h.parameter("content-type", "boundary") != "" {
+	isOfHTTP := kind == "multipart/form-data" || kind == "multipart/byteranges"
+	if len(h.boundaries()) > 0 && !isOfHTTP {
 		return true
 	}
 	particular := bytes.Contains(h.fields["from"], []byte("@")) || kind == "message/rfc822" ||
@@ -95,16 +120,34 @@ func (h mailHeader) isOfMail() bool {
 }
 
 var (
-	usualFieldName = regexp.MustCompile(`^[A-Za-z][\w.-]*$`)
+	usualFieldName = regexp.MustCompile(`^[A-Za-z][\w.-]*[ \t]*:`)
 	mailToken      = regexp.MustCompile(`^(?:[\s"]|\([^)]*\))*([^\s;("]*)`)
 	// A parameter is a name, with RFC 2231's section number and mark of encoding, and a quoted or a bare value.
 	mailParameter = regexp.MustCompile(`[;\s]([\w-]+(?:\*\d+)?\*?)\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^;]*))`)
+	mailComment   = regexp.MustCompile(`\([^()]*\)`)
 	unfolder      = strings.NewReplacer("\r", "", "\n", "")
 	unquoter      = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
 	wordDecoder   = mime.WordDecoder{CharsetReader: func(charset string, r io.Reader) (io.Reader, error) {
 		return fromCharset(charset, r), nil
 	}}
 )
+
+// boundaries lists what the boundary of a multipart body may be. Programs differ on comments and brackets around it.
+func (h mailHeader) boundaries() []string {
+	if !strings.HasPrefix(h.token("content-type"), "multipart/") {
+		return nil
+	}
+	whole := strings.TrimRight(h.parameter("content-type", "boundary"), " \t")
+	bare := strings.Trim(mailComment.ReplaceAllString(whole, ""), " \t\"<>")
+	firstWord, _, _ := strings.Cut(bare, " ")
+	return slices.DeleteFunc(slices.Compact([]string{whole, bare, firstWord}), func(b string) bool { return b == "" })
+}
+
+// isEncoded reports a transfer encoding that has to be undone.
+func (h mailHeader) isEncoded() bool {
+	encoding := h.token("content-transfer-encoding")
+	return encoding == "base64" || encoding == "quoted-printable" || strings.Contains(encoding, "uue")
+}
 
 // token returns a field's value without its comments and parameters, in lower case.
 func (h mailHeader) token(field string) string {
@@ -140,10 +183,19 @@ func (h mailHeader) parameter(field, name string) string {
 // fileName also decodes RFC 2047's words, which the standard forbids here and most clients write.
 func (h mailHeader) fileName() string {
 	name := cmp.Or(h.parameter("content-disposition", "filename"), h.parameter("content-type", "name"))
-	if decoded, err := wordDecoder.DecodeHeader(name); err == nil {
-		name = decoded
+	return decodeWords(name)
+}
+
+// text returns a field as people read it.
+func (h mailHeader) text(field string) string {
+	return decodeWords(strings.TrimSpace(unfolder.Replace(string(h.fields[field]))))
+}
+
+func decodeWords(text string) string {
+	if decoded, err := wordDecoder.DecodeHeader(text); err == nil {
+		text = decoded
 	}
-	return archive.NarrowName([]byte(name))
+	return archive.NarrowName([]byte(text))
 }
 
 // fromCharset converts to UTF-8, or leaves the bytes as they are if the charset is unknown.

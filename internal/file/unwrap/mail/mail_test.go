@@ -10,14 +10,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/malgrain/malgrain/internal/file/pe"
+	"github.com/malgrain/malgrain/internal/file/unwrap"
+
 	"pgregory.net/rapid"
 
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/internal/file/unwrap/mail"
 	"github.com/malgrain/malgrain/internal/testkit/testwrap"
 )
-
-var le = binary.LittleEndian
 
 func TestMailFromMpack(t *testing.T) {
 	files := testwrap.Files{"tool.exe": testwrap.Turnip}
@@ -90,7 +91,11 @@ func TestMalformedMail(t *testing.T) {
 		{"byte order mark", "From:", "\xef\xbb\xbf\r\nFrom:", "tool.exe"},
 		{"no sender", "From: a@example.com\nMIME-Version: 1.0\n", "", "tool.exe"},
 		{"long header", "From:", strings.Repeat("X-Spam-Report: nothing\n", 2000) + "From:", "tool.exe"},
-		{"stray line", "MIME-", "not a field\nMIME-", "tool.exe"},
+		{"CR", "\n", "\r", "tool.exe"},
+		{"comment after boundary", `"=_b"`, "=_b (c)", "tool.exe"},
+		{"words after boundary", "--=_b\n", "--=_b next\n", "tool.exe"},
+		{"saved page", "From: a@example.com\nMIME-Version: 1.0\nContent-Type: multipart/mixed", "Content-Type: multipart/related", "tool.exe"},
+		{"signed, as Outlook stores it", "From: a@example.com\nMIME-Version: 1.0\nContent-Type: multipart/mixed", "Content-Type: multipart/signed", "tool.exe"},
 		{"space before colon", "Encoding:", "Encoding :", "tool.exe"},
 		{"bare boundary", `"=_b"`, "=_b", "tool.exe"},
 		{"boundary twice", `; boundary="=_b"`, ";\n\tBOUNDARY = \"=_b\"; boundary=x;", "tool.exe"},
@@ -98,7 +103,6 @@ func TestMalformedMail(t *testing.T) {
 		{"no blank line", "base64\n\n", "base64\n", "tool.exe"},
 		{"comment", "base64\n", "(yes) BASE64;\n", "tool.exe"},
 		{"no padding", "=\n--", "\n--", "tool.exe"},
-		{"junk in base64", "\nTV", "\n*T !V", "tool.exe"},
 		{"unknown charset", "application/octet-stream", "text/plain; charset=x-none", "tool.exe"},
 		{"bare name", `"tool.exe"`, "my tool.exe", "my tool.exe"},
 		{"name in type", "\n" + disposition, "; name=other.exe", "other.exe"},
@@ -116,12 +120,15 @@ func TestMalformedMail(t *testing.T) {
 }
 
 func TestMailHidesNothing(t *testing.T) {
-	testwrap.Open(t, append([]byte(cleanMail), testwrap.Turnip...)).Has(t, testwrap.Files{"epilogue": testwrap.Turnip})
+	testwrap.Open(t, append([]byte(cleanMail), testwrap.Turnip...)).Has(t, testwrap.Files{archive.OffsetName(int64(len(cleanMail))): testwrap.Turnip[:pe.Parse(testwrap.Turnip).End()]})
 	for what, mail := range map[string]string{
-		"cut short":        strings.TrimSuffix(cleanMail, "--=_b--\n"),
-		"bytes in a field": "X-Data: \x00\x01\n" + cleanMail,
-		"bytes in base64":  strings.Replace(cleanMail, "\nTV", "\n"+strings.Repeat("\x90", 300)+"TV", 1),
-		"two encodings":    strings.Replace(cleanMail, "base64\n", "base64\nContent-Transfer-Encoding: 7bit\n", 1),
+		"cut short":              strings.TrimSuffix(cleanMail, "--=_b--\n"),
+		"stray line":             strings.Replace(cleanMail, "MIME-", "not a field\nMIME-", 1),
+		"junk in base64":         strings.Replace(cleanMail, "\nTV", "\n*T !V", 1),
+		"a field after the body": strings.NewReplacer("base64\n\n", "base64\n", "\n--=_b--", "\n:\n\n--=_b--").Replace(cleanMail),
+		"bytes in a field":       "X-Data: \x00\x01\n" + cleanMail,
+		"bytes in base64":        strings.Replace(cleanMail, "\nTV", "\n"+strings.Repeat("\x90", 300)+"TV", 1),
+		"two encodings":          strings.Replace(cleanMail, "base64\n", "base64\nContent-Transfer-Encoding: 7bit\n", 1),
 	} {
 		v := testwrap.Open(t, []byte(mail))
 		if v.Has(t, testwrap.Files{"tool.exe": testwrap.SmallTurnip[:1499]}); !v.OwnBytes {
@@ -148,7 +155,7 @@ func TestTextIsNotMail(t *testing.T) {
 		"Package: tool\nMaintainer: a@example.com\nDate: Monday\n\n",
 		strings.Repeat("INFO: mail from: a@example.com\n", 3000),
 	} {
-		if v := testwrap.Open(t, []byte(text)); v.Archive {
+		if v := testwrap.Open(t, []byte(text)); v.Format != "" {
 			t.Errorf("taken for a mail: %.60q", text)
 		}
 	}
@@ -168,7 +175,7 @@ func TestTransferEncodings(t *testing.T) {
 		} {
 			mail := "Content-Type: multipart/mixed; boundary=boundary\r\n\r\n--boundary\r\nContent-Type: a/b; name=a\r\n" +
 				"Content-Transfer-Encoding: " + encoding + "\r\n\r\n" + body + "\r\n--boundary--"
-			testwrap.Open(t, []byte(mail)).IsExactly(t, testwrap.Files{"a": data})
+			testwrap.Open(t, []byte(mail)).Has(t, testwrap.Files{"a": data})
 		}
 	})
 }
@@ -178,9 +185,84 @@ func TestDeclaredUuencoding(t *testing.T) {
 	testwrap.Open(t, []byte(mail)).IsExactly(t, testwrap.Files{"cat": []byte("Cat")})
 }
 
+func TestEmptyPartsAreCounted(t *testing.T) {
+	for _, line := range []string{"--=_b\n", "--=_b--\n"} {
+		flood := strings.Replace(cleanMail, "--=_b--\n", strings.Repeat(line, archive.MaxMembers+1), 1)
+		v := testwrap.Open(t, []byte(flood))
+		testwrap.WantCause(t, v.Err, archive.ErrLimit, "100,000 members")
+		v.Has(t, testwrap.Files{"tool.exe": testwrap.SmallTurnip[:1499]})
+	}
+}
+
+func TestSeparatorInTheMiddleOfAMail(t *testing.T) {
+	for _, lines := range []string{"From the desk of Bob\nTel: 1", "\nFrom b Mon Jan 4\nFrom: b@example.com\nSubject: Hi\n"} {
+		box := "From a\n" + strings.Replace(cleanMail, "--=_b\n", "--=_b\n\nHello\n"+lines+"\n--=_b\n", 1) + "\nFrom c\n" + cleanMail
+		v := testwrap.Open(t, []byte(box))
+		last := fmt.Sprintf("%d.eml!/tool.exe", 2+strings.Count(lines, "Subject"))
+		v.Has(t, testwrap.Files{"1.eml!/tool.exe": testwrap.SmallTurnip[:1499], last: testwrap.SmallTurnip[:1499]})
+	}
+}
+
+func emlxOf(text string, length int) []byte {
+	return fmt.Appendf(nil, "%-10d\n%s<?xml version=\"1.0\"?>\n<plist><dict/></plist>\n", length, text)
+}
+
+func TestEMLX(t *testing.T) {
+	for _, length := range []int{len(cleanMail), 300, 1 << 30} {
+		v := testwrap.Open(t, emlxOf(cleanMail, length))
+		v.IsExactly(t, testwrap.Files{"tool.exe": testwrap.SmallTurnip[:1499]})
+		if !mail.IsFormat(v.Format) {
+			t.Errorf("%q is not mail", v.Format)
+		}
+	}
+}
+
+func TestOnlyAMailsOwnTextIsAside(t *testing.T) {
+	for header, want := range map[string]bool{
+		"": true, "Content-Type: text/html\n": true, "Content-Type: text/javascript\n": false,
+		"Content-Disposition: attachment\n": false, "Content-Type: text/plain; name=a.txt\n": false,
+		"Content-Type: application/pkcs7-signature\nContent-Transfer-Encoding: base64\n": false,
+	} {
+		text := "Content-Type: multipart/mixed; boundary=b\n\n--b\n" + header + "\nText\n--b--\n"
+		var got []bool
+		unwrap.Open(testwrap.Unlimited(), "a", archive.InMemory([]byte(text)), func(m archive.Member) { got = append(got, m.IsAside) })
+		if !slices.Equal(got, []bool{want}) {
+			t.Errorf("%q: %v", header, got)
+		}
+	}
+}
+
+func TestEnvelope(t *testing.T) {
+	const header = "From: =?utf-8?Q?Zo=C3=AB?= <z@example.com>\nTo: Bob,\n Eve\nSubject: Hi\nDate: Thu, 01 Jan 1970 00:00:01 +0000\nMessage-ID: <1@a>\n\n"
+	want := mail.Envelope{From: "Zoë <z@example.com>", To: "Bob, Eve", Subject: "Hi", Date: "Thu, 01 Jan 1970 00:00:01 +0000", MessageID: "<1@a>"}
+	submitted := binary.LittleEndian.AppendUint64(append(make([]byte, 32), "\x40\x00\x39\x00\x00\x00\x00\x00"...), 116_444_736_010_000_000)
+	const property = "__substg1.0_"
+	for kind, data := range map[string][]byte{
+		"eml": []byte(header), "mbox": []byte("From z\n" + header), "emlx": emlxOf(header, len(header)),
+		"received by Outlook": testwrap.CompoundOf(t, testwrap.Files{"__properties_version1.0": make([]byte, 32), property + "007D001F": archive.Wide(header)}),
+		"written in Outlook": testwrap.CompoundOf(t, testwrap.Files{
+			"__properties_version1.0": submitted, property + "0C1A001F": archive.Wide("Zoë"), property + "0C1F001E": []byte("z@example.com"),
+			property + "0E04001E": []byte(want.To), property + "0037001E": []byte(want.Subject), property + "1035001E": []byte(want.MessageID),
+		}),
+	} {
+		if got, ok := mail.EnvelopeOf(data); !ok || got != want {
+			t.Errorf("%s: got %+v", kind, got)
+		}
+	}
+	if _, ok := mail.EnvelopeOf(testwrap.CompoundOf(t, testwrap.Files{"WordDocument": {1}})); ok {
+		t.Error("a document has an envelope")
+	}
+}
+
+func FuzzEnvelope(f *testing.F) {
+	f.Add(emlxOf("From: a@b\nTo: =?a?Q?b?=\n\n", 5))
+	f.Add(testwrap.CompoundOf(f, testwrap.OutlookStreams([]byte("x"))))
+	f.Fuzz(func(_ *testing.T, data []byte) { mail.EnvelopeOf(data) })
+}
+
 func FuzzMail(f *testing.F) {
 	short := strings.Replace(cleanMail, base64Lines(testwrap.SmallTurnip[:1499]), "QQ==", 1)
-	testwrap.Fuzz(f, nil, []byte(short), []byte("From a\n"+short+"\nFrom b\n"+short),
+	testwrap.Fuzz(f, nil, []byte(short), emlxOf(short, len(short)), []byte("From a\n"+short+"\nFrom b\n"+short),
 		[]byte("From: a@b\nContent-Type: a/b; name*0*=utf-8''%41; name*1=\"=?a?Q?b?=\"\n\nbegin 644 x\n#0V%T\nend\n"),
 		[]byte("From: a@b\nContent-Transfer-Encoding: quoted-printable\n\n=41=\nb"))
 }

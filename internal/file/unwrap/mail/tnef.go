@@ -26,12 +26,23 @@ func isTNEF(head []byte) bool {
 		bytes.HasPrefix(head[tnefHeader:], []byte("\x01\x06\x90\x08\x00"))
 }
 
-// readTNEF gives the attached files, and all the other attributes as one member.
+// maxTNEFProperties is how much is read of an attachment's properties, before its data and again after that.
+const maxTNEFProperties = 64 << 10
+
+// A tnefReader gives the attached files, and all the other attributes as one member.
+type tnefReader struct {
+	*archive.Archive
+	files    []archive.StoredFile
+	metadata archive.Extents
+
+	// Of the current attachment, whose names may come before its data or after.
+	first           int // its first index in files
+	title, longName string
+}
+
 func readTNEF(a *archive.Archive) error {
-	var files []archive.StoredFile
+	t := &tnefReader{Archive: a}
 	var damage error
-	metadata := archive.StoredFile{Name: archive.MetadataName, IsAside: true}
-	first, name := 0, "" // of the current attachment: its first index in files, and its name so far
 	a.End = tnefHeader
 	for count := 0; a.End+tnefAttribute <= a.Content.Size; count++ {
 		if count == archive.MaxEntries {
@@ -40,42 +51,63 @@ func readTNEF(a *archive.Archive) error {
 		header, err := a.LoadExtents(archive.Extent{Start: a.End, Length: tnefAttribute})
 		if err != nil {
 			return err
-		} else if header[0] != tnefOfMessage && header[0] != tnefOfAttached {
+		}
+		if header[0] != tnefOfMessage && header[0] != tnefOfAttached {
 			break
 		}
 		data := archive.Extent{Start: a.End + tnefAttribute, Length: int64(le.Uint32(header[5:]))}
-		if a.End = data.End() + tnefChecksum; a.End > a.Content.Size {
-			a.End, damage = a.Content.Size, archive.ErrTruncated
+		a.End = data.End() + tnefChecksum
+		if a.End > a.Content.Size {
+			a.End = data.Start
+			damage = archive.ErrTruncated
+			break
 		}
-		var file archive.Extent
-		switch id := le.Uint16(header[1:]); id {
-		case tnefData:
-			file = data
-		case tnefNewAttachment:
-			first, name = len(files), ""
-		case tnefTitle, tnefProperties:
-			text, _ := a.LoadExtents(archive.Extent{Start: data.Start, Length: min(data.Length, archive.MaxNameLength)}) // a cut is known by now
-			if id == tnefTitle {
-				name = archive.NarrowName(text[:min(len(text), archive.MaxSlack)])
-			} else {
-				name, file = cmp.Or(tnefLongName(text), name), tnefAttachedData(text, data)
-			}
-		}
-		if file.Length > 0 {
-			files = append(files, archive.StoredFile{Pieces: archive.Extents{file}})
-			metadata.Pieces = append(metadata.Pieces, archive.Extent{Start: data.Start, Length: file.Start - data.Start})
-			data = archive.Extent{Start: file.End(), Length: data.End() - file.End()}
-		}
-		metadata.Pieces = append(metadata.Pieces, data)
-		if first < len(files) {
-			files[len(files)-1].Name = name
-		}
+		t.addAttribute(le.Uint16(header[1:]), data)
 	}
+	t.endAttachment()
 	a.Explain(0, a.End)
-	if err := a.EmitStoredFiles(append(files, metadata)); err != nil {
-		return err
+	metadata := archive.StoredFile{Name: archive.MetadataName, Pieces: t.metadata, IsAside: true}
+	return cmp.Or(a.EmitStoredFiles(append(t.files, metadata)), damage)
+}
+
+func (t *tnefReader) addAttribute(id uint16, data archive.Extent) {
+	file := archive.Extent{Start: data.End()}
+	switch id {
+	case tnefNewAttachment:
+		t.endAttachment()
+	case tnefData:
+		file = data
+	case tnefTitle:
+		t.title = archive.NarrowName(t.start(data, archive.MaxSlack))
+	case tnefProperties:
+		head := t.start(data, maxTNEFProperties)
+		if attached := tnefAttachedData(head, data); attached.Length > 0 {
+			file = attached
+			head = head[:min(int64(len(head)), file.Start-data.Start)]
+		}
+		tail := t.start(archive.Extent{Start: file.End(), Length: data.End() - file.End()}, maxTNEFProperties)
+		t.longName = cmp.Or(tnefLongName(head), tnefLongName(tail), t.longName)
 	}
-	return damage
+	if file.Length > 0 {
+		t.files = append(t.files, archive.StoredFile{Pieces: archive.Extents{file}})
+	}
+	t.metadata = append(t.metadata,
+		archive.Extent{Start: data.Start, Length: file.Start - data.Start},
+		archive.Extent{Start: file.End(), Length: data.End() - file.End()})
+}
+
+// start reads up to most bytes of data. Reading the members meets any failure again.
+func (t *tnefReader) start(data archive.Extent, most int64) []byte {
+	b, _ := t.Content.Window(data.Start, min(data.Length, most))
+	return b
+}
+
+func (t *tnefReader) endAttachment() {
+	for ; t.first < len(t.files); t.first++ {
+		t.files[t.first].Name = cmp.Or(t.longName, t.title)
+	}
+	t.title = ""
+	t.longName = ""
 }
 
 // tnefValue looks for a property by its tag and its count of one value, and returns where that value is.

@@ -101,6 +101,10 @@ func readCompound(a *archive.Archive) error {
 		return err
 	}
 	files, locked := c.emitDecrypted(files)
+	if a.FormatName == OutlookMessage {
+		done := a.GuessFrom(c.messageText)
+		defer done()
+	}
 	if err := a.EmitStoredFiles(files); err != nil {
 		return err
 	}
@@ -115,7 +119,7 @@ func openCompound(a *archive.Archive) (*compoundFile, error) {
 		return nil, cmp.Or(err, archive.ErrNotArchive)
 	}
 	c := &compoundFile{Archive: a, sectorSize: 1 << le.Uint16(header[30:])}
-	c.ExplainExtents(wholeHeader)
+	c.explainHeader(header)
 	c.reach(wholeHeader)
 	fat, err := c.readFAT(header)
 	if err != nil {
@@ -140,6 +144,7 @@ func openCompound(a *archive.Archive) (*compoundFile, error) {
 	}
 	c.findParents(directory)
 	c.explainRecords(pieces, directory, compoundEntrySize, isDirectoryEntry)
+	c.explainAbandonedDirectory()
 	a.End = min((a.End+c.sectorSize-1)/c.sectorSize*c.sectorSize, a.Content.Size)
 	return c, nil
 }

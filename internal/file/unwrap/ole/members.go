@@ -18,7 +18,6 @@ const (
 	msgEmbedded       = msgProperty + "3701000D"
 	msgProperties     = "__properties_version1.0"
 	msgWide           = "001F"
-	msgNarrow         = "001E"
 )
 
 var (
@@ -62,7 +61,7 @@ func (c *compoundFile) members() ([]archive.StoredFile, error) {
 		}
 		name, isMetadata := streamName(e.Name)
 		folder := e.parent
-		switch id, _ := msgPropertyOf(e.Name); {
+		switch id := msgPropertyOf(e.Name); {
 		case e.Name == msgAttachmentData && attachments[folder] != "":
 			name, isMetadata, folder = attachments[folder], false, c.entries[folder].parent
 		case e.Name == msgAttachmentData:
@@ -135,11 +134,13 @@ func streamName(stored string) (name string, isMetadata bool) {
 	return b.String(), isMetadata || strings.HasPrefix(stored, msgProperty) || stored == msgProperties
 }
 
-func msgPropertyOf(stream string) (id, kind string) {
-	if tag, ok := strings.CutPrefix(stream, msgProperty); ok && len(tag) == 8 {
-		return tag[:4], tag[4:]
+// msgPropertyOf returns the identifier of the property that a stream holds, or "".
+func msgPropertyOf(stream string) string {
+	tag, ok := strings.CutPrefix(stream, msgProperty)
+	if !ok || len(tag) != 8 {
+		return ""
 	}
-	return "", ""
+	return tag[:4]
 }
 
 // attachmentNames gives the file name for each storage that is a message's attachment.
@@ -149,24 +150,42 @@ func (c *compoundFile) attachmentNames() map[int]string {
 		if strings.HasPrefix(e.Name, msgAttachment) && names[i] == "" {
 			names[i] = "attachment"
 		}
-		id, kind := msgPropertyOf(e.Name)
+		id := msgPropertyOf(e.Name)
 		rank := slices.Index(msgNames, id) + 1
 		if rank <= ranks[e.parent] || !strings.HasPrefix(c.entries[e.parent].Name, msgAttachment) {
 			continue
 		}
-		text, err := c.LoadExtents(e.Pieces.Cut(0, archive.MaxNameLength)...)
-		name := ""
-		switch kind {
-		case msgWide:
-			name = archive.WideName(text, le.Uint16)
-		case msgNarrow:
-			name = archive.NarrowName(text)
-		}
-		if err == nil && name != "" {
+		if name := c.propertyText(e, archive.MaxNameLength); name != "" {
 			names[e.parent], ranks[e.parent] = name, rank
 		}
 	}
 	return names
+}
+
+// propertyText reads up to most bytes of a message's property. It is empty if the stream is damaged.
+func (c *compoundFile) propertyText(e compoundEntry, most int64) string {
+	text, err := c.LoadExtents(e.Pieces.Cut(0, most)...)
+	if err != nil {
+		return ""
+	}
+	if strings.HasSuffix(e.Name, msgWide) {
+		return archive.WideName(text, le.Uint16)
+	}
+	return archive.NarrowName(text)
+}
+
+// messageText returns the subjects and the bodies of a message and of those in it.
+func (c *compoundFile) messageText() string {
+	const subject, plainBody, htmlBody = "0037", "1000", "1013"
+	var text strings.Builder
+	for _, e := range c.entries {
+		id := msgPropertyOf(e.Name)
+		isText := id == subject || id == plainBody || id == htmlBody
+		if isText && text.Len() < archive.MaxGuessText {
+			text.WriteString(c.propertyText(e, archive.MaxGuessText) + "\n")
+		}
+	}
+	return text.String()
 }
 
 // packagedFile finds the file in the Ole10Native stream of an object that Windows's Packager made. The stream has

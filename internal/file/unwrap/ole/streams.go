@@ -24,8 +24,9 @@ type Stream struct {
 // is listed as the root's. If the file is damaged, the streams that could be listed come with the error.
 func Streams(data []byte) ([]Stream, error) {
 	session := &archive.Session{
-		Context: context.Background(),
-		Reserve: func(int64) (func(), error) { return func() {}, nil },
+		Context:            context.Background(),
+		IsProgramOrArchive: func([]byte) bool { return false },
+		Reserve:            func(int64) (func(), error) { return func() {}, nil },
 	}
 	c, err := openCompound(&archive.Archive{Session: session, Content: archive.InMemory(data)})
 	if err != nil {

@@ -122,3 +122,17 @@ func FuzzRAR(f *testing.F) {
 		rar.Writer{RAR5: true}.Of(stored, packed, solid),
 		rar.Writer{RAR5: true, Password: "infected", EncryptHeaders: true}.Of(packed, solid))
 }
+
+func TestRARDataAfterTheCompressedStream(t *testing.T) {
+	text := []byte("text")
+	for _, isRAR5 := range []bool{false, true} {
+		packed := rar.RAR4Packed(false, text)
+		if isRAR5 {
+			packed = rar.RAR5Packed(false, text)
+		}
+		file := rar.File{Name: "a", Content: text, Packed: append(packed, testwrap.SmallTurnip...)}
+		if v := testwrap.Open(t, rar.Writer{RAR5: isRAR5}.Of(file)); v.Unexplained == 0 && len(v.Failed) == 0 {
+			t.Errorf("RAR 5 is %v: %+v", isRAR5, v.Outcome)
+		}
+	}
+}

@@ -97,6 +97,7 @@ func surveyZipDirectory(a *archive.Archive, d *zipDirectory, last *zipEntry, end
 		return nil
 	}
 	explainDescriptor(a, last, at)
+	explainSigningBlock(a, at)
 	for _, e := range d.entries {
 		fields := at + zipCentralHeader
 		a.Explain(at, fields)
@@ -104,6 +105,28 @@ func surveyZipDirectory(a *archive.Archive, d *zipDirectory, last *zipEntry, end
 		a.ExplainField(fields, at, e.Name)
 	}
 	return nil
+}
+
+// explainSigningBlock explains the block that ends where a signed APK's directory starts. It has its size at both
+// ends, and then its magic. Android passes over the entries in it that it does not know, so those are looked into.
+func explainSigningBlock(a *archive.Archive, end int64) {
+	const magic, sizeField, maxSize = "APK Sig Block 42", 8, 256 << 10
+	const footerSize = sizeField + int64(len(magic))
+	if !a.IsPackage || end < footerSize {
+		return
+	}
+	footer, err := a.Content.Window(end-footerSize, footerSize)
+	if err != nil || string(footer[sizeField:]) != magic {
+		return
+	}
+	size := sizeField + archive.Claimed(le.Uint64(footer))
+	if size > min(end, maxSize) {
+		return
+	}
+	block, err := a.Content.Window(end-size, size)
+	if err == nil && bytes.HasPrefix(block, footer[:sizeField]) && !a.IsProgramOrArchive(block) {
+		a.Explain(end-size, end)
+	}
 }
 
 func (e *zipEntry) centralFields() int64 { return int64(len(e.Name) + len(e.Extra) + len(e.Comment)) }
