@@ -58,7 +58,8 @@ func makeNewFolder(name string) (string, error) {
 }
 
 func (a *app) demo(ctx context.Context, dir string) error {
-	samples, inbox, modelPath := filepath.Join(dir, "samples"), filepath.Join(dir, "inbox"), filepath.Join(dir, "model.mg")
+	samples := filepath.Join(dir, "samples")
+	modelPath := filepath.Join(dir, "model.mg")
 	tell := func(format string, args ...any) { _ = a.print(fmt.Sprintf(format, args...)) }
 	families := specimen.Families(demoFamilies + 1)
 
@@ -67,7 +68,7 @@ func (a *app) demo(ctx context.Context, dir string) error {
 	if err := specimen.WriteDataset(samples, append(families[:demoFamilies:demoFamilies], specimen.Benign), demoPerClass, 1); err != nil {
 		return err
 	}
-	if err := cmp.Or(writeInbox(inbox, families), specimen.WriteDataset(filepath.Join(dir, "more"), families[demoFamilies:], demoLesson, 1)); err != nil {
+	if err := writeNewFiles(dir, families); err != nil {
 		return err
 	}
 
@@ -92,7 +93,7 @@ func (a *app) demo(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	for result := range scanner.ScanAll(ctx, malgrain.Walk(ctx, inbox)) {
+	for result := range scanner.ScanAll(ctx, malgrain.Walk(ctx, filepath.Join(dir, "inbox"), filepath.Join(dir, "downloads"))) {
 		line, err := report.Text.Append(nil, result)
 		if err != nil {
 			return err
@@ -101,7 +102,8 @@ func (a *app) demo(ctx context.Context, dir string) error {
 	}
 
 	tell("\nThe files stay in %[1]s. Try these there (in a clone, \"go install ./cmd/malgrain\" installs the command):\n"+
-		"  malgrain scan -m model.mg inbox --jsonl\n"+
+		"  malgrain triage -m model.mg inbox downloads -o triage.html\n"+
+		"  malgrain inspect downloads/order.eml\n"+
 		"  malgrain explain -m model.mg inbox/new-%[2]s.bin -o explain.html\n"+
 		"  malgrain update -m model.mg more -o model.mg\n"+
 		"  malgrain similar -m model.mg inbox\n"+
@@ -112,16 +114,26 @@ func (a *app) demo(ctx context.Context, dir string) error {
 	return ctx.Err()
 }
 
-// writeInbox writes files that training has not seen. The last of families is not in training at all.
-func writeInbox(dir string, families []string) error {
+// writeNewFiles writes files that training has not seen. The last of families is not in training at all.
+func writeNewFiles(dir string, families []string) error {
 	const seed = 1<<32 + 1 // about one new benign file in a hundred is too unusual for a verdict, and would make a poor example
-	files := map[string][]byte{
+	untrained := families[len(families)-1]
+	benign := specimen.New(specimen.Benign, seed)
+	inbox := map[string][]byte{
 		"new-" + families[0] + ".bin": specimen.New(families[0], seed),
 		"new-" + families[1] + ".bin": specimen.New(families[1], seed),
-		"new-benign.bin":              specimen.New(specimen.Benign, seed),
-		"untrained-family.bin":        specimen.New(families[len(families)-1], seed),
+		"new-benign.bin":              benign,
+		"untrained-family.bin":        specimen.New(untrained, seed),
 		"zeros.bin":                   make([]byte, 50_000),
 	}
+	return cmp.Or(
+		writeFolder(filepath.Join(dir, "inbox"), inbox),
+		writeFolder(filepath.Join(dir, "downloads"), specimen.Downloads(specimen.New(families[0], seed+1), benign)),
+		specimen.WriteDataset(filepath.Join(dir, "more"), []string{untrained}, demoLesson, 1),
+	)
+}
+
+func writeFolder(dir string, files map[string][]byte) error {
 	err := os.Mkdir(dir, 0o777)
 	for name, content := range files {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o666))
