@@ -28,6 +28,7 @@ type column struct {
 }
 
 // binned is a training set at a byte a value, without the features that are constant.
+// A feature's bins hold about equal numbers of rows, so its scale and its outliers do not matter.
 type binned struct {
 	columns []column
 	rows    int

@@ -17,6 +17,8 @@ const (
 
 // An ensemble averages two unlike models. The additive one pools weak evidence
 // from thousands of features; extra trees find what only a few say together.
+// On real plots with the default features, extra trees alone lost 0.6 to 2.7 points of top-1 on three sets and won 2.4
+// on one with four samples a class. The additive model alone lost up to 0.6, and an SVM lost 1.9 to 5.3.
 type ensemble struct{ additive, trees predictor }
 
 func fitEnsemble(ctx context.Context, data Data, config settings) (predictor, error) {

@@ -9,6 +9,7 @@ import (
 )
 
 // fusion is a cubic support vector machine on rows whose picture has been replaced by a network's hidden layer.
+// It follows Nisa et al. (2020), but their networks were pretrained on ImageNet, and this one is trained from scratch.
 type fusion struct {
 	picture convolutional
 	svm     predictor

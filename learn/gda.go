@@ -21,7 +21,7 @@ const (
 )
 
 // gda is one Gaussian a class with a shared covariance Σ. For standardised z,
-// class c scores ln prior + μᵀ Σ⁻¹ z - μᵀ Σ⁻¹ μ / 2, which is linear in z.
+// class c scores ln prior + μᵀ Σ⁻¹ z - μᵀ Σ⁻¹ μ / 2, which is linear in z. The priors are the classes' shares.
 type gda struct {
 	scaler  scaler
 	weights matrix // classes x features
@@ -66,7 +66,7 @@ func poolClasses(data Data) (*pooled, error) {
 		scaler{m.classMean.row(class), p.scaler.scale}.apply(p.residuals.row(next[class]), row)
 		next[class]++
 	}
-	// As samples get scarce, the ridge grows to the mean variance within classes.
+	// As samples get scarce, the ridge grows to the mean variance within classes. scikit-learn has no such term.
 	varying := p.scaler.varying()
 	scarcity := max(1-float64(samples-data.Classes)/(amplePerFeature*varying), 0)
 	p.ridge = minRidge + scarcity*within/varying

@@ -19,7 +19,7 @@ const (
 	knnBlockValues = 6 << 10
 )
 
-// knn lets the nearest training samples vote, each with weight 1 / distance².
+// knn lets the nearest training samples vote, each with weight 1 / distance². The distance is Euclidean, after standardising.
 type knn struct {
 	scaler     scaler
 	samples    points

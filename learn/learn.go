@@ -1,4 +1,7 @@
 // Package learn fits classifiers to vectors. It knows nothing of malware.
+//
+// Every classifier takes constant or collinear features, identical samples, more features than samples, and a
+// class of one. The seed decides every random choice. The probabilities are not calibrated.
 package learn
 
 import (

@@ -10,7 +10,7 @@ import (
 )
 
 // varianceFloor, times the largest variance of any feature, is added to every
-// variance, as in scikit-learn's GaussianNB.
+// variance, as in scikit-learn's GaussianNB. So a feature with large values, such as SFTA's pixel counts, mutes small ones.
 const varianceFloor = 1e-9
 
 // naiveBayes scores class c as bias[c] - Σ weights[c][j] (x[j] - means[c][j])².

@@ -24,6 +24,9 @@ const (
 // qda is gda with a covariance for each class. In coordinates u where the
 // shared covariance is I and class c's is L Lᵀ, it corrects gda's score by
 // ln N(u; μ, L Lᵀ) - ln N(u; μ, I) = (|u - μ|² - |L⁻¹(u - μ)|²) / 2 - ln det L.
+//
+// A class of n samples has the covariance (its scatter + w Σ) / (n - 1 + w), where Σ is gda's and w is
+// sharedWeight. So even a family of near-copies has one that can be inverted.
 type qda struct {
 	linear    *gda     // its bias includes -ln det L
 	basis     matrix   // directions x features: from standardised features to u

@@ -24,6 +24,7 @@ const (
 	svmCacheBytes = 256 << 20
 )
 
+// An svmKernel compares standardised samples. Its γ is 1 over the number of features that vary.
 type svmKernel int
 
 const (
@@ -139,6 +140,7 @@ func (m *svm) keepSupport(classes []points, weights []matrix) {
 
 // predict couples the pairs as Price, Knerr, Personnaz and Dreyfus do: the
 // probability of a is in proportion to 1 / Σ odds of b against a, over all b.
+// The likeliest class can therefore differ from scikit-learn's, which counts votes.
 func (m *svm) predict(dst []float64, x []float32) {
 	n := len(dst)
 	point, scratch := m.scaler.point(x), float64Pool.get(n*n+m.vectors.padded())

@@ -32,6 +32,7 @@ const (
 
 // Clusters divides all into clusters, largest first, then in order of first
 // appearance. A loner is a cluster of one, and near-copies stay together.
+// It prefers pure clusters to few, so a varied family comes out as several.
 // If threads is not positive, it uses all cores.
 func Clusters(ctx context.Context, all []Signature, threads int) ([]Cluster, error) {
 	return ClustersWithin(ctx, all, 1, threads)

@@ -9,7 +9,7 @@ const (
 	// copyGap is a distance of 0.25. Changing 1% of
 	// a program's bytes at random moves it by about 12,000.
 	copyGap = 16000
-	// siblingGap is the mean gap allowed within a group, where two samples may
+	// siblingGap, a distance of 0.375, is the mean gap allowed within a group, where two samples may
 	// each be a changed copy of a third.
 	siblingGap = 24000
 )

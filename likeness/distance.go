@@ -11,6 +11,7 @@ import (
 func Distance(a, b *Signature) float64 { return distanceAt(gapBetween(a, b)) }
 
 // gapBetween is the whole number behind Distance. Searches work on gaps.
+// A gap is a fixed cost for each pair of unequal hashes, plus the absolute differences of the levels.
 func gapBetween(a, b *Signature) int {
 	_, gap := nextWithin(a, unsafe.Slice(b, 1), kernel.MaxGap)
 	return gap

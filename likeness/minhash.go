@@ -10,7 +10,8 @@ const shingleBins = kernel.MajorHashes
 
 // A minHash is a one-permutation MinHash: each shingle's hash falls in one bin, and
 // a bin keeps its extreme. Two streams agree in a bin with a probability equal
-// to the share of their shingles that they have in common.
+// to the share of their shingles that they have in common. A shingle is a run of 16 nibbles.
+// Huge files share 32-bit hashes by chance, so two random files of 2 GiB lie only 0.68 apart.
 type minHash struct {
 	greatest [shingleBins]int32 // 0 in an empty bin, so only positive hashes count
 	floor    int32              // the least of greatest: no hash up to it can change a bin

@@ -12,7 +12,8 @@ import (
 
 // A NoveltyDetector says how far a file may lie from the training samples and still be
 // of their kind. It looks at a signature's levels alone, because a new program
-// shares no more content with known ones than a photograph does.
+// shares no more content with known ones than a photograph does. No file format is built in.
+// A file is inside if it meets all four limits, each perhaps by another training sample.
 //
 // The zero NoveltyDetector accepts the training samples, their near-copies, and little else.
 type NoveltyDetector struct {

@@ -1,6 +1,9 @@
 // Package likeness measures how alike samples are, through a small signature
 // that needs no training: nearest neighbours, near-copies, clusters, and whether
-// a file is like anything in a training set. docs/similarity.md has the method.
+// a file is like anything in a training set.
+//
+// Likeness is of bytes, not behaviour, and signatures compare only if they have the same layout and Version.
+// The weights and limits were tuned on the data that the benchmarks report on.
 package likeness
 
 import (

@@ -38,6 +38,7 @@ var bands = descriptor{
 }
 
 // describeBand measures the upper nibbles of bytes from to to-1. An empty band gives zeros.
+// The measures are the entropy, the share of bytes below 0x10, the share from 0x20 to 0x7f, and the mean nibble.
 func describeBand(ctx context.Context, dst []float64, p plot.Picture, from, to int) {
 	var counts [16]uint64
 	for strip := range streamStrips(ctx, p, from, to) {

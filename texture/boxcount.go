@@ -9,7 +9,7 @@ import (
 
 // A boxCounter counts the occupied boxes of every power-of-two size in eight
 // binary images, strip by strip. Each level holds one strip of boxes; when it
-// fills, it is counted and halved into the next.
+// fills, it is counted and halved into the next. Boxes start at the top left corner, and the largest covers the picture.
 type boxCounter struct {
 	levels []boxLevel // levels[i] has boxes of side 2^i
 	height int        // rows in a full strip: an even number

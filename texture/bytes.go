@@ -8,7 +8,7 @@ import (
 	"github.com/malgrain/malgrain/plot"
 )
 
-// byteShares is each byte value's share of the stream, then the stream's length.
+// byteShares is each byte value's share of the stream, then log2 of the stream's length.
 var byteShares = descriptor{
 	name:    "bytes",
 	version: 1,

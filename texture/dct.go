@@ -15,6 +15,7 @@ const (
 )
 
 // dct is the lowest frequencies of the table that holds the share of each pair of neighbouring bytes in the stream.
+// A network on it follows Mohammed et al. (2021).
 var dct = descriptor{
 	name:     "dct",
 	version:  1,

@@ -9,7 +9,8 @@ import (
 // dwtLevels is at most 4, so that a box's sum of grey levels fits 16 bits.
 const dwtLevels = 4
 
-// dwt is the energy and amplitude of each band at each level of the Haar wavelet transform.
+// dwt is the energy (mean square) and amplitude (mean absolute value) of each band at each level
+// of the orthonormal Haar wavelet transform, with grey scaled to 0..1.
 var dwt = descriptor{
 	name:    "dwt",
 	version: 1,

@@ -12,6 +12,10 @@ import (
 
 // gabor is a bank of Gabor filters: scales wavelengths from 2.5 to 10 pixels in
 // equal ratios, each at an even number of orientations spread over a half turn.
+//
+// The filter of wavelength λ at angle θ is a round Gaussian times cos(2π (x cos θ + y sin θ) / λ). The Gaussian has
+// σ = 0.56 λ, is cut to a square of radius ⌈3σ⌉, and sums to 1. It is applied to the mirrored picture, with grey
+// scaled to 0..1. Its energy is the response's mean square, and its amplitude is the mean absolute value.
 func gabor(name string, scales, orientations int) descriptor {
 	stages := sync.OnceValue(func() []gaborStage { return gaborStages(scales, orientations) })
 	return descriptor{

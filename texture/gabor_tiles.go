@@ -10,6 +10,7 @@ import (
 
 // A picture is cut into strips of rows, a strip into panels that are turned to
 // floats, and a panel into tiles, which are filtered across and then down.
+// A picture thinner than 16 columns or 8 rows therefore costs more for each pixel.
 const (
 	gaborReach = 17 // the longest wavelength's radius
 	// Each strip filters the rows within reach of it again, so strips are tall,

@@ -21,6 +21,7 @@ const (
 var gistOrientations = [...]int{8, 8, 4}
 
 // gist is Oliva and Torralba's descriptor of the miniature: each filter's mean response in each cell.
+// It has the constants of their code, but filters without extending the picture's edges.
 var gist = descriptor{
 	name:    "gist",
 	version: 1,
@@ -52,6 +53,7 @@ type gistWork struct {
 }
 
 // evenOutContrast sets input to the miniature's logarithm, less its local mean, over its local deviation.
+// With v = ln(1 + grey) and the detail d = v - blur(v), that is d / (0.2 + √|blur(d²)|).
 func (w *gistWork) evenOutContrast() {
 	pixels := &w.miniature.pixels
 	for y := range pixels {
@@ -150,6 +152,8 @@ func (w *gistWork) filter(dst []float64) {
 }
 
 // gistGains holds each filter's gain at each frequency, in the order of gistWork.spectrum.
+// At r cycles a pixel and angle φ, orientation j of the n at scale s has the gain exp(-3.5 (r/r₀ - 1)² - π n² a² / 32),
+// where r₀ = 0.3 / 1.85ˢ, and a is φ + πj/n brought into -π..π.
 var gistGains = sync.OnceValue(func() []*kernel.Grid {
 	frequency := func(i int) float64 { return float64((i+miniatureSide/2)%miniatureSide)/miniatureSide - 0.5 }
 	var filters []*kernel.Grid

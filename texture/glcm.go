@@ -18,6 +18,7 @@ const (
 var glcmOffsets = [...]struct{ x, y int }{{1, 0}, {1, 1}, {0, 1}, {-1, 1}}
 
 // glcm is Haralick's measures of the grey-level co-occurrence matrix in each direction.
+// It reads the upper nibbles, so an inert plot of a grey picture gives the same values as the full one.
 var glcm = descriptor{
 	name:    "glcm",
 	version: 1,
@@ -73,6 +74,8 @@ func pairLevels(pairs, a, b []byte) {
 }
 
 // measureCooccurrence counts each pair both ways round, so rows and columns share one mean and variance.
+// For the shares p of levels i and j it returns Σ p (i-j)², Σ p |i-j|, Σ p / (1 + (i-j)²), √(Σ p²),
+// Pearson's correlation of i and j (1 if they do not vary), and -Σ p ln p.
 func measureCooccurrence(counts *[glcmLevels * glcmLevels]uint64) [glcmMeasures]float64 {
 	var total, levelSum uint64
 	for pair, count := range counts {

@@ -17,7 +17,9 @@ const (
 	hogBlocks   = hogCells - 1                // along each side: blocks are 2x2 cells, and overlap
 )
 
-// hog is the histograms of oriented gradients of the miniature.
+// hog is the histograms of oriented gradients of the miniature, with grey scaled to 0..1.
+// A gradient is the difference between a pixel's two neighbours along each axis, or 0 where it lacks one.
+// Its length goes to one of nine bins of 20 degrees, and is averaged over its cell.
 var hog = descriptor{
 	name:    "hog",
 	version: 1,

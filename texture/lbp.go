@@ -11,6 +11,7 @@ import (
 )
 
 // lbp is the share of pixels with each uniform local binary pattern, then the share with any other.
+// A pattern has a bit set for each of the eight neighbours, in the mirrored picture, that is at least as bright as the pixel.
 var lbp = descriptor{
 	name:    "lbp",
 	version: 1,

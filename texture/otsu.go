@@ -9,6 +9,7 @@ func otsuThresholds(thresholds []float64, histogram *[256]uint64) {
 }
 
 // splitLevels sets the thresholds between bins low and high, which count from 1 and may be fractions.
+// The middle one, or the upper of two middles, is Otsu's level. Those that find no room stay 0.
 func splitLevels(thresholds []float64, histogram *[256]uint64, low, high float64) {
 	if len(thresholds) == 0 || low >= high {
 		return
@@ -22,6 +23,7 @@ func splitLevels(thresholds []float64, histogram *[256]uint64, low, high float64
 
 // otsu returns how many bins the lower class has when the variance between the
 // two classes is greatest: the mean over ties, and 0 if the bins cannot be split.
+// That variance goes as (M c - m C)² / (c (C - c)), for the count C and first moment M of all bins, and c and m of the lower class.
 func otsu(bins []uint64) float64 {
 	var total, moment uint64
 	for i, count := range bins {

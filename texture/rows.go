@@ -20,6 +20,7 @@ var rowStepSizes = [rowMeasures]float64{16, 8, 8, 8}
 
 // rowProfile describes how bright and how rough the rows are, from top to
 // bottom. Resizing destroys byte values, but leaves this profile.
+// It gives measureRow's values for equal parts of the height and for the edge rows, then the share of rows that reach each threshold.
 var rowProfile = descriptor{
 	name:    "rows",
 	version: 1,
@@ -74,7 +75,7 @@ func describeRows(ctx context.Context, dst []float64, p plot.Picture) {
 }
 
 // measureRow returns a row's mean, and its bytes' mean distances from the next
-// byte, from the fourth on, and from the byte above.
+// byte, from the fourth on, and from the byte above. The first row counts as lying above itself.
 func measureRow(row, above []byte) [rowMeasures]float64 {
 	sum := 0
 	for piece := range slices.Chunk(row, len(blackRow)) {

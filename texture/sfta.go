@@ -14,7 +14,11 @@ const (
 	sftaPlanes        = 8 // binary images that the kernels take at once
 )
 
-// sfta is segmentation-based fractal texture analysis with n thresholds, which give 2n-1 binary images.
+// sfta is segmentation-based fractal texture analysis, after Costa, Humpire-Mamani and Traina (2012).
+// Its n thresholds t give 2n-1 binary images: grey > t[i] for each, then t[i] < grey < t[i+1] for each pair.
+// A set pixel is on the border if one of its eight neighbours is unset, and all outside the picture counts as set.
+// Each border gives its box-counting dimension, its mean grey level and its number of pixels.
+// An empty border gives zeros, where the authors' code gives NaN.
 func sfta(name string, n int) descriptor {
 	return descriptor{
 		name:    name,

@@ -12,6 +12,7 @@ import (
 
 var sftaTolerance = tolerance{absolute: 1e-9}
 
+// The values in expected.json are those of Costa's MATLAB code run in Octave, empty borders aside.
 func TestSFTAMatchesReference(t *testing.T) {
 	sftaTolerance.checkReferences(t, "expected.json", "sfta")
 }

@@ -30,7 +30,7 @@ func streamStrips(ctx context.Context, p plot.Picture, from, to int) iter.Seq[[]
 	}
 }
 
-// streamBlocks yields each whole block of the stream with its entropy.
+// streamBlocks yields each whole block of the stream with its entropy. A shorter last one is left out.
 func streamBlocks(ctx context.Context, p plot.Picture) iter.Seq2[*[blockBytes]byte, float64] {
 	return func(yield func(*[blockBytes]byte, float64) bool) {
 		terms := entropyTerms()

@@ -1,4 +1,12 @@
 // Package texture describes a picture as a vector of numbers.
+//
+// Some descriptors read the picture in grey, with x running right and y down. GIST, LBP, DWT, GLCM and HOG
+// have no single agreed form, so their settings are chosen among the usual ones. Time is linear in the
+// number of pixels, and memory depends on the width alone.
+//
+// The others read the stream, which is the picture's samples row by row, with RGB interleaved. A nibble is a byte's
+// upper four bits, which an inert plot keeps. Entropy is that of the nibbles, so it runs from 0 to 4 bits.
+// Whatever lies beyond a small picture counts as 0.
 package texture
 
 import (

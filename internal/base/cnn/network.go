@@ -3,6 +3,7 @@
 // It has three layers of 3x3 convolution, 2x2 max pooling, batch normalisation and ReLU, then
 // a dense hidden layer with ReLU, and a dense output layer. Pooling comes before normalisation,
 // so that three quarters of each convolution's gradient are zero, and training skips them.
+// It works in 32-bit floats, so a processor with other vector instructions can train a slightly different network.
 package cnn
 
 import (
