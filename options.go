@@ -5,7 +5,6 @@ import (
 	"iter"
 
 	"github.com/malgrain/malgrain/internal/file/source"
-	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/plot"
 )
 
@@ -27,14 +26,6 @@ type Options struct {
 	// Progress, if set, hears how far each stage has come.
 	Progress func(stage string, done, total int)
 }
-
-// A Sample is an Item, which it embeds, with what its place in a data set says of it:
-//
-//	Name         string    // Path without the data set's folder
-//	Label, Group string
-//	Date         time.Time
-//	HeldOut      bool      // it is in a val or test folder
-type Sample = corpus.Sample
 
 // Walk yields the files under paths, recursively and in sorted order. "-" is standard input.
 // What cannot be walked, such as a FIFO or a loop of links, is yielded with Err set.

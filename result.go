@@ -51,6 +51,8 @@ const (
 type (
 	// An Item says where to read one file.
 	Item = input.Item
+	// A Sample is an Item, with what its place in a data set says of it.
+	Sample = input.Sample
 	// Input says whether samples are raw files or plots.
 	Input = input.Kind
 	// A LabelFile gives the labels of a folder's samples.

@@ -87,7 +87,6 @@ func compareOpinions(a, b Opinion) int {
 		compareBools(a.Reason == Found, b.Reason == Found),
 		compareScores(a.Score, b.Score),
 		compareBools(a.Reason != NothingFound, b.Reason != NothingFound),
-		compareBools(a.Reason != Uncovered, b.Reason != Uncovered),
 	)
 }
 

@@ -68,7 +68,7 @@ func TestCombine(t *testing.T) {
 		{"2: a finding says more than a score", of(middling, macro), result.Unknown, Found, "", ""},
 		{"2: a name says more than a score", of(high, named), result.Malicious, HighScore, "Leek", ""},
 		{"2: an abstention does not count", of(unfamiliar, low), result.Benign, LowScore, "", ""},
-		{"2: all abstain", of(Abstain(NothingFound), uncovered, unfamiliar), result.Unknown, Unfamiliar, "", ""},
+		{"2: all abstain", of(Abstain(NothingFound), unfamiliar), result.Unknown, Unfamiliar, "", ""},
 		{"2: none covers it", of(Abstain(NothingFound), uncovered), result.Unknown, Uncovered, "", ""},
 
 		{"3: the file's caveat", of(passive).with(result.Unexplained), result.Unknown, BenignButForCaveat, "", ""},

@@ -62,7 +62,9 @@ func (s *Scanner) hear(ctx context.Context, file *judge.File) *hearing {
 	for _, m := range s.models {
 		h.ofModels = append(h.ofModels, h.ask(ctx, m, m.name, file))
 	}
-	h.Opinions = append(h.Opinions, uncovered(file)) // the reason if no judge has a better one
+	if len(h.Opinions) == 0 {
+		h.Opinions = append(h.Opinions, uncovered(file))
+	}
 	return h
 }
 
@@ -81,7 +83,9 @@ func (h *hearing) ask(ctx context.Context, j judge.Judge, name string, file *jud
 		return judge.Failure(err)
 	}
 	opinion.Judge = name
-	h.Opinions = append(h.Opinions, opinion)
+	if opinion.Reason != judge.NothingFound { // an archive may have 100,000 hearings
+		h.Opinions = append(h.Opinions, opinion)
+	}
 	return opinion
 }
 

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/malgrain/malgrain/internal/file/source"
@@ -54,12 +55,14 @@ func visit[T any](ctx context.Context, s *Scanner, item source.Item, cores *sour
 // decide gives each file in a tree its Result, members first.
 func decide[T any](s *Scanner, t *source.Tree[Visited[T]]) {
 	h := t.Value.hearing
+	h.Members = slices.Grow(h.Members, len(t.Members))
 	for _, member := range t.Members {
 		decide(s, member)
 		h.Members = append(h.Members, member.Value.Result)
 	}
 	t.Value.decision = judge.Combine(h.Case)
 	t.Value.Result = s.resultOf(t.Sample, h, t.Value.decision)
+	h.Opinions = nil
 	if t.Value.Result.Allowed {
 		t.Members = nil
 	}
