@@ -43,7 +43,9 @@ func CheckEntities(text []byte) error {
 			return nil
 		}
 		declaration, rest, _ := bytes.Cut(rest, []byte(">"))
-		if bytes.ContainsAny(declaration, "<&%") || !bytes.Contains(declaration, []byte(` "http://`)) || bytes.Contains(declaration, []byte("SYSTEM")) {
+		_, value, _ := bytes.Cut(bytes.TrimSpace(declaration), []byte(" "))
+		isNamespace := bytes.HasPrefix(value, []byte(`"http://`)) && bytes.HasSuffix(value, []byte(`"`)) && bytes.Count(value, []byte(`"`)) == 2
+		if !isNamespace || bytes.ContainsAny(declaration, "<&%;'") {
 			return errEntities
 		}
 		text = rest

@@ -5,11 +5,10 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"slices"
 )
 
 // maxFeatures bounds the features of one kind that are listed.
-const maxFeatures = 1000
+const maxFeatures = 100_000
 
 var (
 	errDamaged      = errors.New("it is damaged or cut short")
@@ -50,18 +49,24 @@ type Content struct {
 	Unread error
 
 	counts [kinds]int
+	seen   map[Feature]bool
 }
 
 func (c *Content) add(kind Kind, text string) {
 	feature := Feature{kind, text}
-	if c.counts[kind] == maxFeatures {
-		if kind != Hyperlink {
-			c.noteUnread(errManyFeatures)
-		}
-	} else if !slices.Contains(c.Features, feature) {
-		c.Features = append(c.Features, feature)
-		c.counts[kind]++
+	if c.seen[feature] {
+		return
 	}
+	if c.counts[kind] == maxFeatures {
+		c.noteUnread(errManyFeatures)
+		return
+	}
+	if c.seen == nil {
+		c.seen = map[Feature]bool{}
+	}
+	c.seen[feature] = true
+	c.counts[kind]++
+	c.Features = append(c.Features, feature)
 }
 
 func (c *Content) noteUnread(why error) { c.Unread = cmp.Or(c.Unread, why) }

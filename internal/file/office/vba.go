@@ -12,9 +12,9 @@ import (
 )
 
 // maxDecompressed bounds the macros' source and the objects that are decompressed from one file.
-const maxDecompressed = 64 << 20
+const maxDecompressed = 16 << 20
 
-var errLargeMacros = errors.New("its macros or objects are larger than the limit of 64 MiB")
+var errLargeMacros = errors.New("its macros or objects are larger than the limit of 16 MiB")
 
 // automaticProcedure matches the declaration of a procedure that Office calls as a file opens or closes,
 // or as a control in it is first drawn.
@@ -53,7 +53,8 @@ func (c *Content) readSource(source []byte) {
 	const longestDeclaration = 512
 	for at := range source {
 		startsWord := at == 0 || source[at-1] <= ' ' || source[at-1] == ':'
-		if first := source[at] | 0x20; !startsWord || first != 's' && first != 'f' {
+		start := slice(source, at, len("sub"))
+		if !startsWord || !bytes.EqualFold(start, []byte("sub")) && !bytes.EqualFold(start, []byte("fun")) {
 			continue
 		}
 		match := automaticProcedure().FindSubmatch(slice(source, at, longestDeclaration))

@@ -36,7 +36,7 @@ var (
 
 	errObjects       = fmt.Errorf("%w of 2,000,000 objects in a PDF", ErrLimit)
 	errObjectStreams = fmt.Errorf("%w of 256 MiB of object streams in a PDF", ErrLimit)
-	errWork          = fmt.Errorf("%w of overlap among a PDF's objects", ErrLimit)
+	errWork          = fmt.Errorf("%w of overlap and expansion in a PDF", ErrLimit)
 
 	errMalformed = errors.New("an object in it is malformed")
 	errStray     = errors.New("it has bytes that belong to no object")

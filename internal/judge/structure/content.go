@@ -11,6 +11,7 @@ import (
 	"github.com/malgrain/malgrain/internal/file/media"
 	"github.com/malgrain/malgrain/internal/file/office"
 	"github.com/malgrain/malgrain/internal/file/pdf"
+	"github.com/malgrain/malgrain/internal/file/unwrap/mail"
 	"github.com/malgrain/malgrain/result"
 )
 
@@ -23,7 +24,7 @@ func (e *examination) examineContent(ctx context.Context) {
 	switch {
 	case isProgram(e.Type), e.Format == installerFormat:
 		e.examineProgram()
-	case slices.Contains(mailFormats, e.Format):
+	case mail.IsFormat(e.Format):
 		e.isPassive = e.IsContainer()
 	case isPackage(e.Type, e.name):
 		e.isPassive = e.Archive

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/malgrain/malgrain/internal/file/office"
 	"github.com/malgrain/malgrain/internal/file/pdf"
@@ -72,7 +73,7 @@ func (e *examination) examineAction(action pdf.Action) {
 	switch action.Kind {
 	case pdf.Script:
 		name := result.Script
-		if action.IsAutomatic {
+		if action.IsAutomatic && !onlyPrints(action.Target) {
 			name = result.AutoScript
 		}
 		e.find(name, cmp.Or(action.Target, "JavaScript"))
@@ -98,4 +99,10 @@ func (e *examination) examineAction(action pdf.Action) {
 	case pdf.XFAForm:
 		e.find(result.Script, "an XFA form")
 	}
+}
+
+// onlyPrints recognises the script by which tickets and invoices ask to be printed.
+func onlyPrints(script string) bool {
+	arguments, isPrint := strings.CutPrefix(strings.TrimPrefix(strings.TrimSpace(script), "this."), "print(")
+	return isPrint && !strings.ContainsAny(arguments, "(=`")
 }

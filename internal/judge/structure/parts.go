@@ -7,6 +7,8 @@ import (
 	"github.com/malgrain/malgrain/internal/file/media"
 	"github.com/malgrain/malgrain/internal/file/office"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
+	"github.com/malgrain/malgrain/internal/file/unwrap/mail"
+	"github.com/malgrain/malgrain/internal/file/unwrap/ole"
 	"github.com/malgrain/malgrain/result"
 )
 
@@ -22,7 +24,7 @@ func (e *examination) isInPackage() bool {
 }
 
 func (e *examination) isOfficeXML() bool {
-	if e.Type == result.SVG {
+	if e.Type == result.SVG || e.Type == result.HTML && !e.isInPackage() {
 		return false
 	}
 	text := bytes.TrimLeft(e.Data, "\xef\xbb\xbf\xff\xfe\x00\t\r\n ") // after any byte order mark
@@ -40,7 +42,7 @@ func (e *examination) examineOther() {
 	switch {
 	case !isPlain || e.Carved:
 	case e.place == inMail && e.IsAside:
-		isProperty := e.Within.Format != "mail" // Outlook's are not text
+		isProperty := e.Within.Format == ole.OutlookMessage || e.Within.Format == mail.TNEF.Name
 		e.isPassive = e.Type != result.Data || isProperty
 	case e.place == inDocument && e.Within.Type == result.OLE:
 		stream := e.Path[strings.LastIndex(e.Path, "!/")+len("!/"):]

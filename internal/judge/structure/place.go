@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain/internal/file/source"
+	"github.com/malgrain/malgrain/internal/file/unwrap/mail"
 	"github.com/malgrain/malgrain/result"
 )
 
@@ -24,11 +25,10 @@ var (
 	packageTypes  = []result.FileType{result.DOCX, result.XLSX, result.PPTX}
 	documentTypes = []result.FileType{result.PDF, result.OLE, result.RTF, result.OneNote, result.HTML, result.SVG}
 	mediaTypes    = []result.FileType{result.PNG, result.JPEG, result.GIF, result.Image, result.Audio, result.Font}
-
-	// The names that package unwrap gives to formats.
-	mailFormats     = []string{"mail", "mbox", "TNEF", "Outlook message"}
-	installerFormat = "MSI"
 )
+
+// installerFormat is the name that package unwrap gives to an MSI, which its first bytes do not always show.
+const installerFormat = "MSI"
 
 func isProgram(t result.FileType) bool { return slices.Contains(programTypes, t) }
 
@@ -42,7 +42,7 @@ func placeOf(sample *source.Sample) place {
 	for outer := sample.Within; outer != nil; outer = outer.Within {
 		outerPath = outerPath[:max(strings.LastIndex(outerPath, "!/"), 0)]
 		switch {
-		case slices.Contains(mailFormats, outer.Format), outer.Type == result.Mail:
+		case mail.IsFormat(outer.Format), outer.Type == result.Mail:
 			return inMail
 		case isProgram(outer.Type), outer.Format == installerFormat:
 			return inProgram

@@ -25,20 +25,24 @@ func (e *examination) examineProgram() {
 	if e.Type == result.LNK {
 		e.examineShortcut()
 	}
-	if e.Signature == result.Broken {
+	isWhole := !e.StartOnly && !e.Partial
+	if e.Signature == result.Broken && isWhole {
 		e.find(result.BrokenSignature, "the program was changed after it was signed, or the signature is another's")
 	}
-	if len(e.Data) < minPadding {
+	if e.Size < minPadding {
 		return
 	}
 	padding := countPadding(e.Data)
-	if padding >= minPadding && padding >= len(e.Data)/4*3 {
-		e.find(result.Padding, fmt.Sprintf("%d of its %d MiB are padding", padding>>20, len(e.Data)>>20))
+	if e.RestIsPadding {
+		padding += e.Size - int64(len(e.Data))
+	}
+	if padding >= minPadding && padding >= e.Size/4*3 {
+		e.find(result.Padding, fmt.Sprintf("%d of its %d MiB are padding", padding>>20, e.Size>>20))
 	}
 }
 
 // countPadding counts the blocks that repeat their own start, or the block before.
-func countPadding(data []byte) (count int) {
+func countPadding(data []byte) (count int64) {
 	const startSize = 16
 	var before []byte
 	for block := range slices.Chunk(data, paddingBlock) {
@@ -65,6 +69,8 @@ func (e *examination) examineShortcut() {
 		isShell := slices.Contains(shells, strings.ToLower(name.stem)) || strings.EqualFold(name.whole, "%comspec%")
 		command := target + " " + link.Arguments
 		switch {
+		case isShell && strings.TrimSpace(link.Arguments) == "": // as in the Start menu
+			e.find(result.ExternalLink, target)
 		case isShell, name.hasSuffixIn(scriptSuffixes) && name.suffix != "chm":
 			e.find(result.ShellShortcut, command)
 			return

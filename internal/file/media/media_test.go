@@ -1,0 +1,44 @@
+package media
+
+import (
+	"strings"
+	"testing"
+)
+
+func zeros(count int) string { return strings.Repeat("\x00", count) }
+
+// smallest has a file of each format for which Go has no writer.
+var smallest = map[string]string{
+	"icon": "\x00\x00\x01\x00\x01\x00" + zeros(8) + "\x02\x00\x00\x00\x16\x00\x00\x00ab",
+	"EMF":  "\x01\x00\x00\x00\x2c\x00\x00\x00" + zeros(32) + " EMF\x0e\x00\x00\x00\x08\x00\x00\x00",
+	"WMF":  "\x01\x00\x09\x00\x00\x03" + zeros(12) + "\x04\x00\x00\x00\x03\x01\x08\x00\x03\x00\x00\x00\x00\x00",
+	"HEIC": "\x00\x00\x00\x0cftypheic\x00\x00\x00\x01mdat\x00\x00\x00\x00\x00\x00\x00\x12ab",
+	"Ogg":  strings.Repeat("OggS"+zeros(22)+"\x02\x01\x02abc", 2),
+	"MP3":  "ID3\x03\x00\x00\x00\x00\x00\x02ab\xff\xf3\x14\x00" + zeros(20) + "TAG" + zeros(125),
+	"WOFF": "wOFFtrue\x00\x00\x00\x0eab",
+}
+
+func TestLength(t *testing.T) {
+	for name, file := range smallest {
+		if length, err := Length([]byte(file + "and more")); length != len(file) || err != nil {
+			t.Errorf("%s: %d of %d, %v", name, length, len(file), err)
+		}
+		if _, err := Length([]byte(file[:len(file)-1])); err == nil {
+			t.Errorf("%s passes when it is cut short", name)
+		}
+	}
+}
+
+func FuzzLength(f *testing.F) {
+	for _, file := range smallest {
+		f.Add([]byte(file))
+	}
+	for _, format := range formats {
+		f.Add([]byte(zeros(format.offset) + format.magic + "\x08\x00\x00\x00\x01" + zeros(40)))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if length, _ := Length(data); length < 0 || length > len(data) {
+			t.Errorf("%d of %d", length, len(data))
+		}
+	})
+}

@@ -1,0 +1,125 @@
+package structure_test
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/malgrain/malgrain/internal/base/utf16le"
+	"github.com/malgrain/malgrain/internal/testkit/testwrap"
+	"github.com/malgrain/malgrain/result"
+)
+
+func TestFilesOfRealTools(t *testing.T) {
+	for w, names := range map[want][]string{
+		benign: {
+			"plain.doc", "plain.docx", "plain.odt", "plain.rtf", "plain.xls", "plain.xlsx", "plain.pdf", "plain.ppt.gz",
+			"hyperlink.doc", "hyperlink.docx", "hyperlink.pdf", "cryptoapi.xls",
+		},
+		unknown:                     {"notepad.lnk", "report.pdf.lnk"},
+		mild(result.Macro):          {"macro.xls", "macro.xlsm", "macro.odt"},
+		mild(result.ExternalLink):   {"link.doc", "link.docx", "link.rtf"},
+		mild(result.EmbeddedObject): {"object.doc"},
+		grave(result.AutoMacro):     {"auto-macro.xls", "auto-macro.xlsm", "auto-macro.odt"},
+		grave(result.DDE):           {"dde.doc", "dde.docx", "dde.rtf", "dde.ods", "dde.xlsx", "dde-default-password.xls"},
+		grave(result.LaunchAction):  {"launch.odp", "launch.ppt.gz"},
+		grave(result.ShellShortcut): {"shell.lnk"},
+	} {
+		for _, name := range names {
+			w.check(t, name, fixture(t, name))
+		}
+	}
+}
+
+func relationship(kind, target string) parts {
+	return parts{"word/_rels/settings.xml.rels": `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">` +
+		`<Relationship Id="r" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/` + kind +
+		`" Target="` + target + `" TargetMode="External"/></Relationships>`}
+}
+
+func body(xml string) parts {
+	return parts{"word/document.xml": `<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">` + xml + `</w:document>`}
+}
+
+func TestPartsOfDOCX(t *testing.T) {
+	const begin, end = `<w:fldChar w:fldCharType="begin"/>`, `<w:fldChar w:fldCharType="end"/>`
+	inUTF16 := relationship("attachedTemplate", "https://example.invalid/t.dotm")
+	for name, text := range inUTF16 {
+		inUTF16[name] = string(utf16le.Bytes("\ufeff" + text))
+	}
+	for i, c := range []struct {
+		parts parts
+		want  want
+	}{
+		{relationship("attachedTemplate", "https://example.invalid/t.dotm"), grave(result.RemoteTemplate)},
+		{relationship("attachedTemplate", `file:///\\example.invalid\t.dotm`), grave(result.RemoteTemplate)},
+		{relationship("attachedTempl&#97;te", "&#104;ttp://example.invalid"), grave(result.RemoteTemplate)},
+		{inUTF16, grave(result.RemoteTemplate)},
+		{relationship("attachedTemplate", `\\office\templates\letter.dotx`), mild(result.ExternalLink)},
+		{relationship("attachedTemplate", `file:///C:\Users\a\Normal.dotm`), benign},
+		{relationship("attachedTemplate", "Macintosh%20HD:Users:a:Normal.dotm"), benign},
+		{relationship("oleObject", "mhtml:https://example.invalid/a.html!"), grave(result.RemoteObject)},
+		{relationship("frame", "https://example.invalid/a"), grave(result.RemoteObject)},
+		{relationship("oleObject", `file:///C:\figures.xlsx`), mild(result.ExternalLink)},
+		{relationship("image", "https://example.invalid/a.png"), mild(result.ExternalLink)},
+		{relationship("hyperlink", "https://example.invalid/a.exe"), benign},
+		{relationship("hyperlink", `file:///C:\greeter.exe`), mild(result.ExternalLink)},
+		{body(begin + `<w:instrText> d</w:instrText><w:instrText>&#68;eAuto greeter hello</w:instrText>` + end), grave(result.DDE)},
+		{body(`<w:fldSimple w:instr="DDE greeter hello"/>`), grave(result.DDE)},
+		{body(`<w:fldSimple w:instr="PAGE"/><w:t>DDEAUTO is a field</w:t>`), benign},
+		{body(begin + `<w:instrText>D<!-- -->DE greeter</w:instrText>` + end), unknown},
+		{body(begin + begin + `<w:instrText>QUOTE 68 68 69</w:instrText>` + end + end), unknown},
+		{body(`<ddeLink ddeService="greeter" ddeTopic="hello"/>`), grave(result.DDE)},
+		{body(`<definedName name="_xlnm.Auto_Open1"/>`), grave(result.AutoMacro)},
+		{body(`<a:hlinkMouseOver action="ppaction://program"/>`), grave(result.LaunchAction)},
+		{parts{"word/media/image1.png": string(toy)}, grave(result.ProgramInDocument)},
+		{parts{"word/hello.vbs": `MsgBox "Hello"`}, grave(result.ProgramInDocument)},
+		{parts{"word/hello.xml": `MsgBox "Hello"`}, unknown},
+		{parts{"word/hello.xml": `<job><script language="VBScript">MsgBox "Hello"</script></job>`}, mild(result.Macro)},
+		{parts{"word/embeddings/a.bin": "\x00\x01\x02 an unknown object"}, unknown},
+	} {
+		c.want.check(t, fmt.Sprint(i, ".docx"), zipWith(t, fixture(t, "plain.docx"), c.parts))
+	}
+}
+
+func TestRTF(t *testing.T) {
+	for text, w := range map[string]want{
+		`{\rtf1 Hello \{ \bin2 }} }`:                                     benign,
+		`{\rtf1 Hello} and more`:                                         unknown,
+		`{\rtf1 {Hello}`:                                                 unknown,
+		`{\rtf1{\*\template https://example.invalid/t.dot}}`:             grave(result.RemoteTemplate),
+		`{\rt{\*\template \u-65432?\'74tp://example.invalid}}`:           grave(result.RemoteTemplate),
+		`{\rtf1{\field{\*\fldinst{D}{\b DE}{AUTO greeter hello}}}}`:      grave(result.DDE),
+		`{\rtf1{\object\objemb{\*\objdata 0105000002000000}}}`:           mild(result.EmbeddedObject),
+		`{\rtf1{\object\objemb\objupdate{\*\objdata 0105000002000000}}}`: grave(result.AutoObject),
+	} {
+		w.check(t, text, []byte(text))
+	}
+}
+
+func biffRecord(kind uint16, data string) []byte {
+	return append([]byte{byte(kind), byte(kind >> 8), byte(len(data)), 0}, data...)
+}
+
+func TestStreamsOfCompoundFile(t *testing.T) {
+	start := biffRecord(0x809, "\x00\x06\x05\x00")
+	macroSheet := biffRecord(0x85, "\x00\x00\x00\x00\x00\x01\x01\x00M")
+	autoOpen := biffRecord(0x18, "\x20\x00\x00\x01"+string(make([]byte, 10))+"\x00\x01")
+	script := `MsgBox "Hello"`
+	packaged := "\x00\x00\x00\x00\x02\x00hello.vbs\x00hello.vbs\x00\x00\x00\x03\x00\x01\x00\x00\x00\x00\x0e\x00\x00\x00" + script
+	for name, c := range map[string]struct {
+		streams testwrap.Files
+		want    want
+	}{
+		"plain":          {testwrap.Files{"Workbook": start}, benign},
+		"macro sheet":    {testwrap.Files{"Workbook": slices.Concat(start, macroSheet)}, mild(result.Macro)},
+		"auto open":      {testwrap.Files{"WORKBOOK": slices.Concat(start, macroSheet, autoOpen)}, grave(result.AutoMacro)},
+		"unknown stream": {testwrap.Files{"Workbook": start, "Other": []byte(script)}, unknown},
+		"no document":    {testwrap.Files{"Data": bytes.Repeat([]byte("ab"), 9)}, unknown},
+		"program":        {testwrap.Files{"Workbook": start, "Data": toy}, grave(result.ProgramInDocument)},
+		"packaged":       {testwrap.Files{"Workbook": start, "MBD1/\x01Ole10Native": []byte(packaged)}, grave(result.ProgramInDocument)},
+	} {
+		c.want.check(t, name, testwrap.CompoundOf(t, c.streams))
+	}
+}

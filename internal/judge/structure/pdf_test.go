@@ -1,0 +1,98 @@
+package structure_test
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+
+	"github.com/malgrain/malgrain/internal/testkit/testwrap"
+	"github.com/malgrain/malgrain/result"
+)
+
+const greeting = `<</S/JavaScript/JS(app.alert\("Hello"\))>>`
+
+func onClick(action string) []byte { return pdfWith("", "/Annots[<</Subtype/Link/A"+action+">>]") }
+
+func TestPDF(t *testing.T) {
+	plain := pdfWith("", "")
+	hidden := "<</Length 33>>stream\n9 0 obj<</S/Launch/F(greeter)>>  \nendstream"
+	for name, c := range map[string]struct {
+		pdf  []byte
+		want want
+	}{
+		"plain":               {plain, benign},
+		"opens at a page":     {pdfWith("/OpenAction[3 0 R/Fit]", ""), benign},
+		"link":                {onClick("<</S/URI/URI(https://example.invalid)>>"), benign},
+		"link to a PDF":       {onClick("<</S/GoToR/F(other.pdf)/D[0/Fit]>>"), benign},
+		"script on a click":   {onClick(greeting), mild(result.Script)},
+		"script on opening":   {pdfWith("/OpenAction 4 0 R", "", greeting), grave(result.AutoScript)},
+		"script of a page":    {pdfWith("", "/AA<</O"+greeting+">>"), grave(result.AutoScript)},
+		"script in a chain":   {pdfWith("/OpenAction<</S/GoTo/Next["+greeting+"]>>", ""), grave(result.AutoScript)},
+		"asks to be printed":  {pdfWith("/OpenAction<</S/JavaScript/JS(this.print(true);)>>", ""), mild(result.Script)},
+		"escaped names":       {pdfWith("/Open#41ction<</S/J#61vaScript/#4aS<31>>>", ""), grave(result.AutoScript)},
+		"named script":        {pdfWith("/Names<</JavaScript<</Names[(a) 4 0 R]>>>>", "", greeting), grave(result.AutoScript)},
+		"script of a form":    {pdfWith("/AcroForm<</Fields[3 0 R]>>/Names<</JavaScript<</Names[(a) 4 0 R]>>>>", "", greeting), mild(result.Script)},
+		"launch":              {onClick("<</S/Launch/Win<</F(greeter.exe)/P(hello.txt)>>>>"), grave(result.LaunchAction)},
+		"launch of a PDF":     {onClick("<</S/Launch/F(other.pdf)>>"), mild(result.ExternalLink)},
+		"type apart":          {pdfWith("/OpenAction<</S 4 0 R/F(greeter)>>", "", "/Launch"), unknown},
+		"object in a stream":  {pdfWith("", "", hidden), grave(result.LaunchAction)},
+		"opens a remote file": {pdfWith(`/OpenAction<</S/GoToR/F(\\\\example.invalid\\a.pdf)>>`, ""), grave(result.RemoteObject)},
+		"attachment":          {pdfAttaching("notes.txt", []byte("Hello")), mild(result.EmbeddedObject)},
+		"attached program":    {pdfAttaching("a", toy), grave(result.ProgramInDocument)},
+		"attached script":     {pdfAttaching("hello.vbs", []byte(`MsgBox "Hello"`)), grave(result.ProgramInDocument)},
+		"attached macro":      {pdfAttaching("a.xls", fixture(t, "auto-macro.xls")), grave(result.AutoMacro)},
+		"damaged stream":      {pdfWith("", "", "<</Filter/FlateDecode/Length 9>>stream\nxx\xff\xffHello\nendstream"), unknown},
+		"bytes after its end": {slices.Concat(plain, []byte("% Hello")), unknown},
+		"bytes among objects": {bytes.Replace(plain, []byte("endobj\n"), []byte("endobj\necho Hello\n"), 1), unknown},
+		"cut short":           {plain[:len(plain)/2], unknown},
+		"after other bytes":   {slices.Concat([]byte("Hello\n"), pdfWith("/OpenAction"+greeting, "")), grave(result.AutoScript)},
+	} {
+		c.want.check(t, name, c.pdf)
+	}
+}
+
+func rewrittenByQPDF(t *testing.T, pdf []byte, options ...string) []byte {
+	t.Helper()
+	options = append(options, "--allow-weak-crypto", "a.pdf", "../out")
+	return testwrap.ToolOutput(t, testwrap.Files{"a.pdf": pdf}, "qpdf", options...)
+}
+
+func TestPDFInEveryFormOfQPDF(t *testing.T) {
+	for _, options := range [][]string{
+		{"--object-streams=generate"},
+		{"--linearize"},
+		{"--qdf"},
+		{"--encrypt", "", "owner", "40", "--"},
+		{"--encrypt", "", "owner", "128", "--use-aes=n", "--", "--object-streams=generate"},
+		{"--encrypt", "user", "infected", "128", "--use-aes=n", "--"},
+		{"--encrypt", "infected", "owner", "128", "--use-aes=y", "--cleartext-metadata", "--"},
+		{"--encrypt", "", "owner", "256", "--force-R5", "--"},
+		{"--encrypt", "user", "infected", "256", "--", "--object-streams=generate", "--linearize"},
+	} {
+		benign.check(t, "a.pdf", rewrittenByQPDF(t, fixture(t, "plain.pdf"), options...))
+		r := scanOf(t, "a.pdf", rewrittenByQPDF(t, pdfWith("/OpenAction 4 0 R", "", greeting), options...))
+		if !slices.Equal(r.Findings, []result.Finding{{Name: result.AutoScript, Detail: `app.alert("Hello")`}}) {
+			t.Errorf("%q: %v", options, r.Findings)
+		}
+	}
+}
+
+func TestPasswords(t *testing.T) {
+	grave(result.AutoMacro).check(t, "a.xlsm", fixture(t, "default-password.xlsm"))
+	locked := map[string][]byte{"locked.pdf": rewrittenByQPDF(t, fixture(t, "plain.pdf"), "--encrypt", "s3cret", "owner", "256", "--")}
+	for _, name := range []string{"locked.doc", "locked.docx", "locked.xls"} {
+		locked[name] = fixture(t, name)
+	}
+	for name, data := range locked {
+		benign.check(t, name, data, "wrong", "s3cret")
+		if r := scanOf(t, name, data, "wrong"); r.Verdict != result.Error || r.Cause != result.Encrypted {
+			t.Errorf("%s is %s: %s", name, r.Verdict, r.Reason)
+		}
+	}
+}
+
+func TestPasswordInMail(t *testing.T) {
+	pdf := rewrittenByQPDF(t, fixture(t, "plain.pdf"), "--encrypt", "turnip42", "owner", "256", "--")
+	mail := mailWith("<p>Hello</p>", "a.pdf", pdf)
+	grave(result.PasswordInMail).check(t, "a.eml", mail)
+}

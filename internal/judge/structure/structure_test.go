@@ -1,0 +1,204 @@
+package structure_test
+
+import (
+	"bytes"
+	"image"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/image/bmp"
+	"golang.org/x/image/font/gofont/goregular"
+	"golang.org/x/image/tiff"
+	"pgregory.net/rapid"
+
+	"github.com/malgrain/malgrain/internal/base/utf16le"
+	"github.com/malgrain/malgrain/internal/file/source"
+	"github.com/malgrain/malgrain/internal/judge"
+	"github.com/malgrain/malgrain/internal/judge/structure"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
+	"github.com/malgrain/malgrain/internal/testkit/testwrap"
+	"github.com/malgrain/malgrain/result"
+)
+
+func TestNames(t *testing.T) {
+	script := []byte("// Hello")
+	for _, c := range []struct {
+		name string
+		data []byte
+		want want
+	}{
+		{"Invoice.pdf.exe", toy, grave(result.DisguisedName)},
+		{"Invoice.PDF .Scr. ", toy, grave(result.DisguisedName)},
+		{"Invoice" + strings.Repeat("\u00a0", 30) + ".exe", toy, grave(result.DisguisedName)},
+		{"Invoice\u202efdp.exe", toy, grave(result.DisguisedName)},
+		{"Invoice.docx.js", script, grave(result.DisguisedName)},
+		{"Invoice.pdf.lnk", fixture(t, "notepad.lnk"), grave(result.DisguisedName)},
+		{"photo.jpg", toy, grave(result.DisguisedProgram)},
+		{"tool.1.2.exe", toy, unknown},
+		{"Aspose.Pdf.dll", toy, unknown},
+		{"photo.jpg/addon.node", toy, unknown},
+		{"logo.svg.js", script, unknown},
+		{"notes.txt", script, unknown},
+		{"hello.bat", []byte("<html>\necho Hello\n</html>"), unknown},
+	} {
+		c.want.check(t, c.name, c.data)
+	}
+}
+
+func TestPages(t *testing.T) {
+	const svg = `<svg xmlns="http://www.w3.org/2000/svg">`
+	for page, w := range map[string]want{
+		`<html><p>Write &lt;a onclick="x"&gt; or javascript: <a href="https://example.invalid">so</a></html>`: benign,
+		svg + `<rect opacity="1"/></svg>`:                                     benign,
+		svg + `</svg> echo Hello`:                                             unknown,
+		`<!DOCTYPE svg [<!ENTITY a "&#60;script/>">]>` + svg + `&a;</svg>`:    unknown,
+		svg + `<h:script>alert("Hello")</h:script></svg>`:                     mild(result.Script),
+		`<html><SCRIPT>alert("Hello")</SCRIPT>`:                               mild(result.Script),
+		`<html><img title=">"/onerror = alert("Hello")>`:                      mild(result.Script),
+		`<html><a href=" java&#9;script&colon;alert('Hello')">`:               mild(result.Script),
+		`<html><style><a title="</style><img src onerror=alert('Hello')>">`:   mild(result.Script),
+		`<html><?php echo "Hello" ?>`:                                         mild(result.Script),
+		`<html><object data="a"></object>`:                                    mild(result.EmbeddedObject),
+		`<html><meta http-equiv=Refresh content="0;https://example.invalid">`: mild(result.ExternalLink),
+	} {
+		w.check(t, page, []byte(page))
+	}
+}
+
+func TestMail(t *testing.T) {
+	const hello, script = "<p>Hello</p>", `<html><script>alert("Hello")</script></html>`
+	outlook := func(rtf string) []byte {
+		return testwrap.CompoundOf(t, testwrap.Files{
+			"__properties_version1.0": make([]byte, 32),
+			"__substg1.0_1000001F":    utf16le.Bytes("Hello"),
+			"__substg1.0_10090102":    slices.Concat(make([]byte, 8), []byte("MELA"), make([]byte, 4), []byte(rtf)),
+		})
+	}
+	installer := zipWith(t, nil, parts{"AndroidManifest.xml": "", "assets/a.pdf.js": "", "lib/a.so": string(toy)})
+	for name, c := range map[string]struct {
+		mail []byte
+		want want
+	}{
+		"text":                      {mailWith(hello, "", nil), benign},
+		"document":                  {mailWith(hello, "a.docx", fixture(t, "plain.docx")), benign},
+		"one part":                  {[]byte("From: a@example.invalid\nTo: b@example.invalid\nSubject: Hello\n\nHello\n"), benign},
+		"Outlook's":                 {outlook(`{\rtf1 Hello}`), benign},
+		"Outlook's, with a field":   {outlook(`{\rtf1{\fldinst DDE greeter}}`), grave(result.DDE)},
+		"Outlook's, with a program": {testwrap.CompoundOf(t, testwrap.OutlookStreams(toy)), grave(result.ProgramInMail)},
+		"attached text":             {mailWith(hello, "a.txt", []byte("Hello")), unknown},
+		"script in body":            {mailWith(`Hello <b onclick="alert('Hello')">you</b>`, "", nil), mild(result.Script)},
+		"macro":                     {mailWith(hello, "a.xls", fixture(t, "macro.xls")), mild(result.Macro)},
+		"program":                   {mailWith(hello, "a", toy), grave(result.ProgramInMail)},
+		"shortcut":                  {mailWith(hello, "a.lnk", fixture(t, "notepad.lnk")), grave(result.ProgramInMail)},
+		"attached page":             {mailWith(hello, "a.html", []byte(script)), grave(result.ProgramInMail)},
+		"nested script":             {mailWith(hello, "a.zip", zipWith(t, nil, parts{"b.zip": string(zipWith(t, nil, parts{"c.vbs": `MsgBox "Hello"`}))})), grave(result.ProgramInMail)},
+		"app":                       {mailWith(hello, "a.apk", installer), grave(result.ProgramInMail)},
+	} {
+		c.want.check(t, name, c.mail)
+	}
+	unknown.check(t, "a.apk", installer)
+}
+
+func TestPadding(t *testing.T) {
+	for _, padding := range []string{"\x00", "Hello, you."} {
+		grave(result.Padding).check(t, "a.exe", slices.Concat(toy, bytes.Repeat([]byte(padding), 17<<20/len(padding))))
+	}
+	unknown.check(t, "a.exe", slices.Concat(toy, make([]byte, 1<<20)))
+}
+
+func TestBrokenSignature(t *testing.T) {
+	for signature, count := range map[result.Signature]int{result.Broken: 1, result.Untrusted: 0} {
+		file := &judge.File{Sample: &source.Sample{Path: "a.exe", Type: result.PE, Data: toy}, Signature: signature}
+		findings, err := structure.Findings(t.Context(), file)
+		if err != nil || len(findings) != count || count > 0 && findings[0].Name != result.BrokenSignature {
+			t.Errorf("%s: %v, %v", signature, findings, err)
+		}
+	}
+}
+
+func mediaFiles() map[string][]byte {
+	picture := image.NewGray(image.Rect(0, 0, 33, 17))
+	var asPNG, asJPEG, asGIF, asBMP, asTIFF bytes.Buffer
+	_ = png.Encode(&asPNG, picture)
+	_ = jpeg.Encode(&asJPEG, picture, nil)
+	_ = gif.Encode(&asGIF, picture, nil)
+	_ = bmp.Encode(&asBMP, picture)
+	_ = tiff.Encode(&asTIFF, picture, nil)
+	mp3Frame := append([]byte("\xff\xfb\x90\x00"), bytes.Repeat([]byte{7}, 413)...)
+	return map[string][]byte{
+		"a.png": asPNG.Bytes(), "a.jpg": asJPEG.Bytes(), "a.gif": asGIF.Bytes(), "a.bmp": asBMP.Bytes(), "a.tif": asTIFF.Bytes(),
+		"two.jpg": bytes.Repeat(asJPEG.Bytes(), 2), "a.ttf": goregular.TTF, "a.mp3": bytes.Repeat(mp3Frame, 9),
+		"a.wav": []byte("RIFF\x28\x00\x00\x00WAVEfmt \x10\x00\x00\x00\x01\x00\x01\x00\x40\x1f\x00\x00\x40\x1f\x00\x00\x01\x00\x08\x00data\x04\x00\x00\x00\x80\x81\x80\x7f"),
+	}
+}
+
+func TestMedia(t *testing.T) {
+	for name, data := range mediaFiles() {
+		benign.check(t, name, data)
+		unknown.check(t, name, data[:len(data)-4])
+		mild(result.Script).check(t, name, slices.Concat(data, []byte(`<?php echo "Hello" ?>`)))
+		grave(result.ProgramInDocument).check(t, name, slices.Concat(data, toy))
+	}
+}
+
+func TestNothingWithBytesAppendedIsBenign(t *testing.T) {
+	files := mediaFiles()
+	for _, name := range []string{"plain.pdf", "plain.rtf", "plain.docx", "plain.odt", "plain.xls"} {
+		files[name] = fixture(t, name)
+	}
+	rapid.Check(t, func(r *rapid.T) {
+		appended := rapid.StringMatching(`[a-z]{20,400}`).Draw(r, "appended")
+		for name, data := range files {
+			if scanOf(t, name, slices.Concat(data, []byte(appended))).Verdict == result.Benign {
+				r.Fatalf("%s is benign", name)
+			}
+		}
+	})
+}
+
+func TestFindingsAreBounded(t *testing.T) {
+	var launches []string
+	for i := range 500 {
+		launches = append(launches, "<</S/Launch/F("+strings.Repeat("greeter\n", i+1)+")>>")
+	}
+	slices.Reverse(launches[1:])
+	findings := scanOf(t, "a.pdf", pdfWith("", "", launches...)).Findings
+	tooLong := func(f result.Finding) bool { return len(f.Detail) > 200 || strings.Contains(f.Detail, "\n") }
+	if len(findings) != 3 || slices.ContainsFunc(findings, tooLong) {
+		t.Errorf("%q", findings)
+	}
+}
+
+func TestHarmlessDocuments(t *testing.T) {
+	paths, _ := filepath.Glob(filepath.Join(testenv.Documents(t), "*", "*"))
+	var flagged, documents, cleared int
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		suffix := filepath.Ext(path)
+		if suffix == ".apk" {
+			continue // they take seconds
+		}
+		verdict := scanOf(t, filepath.Base(path), data).Verdict
+		if verdict.IsFlagged() {
+			flagged++
+		}
+		if slices.Contains(strings.Fields(".pdf .doc .docx .xls .xlsx .pptx .odt .ods .ott .rtf .png .jpg .gif .svg"), suffix) {
+			documents++
+			if verdict == result.Benign {
+				cleared++
+			}
+		}
+	}
+	if documents == 0 || 100*cleared < 92*documents || 100*flagged > len(paths) {
+		t.Errorf("%d of %d documents and pictures are benign, and %d of %d files are flagged", cleared, documents, flagged, len(paths))
+	}
+}
