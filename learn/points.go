@@ -49,13 +49,8 @@ func (p points) get(dst []float32, i int) {
 // scalePoints returns the standardised rows.
 func scalePoints(s scaler, rows [][]float32) points {
 	p := newPoints(len(rows), len(s.mean))
-	z := make([]float64, p.features)
 	for i, row := range rows {
-		s.apply(z, row)
-		lane := p.lane(i)
-		for j, v := range z {
-			lane[j*kernel.PanelRows] = float32(v)
-		}
+		s.narrow(p.lane(i), kernel.PanelRows, row)
 	}
 	return p
 }

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/plot"
 )
 
@@ -40,12 +41,10 @@ type Set struct {
 }
 
 // Names lists the descriptors that Parse knows.
-func Names() []string {
-	var names []string
-	for _, d := range registry {
-		names = append(names, d.name)
-	}
-	return names
+func Names() []string { return namesOf(registry) }
+
+func namesOf(descriptors []descriptor) []string {
+	return slice.Map(descriptors, func(d descriptor) string { return d.name })
 }
 
 // Parse reads descriptor names joined by "+", such as "sfta+gabor".
@@ -69,13 +68,7 @@ func Parse(names string) (*Set, error) {
 }
 
 // String returns the set in the form that Parse reads.
-func (s *Set) String() string {
-	var names []string
-	for _, part := range s.Parts() {
-		names = append(names, part.Name)
-	}
-	return strings.Join(names, "+")
-}
+func (s *Set) String() string { return strings.Join(namesOf(s.parts), "+") }
 
 // Len returns the number of values.
 func (s *Set) Len() int { return len(s.columns) }
