@@ -44,7 +44,7 @@ func rc4Lock(raw []byte, open func(rc4Keys) Streams) (*Lock, error) {
 		base := sum(h, info.salt, utf16le.Bytes(password))
 		if isFirst {
 			h = md5.New()
-			salted := append(sum(h, utf16le.Bytes(password))[:shortKey], info.salt...)
+			salted := slices.Concat(sum(h, utf16le.Bytes(password))[:shortKey], info.salt)
 			base = sum(h, bytes.Repeat(salted, 16))[:shortKey]
 		}
 		keys := rc4Keys(func(block uint32) []byte {

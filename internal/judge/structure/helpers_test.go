@@ -39,7 +39,7 @@ func mild(name result.FindingName) want  { return want{result.Unknown, name} }
 func scanOf(t testing.TB, name string, data []byte, passwords ...string) result.Result {
 	t.Helper()
 	var options scan.Options
-	options.Unpacking.Passwords = passwords
+	options.Passwords = passwords
 	scanner, err := scan.New(nil, options)
 	if err != nil {
 		t.Fatal(err)

@@ -18,6 +18,9 @@ var xmlSuffixes = strings.Fields("xml rels vml rdf")
 // maxSettingsSize bounds the parts that are cleared by their names.
 const maxSettingsSize = 64 << 10
 
+// asn1Sequence starts the signature of a signed mail, which package mail has checked before it set it aside.
+const asn1Sequence = 0x30
+
 // isInPackage reports a part of a document that is a zip.
 func (e *examination) isInPackage() bool {
 	return e.place == inDocument && e.Within.Format == "zip"
@@ -43,7 +46,8 @@ func (e *examination) examineOther() {
 	case !isPlain || e.Carved:
 	case e.place == inMail && e.IsAside:
 		isProperty := e.Within.Format == ole.OutlookMessage || e.Within.Format == mail.TNEF.Name
-		e.isPassive = e.Type != result.Data || isProperty
+		isSignature := bytes.HasPrefix(e.Data, []byte{asn1Sequence})
+		e.isPassive = e.Type != result.Data || isProperty || isSignature
 	case e.place == inDocument && e.Within.Type == result.OLE:
 		stream := e.Path[strings.LastIndex(e.Path, "!/")+len("!/"):]
 		e.isPassive = stream == archive.MetadataName || office.IsKnownStream(stream)
@@ -64,7 +68,8 @@ func (e *examination) isKnownPart() bool {
 	case e.name.whole == "mimetype":
 		return isSmall && bytes.HasPrefix(e.Data, []byte("application/")) && !bytes.ContainsAny(e.Data, " \n")
 	case e.name.whole == "layout-cache", strings.HasPrefix(e.name.stem, "printerSettings"):
-		return isSmall && e.Type != result.Text
+		isHex := len(bytes.Trim(e.Data, "0123456789abcdef \r\n")) == 0 // as R's openxlsx writes them
+		return isSmall && (e.Type != result.Text || isHex)
 	case e.name.suffix == "odttf": // a font whose first 32 bytes are scrambled
 		const tablesRoom = 1024
 		return bytes.Contains(e.Data[:min(len(e.Data), tablesRoom)], []byte("head")) && e.Type == result.Data
