@@ -60,6 +60,7 @@ func Start(ctx context.Context, paths []string, label string, o LoadOptions) (*C
 
 // settleAfter settles a corpus that has grown from base. One family is enough, as others can follow.
 func (c *Corpus) settleAfter(ctx context.Context, base *Corpus, o LoadOptions) (err error) {
+	o.OneFamily = true
 	if o.Benign == "" {
 		o.Benign, err = c.benignAfter(base)
 	}
