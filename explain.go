@@ -4,12 +4,11 @@ import (
 	"context"
 
 	"github.com/malgrain/malgrain/internal/scan"
+	"github.com/malgrain/malgrain/result"
 )
 
-// An Explanation says why a sample has its verdict: its Result, the Regions or Reasons that swayed the model, the Nearest
-// training samples, its Facts, and a Survey of where things lie in it. As JSON, it is the output of explain --json.
-// Its pictures are small, and made from the upper four bits of each byte, so that no program can be rebuilt from them.
-type Explanation = scan.Explanation
+// An Explanation says why a file has its verdict. Package result lists its fields.
+type Explanation = result.Explanation
 
 // ErrNoMember is the error of Explain for a member that the item does not hold.
 var ErrNoMember = scan.ErrNoMember

@@ -244,7 +244,7 @@ func TestNoEvidenceContradictsTheVerdict(t *testing.T) {
 
 func TestExplainWithNoModel(t *testing.T) {
 	e := must(must(malgrain.NewScannerWithoutModel(malgrain.ScanOptions{})).Explain(t.Context(), malgrain.Item{Path: "x", Data: zipped(member{"a", newFile("Alpha")})}, "x!/a"))
-	if r := e.Result; r.Verdict != malgrain.Unknown || r.Reason != "there is no model" || r.Opinions != nil || e.Models != nil || e.Facts.TLSH == "" || e.Regions != nil {
+	if r := e.Result; r.Verdict != malgrain.Unknown || r.Reason != "no model covers PE files" || r.Opinions != nil || e.Models != nil || e.Facts.TLSH == "" || e.Regions != nil {
 		t.Errorf("got %+v", e)
 	}
 }

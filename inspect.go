@@ -6,20 +6,12 @@ import (
 
 	"github.com/malgrain/malgrain/internal/base/parallel"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/scan/inspect"
+	"github.com/malgrain/malgrain/result"
 )
 
-// An Inspection is what can be said of a file with no model. As JSON, it is a line of inspect --jsonl.
-//
-//	Path     string // a member's is outer.zip!/inner.exe
-//	Size     int64
-//	SHA256   string
-//	*Facts          // nil if the file could not be read: Type, MD5, SHA1, Imphash, TLSH, SSDeep, Entropy,
-//	                // Packer, Toolchain, Sections, and the Signer and Certificate, which are not verified
-//	Unopened string // a wrapper whose members are not all listed
-//	Error    string // why the file, or some of its members, could not be read
-type Inspection = inspect.Inspection
+// An Inspection is what can be said of a file with no model. Package result lists its fields.
+type Inspection = result.Inspection
 
 // InspectOptions configures Inspect.
 type InspectOptions struct {
@@ -27,17 +19,17 @@ type InspectOptions struct {
 	Threads int
 	// Passwords are tried on encrypted archives, after "infected".
 	Passwords []string
+	// MaxMemberSize, if set, lowers the limit of 2 GiB on a file that is unpacked from an archive.
+	MaxMemberSize int64
 }
 
 // Inspect yields the facts of each item in order, after those of the files inside it. It ends early if ctx does.
 func Inspect(ctx context.Context, items iter.Seq[Item], options InspectOptions) iter.Seq[Inspection] {
-	reader := describe.NewReader(Bytes, describe.Unpacking{Passwords: options.Passwords})
-	cores := &source.Cores{Limit: int32(parallel.Threads(options.Threads))}
-	work := func(ctx context.Context, item Item) []Inspection { return inspect.Item(ctx, reader, item, cores) }
+	inspector := inspect.New(options.Threads, describe.Unpacking{Passwords: options.Passwords, MaxMemberSize: options.MaxMemberSize})
 	return func(yield func(Inspection) bool) {
-		for list := range parallel.Ordered(ctx, options.Threads, items, work) {
-			for _, in := range list {
-				if !yield(in) {
+		for inspections := range parallel.Ordered(ctx, options.Threads, items, inspector.Inspect) {
+			for _, inspection := range inspections {
+				if !yield(inspection) {
 					return
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/present/render"
 	"github.com/malgrain/malgrain/internal/present/view"
+	"github.com/malgrain/malgrain/result"
 )
 
 // RenderOptions configures Render.
@@ -20,22 +21,22 @@ type RenderOptions struct {
 
 // A View is a way to draw a file. Only PlotView is for models. The others are for people: they are
 // inert, have axes and a legend, and are named so that they are never read as a data set's plots.
-type View = view.View
+type View string
 
 // The views.
 const (
-	PlotView     = view.Plot
-	EntropyView  = view.Entropy
-	SectionsView = view.Sections
+	PlotView     View = "plot"
+	EntropyView  View = "entropy"
+	SectionsView View = "sections"
 )
 
-// Rendered is the outcome of drawing one file: its Path, that of its Plot, and any Err.
-type Rendered = render.Rendered
+// Rendered is the outcome of drawing one file. Package result lists its fields.
+type Rendered = result.Rendered
 
 // Render draws each file under paths as a PNG in dir, keeping the folders below each path, and
 // writes the layout to dir's layout.json. The work is done as the results are ranged over.
 // A plot given as input is taken as the byte stream that it shows, and drawn afresh.
 // A view other than PlotView gets no layout.json, and shows such a plot as it is.
 func Render(ctx context.Context, paths []string, dir string, options RenderOptions) (iter.Seq[Rendered], error) {
-	return render.Render(ctx, paths, dir, render.Options{Options: describe.Options(options.Options), Inert: options.Inert, View: options.View})
+	return render.Render(ctx, paths, dir, render.Options{Options: describe.Options(options.Options), Inert: options.Inert, View: view.View(options.View)})
 }

@@ -7,12 +7,13 @@ import (
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/scan/triage"
+	"github.com/malgrain/malgrain/result"
 )
 
-// A Batch holds the Results of a scan, and its files in Groups of look-alikes, gravest first, with facts and inert thumbnails.
-type Batch = triage.Batch
+// A Batch holds the results of a scan, and its files in groups, gravest first. Package result lists its fields.
+type Batch = result.Batch
 
-// Triage judges and groups the items, and reads each once. maxDistance is as in Index.ClustersWithin.
+// Triage judges the items, and groups the programs among them. It reads each once. maxDistance is as in Index.ClustersWithin.
 func (s *Scanner) Triage(ctx context.Context, items iter.Seq[Item], maxDistance float64) (*Batch, error) {
 	models := slice.Map(s.models, func(m *Model) *modelfile.Model { return m.file })
 	return triage.Run(ctx, s.engine, items, triage.Options{Models: models, HasPasswords: len(s.options.Passwords) > 0, MaxDistance: maxDistance})

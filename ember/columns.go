@@ -131,7 +131,7 @@ func (l *columnList) addSections() {
 }
 
 func (l *columnList) addSignatures() {
-	l.add("signatures", "number of signatures (not verified)")
+	l.add("signatures", "number of signatures")
 	l.add("signature_self_issued", "whether a signature holds a self-issued certificate")
 	l.add("signature_unnamed", "whether a signature names no program")
 	l.add("signature_unstamped", "whether a signature has no timestamp")

@@ -1,9 +1,7 @@
 package ember
 
 import (
-	"cmp"
 	"math"
-	"slices"
 )
 
 // A Model is EMBER2024's boosted trees. It is safe for concurrent use. Its methods take a vector of Len values.
@@ -105,31 +103,4 @@ func (m *Model) contributions(x []float32) (shares []float64, base float64) {
 		}
 	}
 	return shares, base
-}
-
-// A Reason is what one feature, or one group of them, did to a score.
-type Reason struct {
-	// Feature is in an analyst's words.
-	Feature string `json:"feature"`
-	// Value is the file's, or nil for a group.
-	Value *float32 `json:"value,omitempty"`
-	// Weight is its share of the log odds. A positive one speaks for malware.
-	Weight float64 `json:"weight"`
-}
-
-// Reasons returns the contributions, with those of each histogram and hash merged, and the weightiest of either sign first.
-func (m *Model) Reasons(x []float32) []Reason {
-	shares, _ := m.contributions(x)
-	var reasons []Reason
-	for i, c := range columns() {
-		if c.group == i {
-			reasons = append(reasons, Reason{c.about, new(x[i]), shares[i]})
-			continue
-		}
-		last := &reasons[len(reasons)-1]
-		last.Value, last.Weight = nil, last.Weight+shares[i]
-	}
-	reasons = slices.DeleteFunc(reasons, func(r Reason) bool { return r.Weight == 0 })
-	slices.SortStableFunc(reasons, func(a, b Reason) int { return cmp.Compare(math.Abs(b.Weight), math.Abs(a.Weight)) })
-	return reasons
 }

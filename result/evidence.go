@@ -55,10 +55,14 @@ type Gap struct {
 type FeatureWeight struct {
 	// Feature is in an analyst's words.
 	Feature string `json:"feature"`
-	// Value is the file's, or nil for a group.
+	// Value is the file's as the model takes it, which rounds large numbers. It is nil for a group.
 	Value *float32 `json:"value,omitempty"`
+	// Text is the value for a person, such as a date or "unsigned". It may quote the file's own text.
+	Text string `json:"text,omitempty"`
 	// Weight is its share of the log odds. A positive one speaks for malware.
 	Weight float64 `json:"weight"`
+	// Column is the feature's place in the vector, or that of the first of a group.
+	Column int `json:"-"`
 }
 
 // A Reference names a sample.

@@ -12,96 +12,113 @@ import (
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/present/page"
 	"github.com/malgrain/malgrain/internal/present/report"
+	"github.com/malgrain/malgrain/result"
 )
 
+type explainFlags struct {
+	scannerFlags
+	output outputFlags
+	json   bool
+}
+
 func (a *app) explainCommand() *cobra.Command {
-	var flags scannerFlags
-	var output string
-	var asJSON bool
+	var f explainFlags
 	cmd := &cobra.Command{
-		Use:   "explain [-m MODEL].. PATH (-o FILE.html | --json)",
+		Use:   "explain [-m MODEL].. PATH [-o FILE.html | --json]",
 		Short: "Show why a file has its verdict",
-		Long: "Write one self-contained HTML page with a file's verdict, the regions or features that drove it, its plot, its facts\n" +
-			"and the nearest training samples. With no model, it has the plot and the facts. No program can be rebuilt from\n" +
-			"the page, so it is safe to pass on.\n\n" +
+		Long: "Say in a few lines why a file has its verdict. With -o, write one self-contained HTML page with the verdict,\n" +
+			"the findings, regions or features that drove it, the file's plot, its facts and the nearest training samples.\n" +
+			"No program can be rebuilt from the page, so it is safe to pass on.\n\n" +
 			"PATH is a file, - for standard input, or an archive's member such as 'outer.zip!/inner.exe'.\n" +
 			"Exits 2 if the file could not be scanned, else 0 whatever the verdict.",
 		Args: takes(cobra.ExactArgs(1), "one file"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.explain(cmd.Context(), args[0], output, asJSON, flags)
-		},
+		RunE: func(cmd *cobra.Command, args []string) error { return a.explain(cmd.Context(), args[0], f) },
 	}
-	flags.add(cmd)
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE.html`; - is standard output")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "write the evidence as JSON, in place of the page")
-	cmd.MarkFlagsOneRequired("output", "json")
+	f.add(cmd)
+	cmd.Flags().StringVarP(&f.output.path, "output", "o", "", "write to `FILE`: a page, or .json or .txt; - is standard output")
+	cmd.Flags().BoolVar(&f.json, "json", false, "write the evidence as JSON")
 	return cmd
 }
 
-func (a *app) explain(ctx context.Context, path, output string, asJSON bool, f scannerFlags) error {
+func (a *app) explain(ctx context.Context, path string, f explainFlags) error {
+	asJSON := f.json || f.output.extension() == ".json"
+	asText := !asJSON && (f.output.path == "" || f.output.extension() == ".txt")
 	item := malgrain.Item{Path: outermost(path)}
 	if item.Path == "-" {
 		item.Stream = os.Stdin
 	}
-	target := outputFlags{path: output}
-	if err := target.check([]string{item.Path}, "", f.layout); err != nil {
+	if err := f.output.check([]string{item.Path}, "", f.layout); err != nil {
 		return err
 	}
-	e, err := a.explanation(ctx, item, path, f)
+	scanner, err := a.newScanner(f.scannerFlags)
+	if err != nil {
+		return err
+	}
+	e, err := scanner.Explain(ctx, item, path)
 	if err != nil {
 		return err
 	}
 	if e.Sole != nil && e.Sole.Result.Verdict == e.Result.Verdict { // else the archive has a fault of its own to tell
 		e = e.Sole
 	}
-	switch r := e.Result; {
-	case e.Container && len(r.Members) > 0 && e.Sole == nil:
-		return fmt.Errorf("%s holds several files: name one, such as '%s'; scan lists them all", path, example(r))
-	case r.Verdict == malgrain.Error && e.Survey == nil && !asJSON:
-		return fmt.Errorf("%s: %s", r.Path, r.Reason)
+	if holdsSeveralFiles(e) && !asText {
+		return fmt.Errorf("%s holds several files: name one, such as '%s'; scan --members lists them all", path, example(e.Result))
+	}
+	hasFailed := e.Result.Verdict == malgrain.Error
+	if hasFailed && e.Survey == nil && !asJSON {
+		return fmt.Errorf("%s: %s", e.Result.Path, e.Result.Reason)
 	}
 
-	err = target.writeWhole(func(w io.Writer) error {
-		if !asJSON {
-			return page.Explain(w, e)
-		}
-		line, err := report.AppendJSON(nil, e)
-		if err == nil {
-			_, err = w.Write(line)
-		}
-		return err
-	})
+	switch {
+	case asText:
+		err = f.output.writeBytes([]byte(report.Explanation(e)))
+	case asJSON:
+		err = writeJSON(f.output, e)
+	default:
+		err = f.output.writeWhole(func(w io.Writer) error { return page.Explain(w, e) })
+	}
 	if err != nil {
 		return err
 	}
-	line, err := report.Text.Append(nil, e.Result)
-	if a.say("%s", strings.TrimSpace(string(line))); target.path != "" {
-		a.say("wrote %s", output)
+	if !asText {
+		a.say("%s", report.Outcome(e.Result))
 	}
-	if e.Result.Verdict == malgrain.Error {
+	if f.output.path != "" {
+		a.say("wrote %s", f.output.path)
+	}
+	if hasFailed {
 		return exitFailed
 	}
-	return err
+	return nil
 }
 
-// explanation asks the models, if there are any.
-func (a *app) explanation(ctx context.Context, item malgrain.Item, member string, f scannerFlags) (*malgrain.Explanation, error) {
-	scanner, err := a.newScanner(f)
+// holdsSeveralFiles reports an archive that has no evidence but its members'. A mail is a thing in itself.
+func holdsSeveralFiles(e *malgrain.Explanation) bool {
+	return e.Container && len(e.Result.Members) > 0 && e.Sole == nil && e.Result.Type != result.Mail
+}
+
+func writeJSON(output outputFlags, e *malgrain.Explanation) error {
+	line, err := report.AppendJSON(nil, e)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return scanner.Explain(ctx, item, member)
+	return output.writeBytes(line)
 }
 
 // outermost returns the file on disk that a path such as outer.zip!/inner.exe starts in. A folder's name may end in ! too.
 func outermost(path string) string {
+	if _, err := os.Stat(path); err == nil {
+		return path
+	}
 	for end := range len(path) {
-		if strings.HasPrefix(path[end:], "!/") {
-			if info, err := os.Stat(path[:end]); path[:end] == "-" || err == nil && !info.IsDir() {
-				if _, err := os.Stat(path); err != nil {
-					return path[:end]
-				}
-			}
+		if !strings.HasPrefix(path[end:], "!/") {
+			continue
+		}
+		outer := path[:end]
+		info, err := os.Stat(outer)
+		isFile := err == nil && !info.IsDir()
+		if isFile || outer == "-" {
+			return outer
 		}
 	}
 	return path

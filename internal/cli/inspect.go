@@ -15,9 +15,10 @@ func (a *app) inspectCommand() *cobra.Command {
 	var formats formatFlags
 	cmd := &cobra.Command{
 		Use:   "inspect PATH...",
-		Short: "Show files' types, hashes, packers, signers and sections; needs no model",
-		Long: "Show the type, hashes, entropy, packer, toolchain, signer and sections of each file, and of every file inside it.\n" +
-			"Folders are read recursively, and - is standard input. The signer is only what the file claims: nothing is verified.\n\n" +
+		Short: "Show what a ticket needs of files: hashes, findings, signature, URLs and more; needs no model",
+		Long: "Show the type, hashes, findings and URLs of each file, and of every file inside it. A Windows program also has its\n" +
+			"signature, version, imports and sections, a shortcut its command, and a mail its sender and subject.\n" +
+			"URLs are defanged, except in JSON. Folders are read recursively, and - is standard input.\n\n" +
 			"Exits 2 if anything could not be read, else 0.",
 		Args: somePaths,
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -39,13 +40,15 @@ func (a *app) inspect(ctx context.Context, paths, passwords []string, format rep
 	}
 	done, failed := 0, 0
 	for in := range malgrain.Inspect(ctx, items, malgrain.InspectOptions{Threads: a.threads, Passwords: passwords}) {
-		if text, err = format.AppendInspection(text[:0], in); err == nil {
-			_, err = os.Stdout.Write(text)
-		}
+		text, err = format.AppendInspection(text[:0], in)
 		if err != nil {
 			return err
 		}
-		if done++; in.Error != "" {
+		if _, err := os.Stdout.Write(text); err != nil {
+			return err
+		}
+		done++
+		if in.Error != "" {
 			failed++
 		}
 		a.progress("inspecting", done, 0)

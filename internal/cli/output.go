@@ -89,6 +89,14 @@ func (f *outputFlags) writeWhole(write func(io.Writer) error) error {
 	return atomicfile.Write(f.path, func(file *os.File) error { return write(file) })
 }
 
+// writeBytes is writeWhole for content that is already in memory.
+func (f *outputFlags) writeBytes(content []byte) error {
+	return f.writeWhole(func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
 // openOutput opens the output, and returns the inputs that it lacks. T is the command's running totals.
 func openOutput[T, In any](ctx context.Context, a *app, f outputFlags, run resume.Run[In]) (*resume.Output[T], iter.Seq[In], error) {
 	if f.path == "" {

@@ -9,7 +9,7 @@ import (
 )
 
 func TestEveryOutputFlagDeclaresItsSuffixes(t *testing.T) {
-	for _, cmd := range new(app).commands() {
+	for _, cmd := range new(app).command().Commands() {
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			_, isDeclared := outputOf(cmd, flag)
 			savesAFile := flag.Name == "output" || strings.HasPrefix(flag.Usage, "save ")

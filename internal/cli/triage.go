@@ -2,13 +2,14 @@ package cli
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/present/page"
 	"github.com/malgrain/malgrain/internal/present/report"
-	"github.com/malgrain/malgrain/internal/scan/triage"
 )
 
 // triageDistance is tighter than cluster's, since a group may be given one label. A lower one splits more families.
@@ -24,16 +25,17 @@ type triageFlags struct {
 func (a *app) triageCommand() *cobra.Command {
 	var f triageFlags
 	cmd := &cobra.Command{
-		Use:   "triage [-m MODEL].. PATH... -o REPORT.html",
-		Short: "Write a page for a batch: the gravest first, look-alikes grouped",
-		Long: "Write one self-contained HTML page for a batch: the gravest files first, with facts and thumbnails, look-alikes\n" +
-			"grouped, and for each group the update command that would name it. With no model, it has the groups and the facts.\n\n" +
+		Use:   "triage [-m MODEL].. PATH... -o REPORT.html|.jsonl|.csv",
+		Short: "Write a report on a batch: the gravest first, look-alikes grouped",
+		Long: "Write one self-contained HTML page for a batch: the gravest files first, programs that look alike grouped,\n" +
+			"the flagged files' hashes, and for each group the update command that would name it. It needs no model.\n" +
+			"As JSON Lines or CSV, the report has scan's line for each file, with the number of its group.\n\n" +
 			exitCodeHelp,
 		Args: somePaths,
 		RunE: func(cmd *cobra.Command, paths []string) error { return a.triage(cmd.Context(), paths, f) },
 	}
 	f.add(cmd)
-	cmd.Flags().StringVarP(&f.output.path, "output", "o", "", "write the page to `REPORT.html`; - is standard output")
+	cmd.Flags().StringVarP(&f.output.path, "output", "o", "", "write to `REPORT`: a page, or .jsonl or .csv; - is standard output")
 	_ = cmd.MarkFlagRequired("output")
 	cmd.Flags().Float64Var(&f.maxDistance, "max-distance", triageDistance, "join no groups that lie more than `D` apart")
 	f.found.add(cmd)
@@ -44,7 +46,9 @@ func (a *app) triage(ctx context.Context, paths []string, f triageFlags) (err er
 	if err := checkMaxDistance(f.maxDistance); err != nil {
 		return err
 	}
-	if f.models, err = f.modelPaths(); err != nil {
+	usesModelFolder := len(f.models) == 0
+	f.models, err = f.modelPaths()
+	if err != nil {
 		return err
 	}
 	if err := f.output.check(paths, "", f.models...); err != nil {
@@ -59,17 +63,47 @@ func (a *app) triage(ctx context.Context, paths []string, f triageFlags) (err er
 		return err
 	}
 	a.endProgress()
-	p := page.Triage{Batch: batch, Paths: paths, Models: f.models, UpdateFlags: f.updateFlags(scanner)}
+	p := page.Triage{Batch: batch, Date: time.Now(), Paths: paths, Models: f.models, UpdateFlags: f.updateFlags(scanner)}
+	switch {
+	case batch.Updatable >= 0:
+		p.Taught = f.models[batch.Updatable]
+	case !usesModelFolder || slices.ContainsFunc(scanner.Models(), isTrained):
+		p.Taught = firstModelName
+	}
 	for _, r := range batch.Results {
 		p.Tally.Count(r)
 	}
-	if err := f.output.writeWhole(p.Write); err != nil {
+	if err := f.writeReport(p); err != nil {
 		return err
 	}
-	if a.say("scanned %v", p.Tally); f.output.path != "" {
-		a.say("wrote %s, with %s", f.output.path, report.Count(len(batch.Groups), "group"))
+	a.say("scanned %v", p.Tally)
+	if f.output.path != "" {
+		a.say("wrote %s, with %s of look-alikes", f.output.path, report.Count(countLookAlikes(batch), "group"))
 	}
 	return f.found.exitCode(p.Tally)
+}
+
+func isTrained(model *malgrain.Model) bool { return !model.Info().Pretrained }
+
+func countLookAlikes(batch *malgrain.Batch) (groups int) {
+	for _, group := range batch.Groups {
+		if len(group.Files) > 1 {
+			groups++
+		}
+	}
+	return groups
+}
+
+func (f *triageFlags) writeReport(p page.Triage) error {
+	format := formatFlags{}.format(f.output.extension())
+	if format == report.Text {
+		return f.output.writeWhole(p.Write)
+	}
+	lines, err := format.Batch(p.Batch)
+	if err != nil {
+		return err
+	}
+	return f.output.writeBytes(lines)
 }
 
 // updateFlags returns those that make update read the files as the scanner did.
@@ -78,7 +112,7 @@ func (f *triageFlags) updateFlags(scanner *malgrain.Scanner) (flags string) {
 		flags += " --input plots"
 	}
 	if f.layout != "" {
-		flags += " --layout " + triage.Quote(f.layout)
+		flags += " --layout " + page.Quote(f.layout)
 	}
 	return flags
 }

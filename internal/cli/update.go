@@ -102,7 +102,7 @@ func trainedModelsInFolder() ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !model.Info().Pretrained {
+		if isTrained(model) {
 			trained = append(trained, path)
 		}
 	}

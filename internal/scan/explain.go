@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,38 +17,8 @@ import (
 // ErrNoMember is the error of Explain for a member that the item does not hold.
 var ErrNoMember = errors.New("no such member")
 
-// An Explanation says why a file has its verdict.
-type Explanation struct {
-	// Result is what a scan gives for the file. If a member decided it, Evidence is empty.
-	Result result.Result
-	// Models holds the scanner's, and Model is the one that decided, if one did.
-	Model  result.ModelInfo
-	Models []result.ModelInfo
-	// Thresholds are those that the score in Result was held against. They are nil if there is no score.
-	Thresholds *result.Thresholds
-	// Container marks an archive that is judged by its members alone.
-	Container bool
-	// Sole explains the only file in a Container, however deeply it is wrapped. It is nil if there are several.
-	Sole *Explanation
-	Figures
-}
-
-// MarshalJSON gives the Result's object with the evidence added, and no pictures.
-func (e *Explanation) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
-		result.Result
-		Thresholds *result.Thresholds     `json:"thresholds,omitempty"`
-		Neighbours []result.LookAlike     `json:"neighbours"`
-		Regions    []result.Region        `json:"regions"`
-		Occlusion  *result.Occlusion      `json:"occlusion,omitempty"`
-		LeftOut    []result.Gap           `json:"left_out,omitempty"`
-		Features   []result.FeatureWeight `json:"features,omitempty"`
-		Facts      *result.Facts          `json:"facts,omitempty"`
-	}{e.Result, e.Thresholds, append([]result.LookAlike{}, e.Nearest...), append([]result.Region{}, e.Regions...), e.Occlusion, e.LeftOut, e.Reasons, e.Facts})
-}
-
 // An explained is a file in a tree. It has figures only if it may be the one to show.
-type explained = source.Tree[Visited[*Figures]]
+type explained = source.Tree[Visited[*result.Figures]]
 
 // A request is the search of an item for the file to explain.
 type request struct {
@@ -86,10 +55,10 @@ func (r *request) mayShow(s *source.Sample, own result.Verdict) bool {
 }
 
 // Explain judges and draws the item, or its member of that path. A sum, if given, chooses among members that share a path.
-func (s *Scanner) Explain(ctx context.Context, item source.Item, member, sum string) (*Explanation, error) {
+func (s *Scanner) Explain(ctx context.Context, item source.Item, member, sum string) (*result.Explanation, error) {
 	r := &request{path: asInJSON(cmp.Or(member, item.Path)), sum: sum}
 	var failure error
-	tree := visit(ctx, s, item, nil, func(file *judge.File, h *hearing) *Figures {
+	tree := visit(ctx, s, item, nil, func(file *judge.File, h *hearing) *result.Figures {
 		own := judge.Combine(h.Case)
 		if !r.mayShow(file.Sample, own.Verdict) || !file.HasBytesToJudge() {
 			return nil
@@ -132,15 +101,18 @@ func (r *request) gravestMatch(t *explained) *explained {
 	var gravest *explained
 	for _, member := range t.Members {
 		match := r.gravestMatch(member)
-		if gravest == nil || match != nil && match.Value.Result.Verdict.Gravity() > gravest.Value.Result.Verdict.Gravity() {
+		if match == nil {
+			continue
+		}
+		if gravest == nil || match.Value.Result.Verdict.Gravity() > gravest.Value.Result.Verdict.Gravity() {
 			gravest = match
 		}
 	}
 	return gravest
 }
 
-func (s *Scanner) explanationOf(t *explained) *Explanation {
-	e := &Explanation{Result: t.Value.Result, Container: t.IsContainer()}
+func (s *Scanner) explanationOf(t *explained) *result.Explanation {
+	e := &result.Explanation{Result: t.Value.Result, Container: t.IsContainer()}
 	if t.Value.Made != nil {
 		e.Figures = *t.Value.Made
 	}
@@ -151,9 +123,11 @@ func (s *Scanner) explanationOf(t *explained) *Explanation {
 	if decider.decision.Score != nil {
 		e.Thresholds = &decider.decision.Thresholds
 	}
-	for i, m := range s.models {
+	for _, m := range s.models {
 		e.Models = append(e.Models, m.info.Clone())
-		if decider.hearing.ofModels != nil && decider.hearing.ofModels[i].Judge == decider.decision.Judge && decider.decision.Judge != "" {
+	}
+	for i, opinion := range decider.hearing.ofModels {
+		if opinion.Judge != "" && opinion.Judge == decider.decision.Judge {
 			e.Model = e.Models[i]
 		}
 	}

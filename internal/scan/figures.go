@@ -4,11 +4,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/malgrain/malgrain/ember"
 	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/facts"
 	"github.com/malgrain/malgrain/internal/judge"
-	"github.com/malgrain/malgrain/internal/present/view"
+	"github.com/malgrain/malgrain/internal/scan/survey"
 	"github.com/malgrain/malgrain/plot"
 	"github.com/malgrain/malgrain/result"
 	"github.com/malgrain/malgrain/texture"
@@ -16,19 +17,8 @@ import (
 
 const figureWidth, figureHeight = 160, 224
 
-// Figures is empty for a container, and for a file that is empty or unreadable.
-type Figures struct {
-	Survey *view.Survey
-	// Facts is nil for a plot, and for a file of which only the start was kept.
-	Facts *result.Facts
-	// Borders and Responses are drawn for a model that uses the descriptor sfta or gabor, or if there is no model.
-	Borders   []texture.BorderFigure
-	Responses []texture.GaborFigure
-	result.Evidence
-}
-
 // illustrate draws a file, and gathers the supporters' evidence. A file with no picture gets nothing: its Result says why.
-func (s *Scanner) illustrate(ctx context.Context, file *judge.File, supporters []model) (*Figures, error) {
+func (s *Scanner) illustrate(ctx context.Context, file *judge.File, supporters []model) (*result.Figures, error) {
 	drawer := &describe.Describer{Options: s.Options}
 	uses := func(string) bool { return len(s.models) == 0 }
 	isTrained := func(m model) bool { return !m.info.Pretrained }
@@ -40,19 +30,23 @@ func (s *Scanner) illustrate(ctx context.Context, file *judge.File, supporters [
 		drawer.Layout = describe.DefaultLayout()
 	}
 
-	var f *Figures
+	var f *result.Figures
 	err := drawer.WithPicture(ctx, file.Sample, func(p plot.Picture) error {
-		f = new(Figures)
-		survey, inert, err := view.Of(ctx, drawer, file.Sample, p)
+		f = new(result.Figures)
+		mapped, inert, err := survey.Of(ctx, drawer, file.Sample, p)
 		if err != nil {
 			return err
 		}
-		f.Survey = survey
+		f.Survey = mapped
 		if uses("sfta") {
-			f.Borders = texture.BorderFigures(ctx, inert, figureWidth, figureHeight)
+			for _, figure := range texture.BorderFigures(ctx, inert, figureWidth, figureHeight) {
+				f.Borders = append(f.Borders, result.BorderFigure(figure))
+			}
 		}
 		if uses("gabor") {
-			f.Responses = texture.GaborFigures(ctx, inert, figureWidth, figureHeight)
+			for _, figure := range texture.GaborFigures(ctx, inert, figureWidth, figureHeight) {
+				f.Responses = append(f.Responses, result.GaborFigure(figure))
+			}
 		}
 		return nil
 	})
@@ -70,12 +64,15 @@ func (s *Scanner) illustrate(ctx context.Context, file *judge.File, supporters [
 			return nil, err
 		}
 	}
-	f.nameSections()
+	nameSections(f)
+	for i, reason := range f.Reasons {
+		f.Reasons[i].Text = ember.Reason(reason).Words(file.Data)
+	}
 	return f, nil
 }
 
 // nameSections gives each region the parts of the PE file that it touches.
-func (f *Figures) nameSections() {
+func nameSections(f *result.Figures) {
 	for i := range f.Regions {
 		region := &f.Regions[i]
 		for _, part := range f.Survey.Sections {

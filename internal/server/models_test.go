@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -92,5 +93,21 @@ func TestExplainOutlivesAModelThatIsOverwrittenInPlace(t *testing.T) {
 	status, page := s.ask(t, "/v1/explain", turnip)
 	if status != http.StatusOK || !strings.Contains(page, "Thumbnail of a training sample") {
 		t.Errorf("got %d %.200s", status, page)
+	}
+}
+
+func TestInspectGivesWhatTheLibraryDoes(t *testing.T) {
+	s := startReloading(t, nil)
+	archive := zipOf(map[string][]byte{"invoice.pdf.exe": turnip})
+	want := slices.Collect(malgrain.Inspect(t.Context(), slices.Values([]malgrain.Item{{Path: "upload", Data: archive}}), malgrain.InspectOptions{}))
+	status, got := s.ask(t, "/v1/inspect", archive)
+	if status != http.StatusOK || got != string(must(report.AppendJSON(nil, map[string][]malgrain.Inspection{"files": want}))) {
+		t.Errorf("got %d %s", status, got)
+	}
+	if len(want) != 2 || !strings.Contains(got, `"name":"disguised name"`) || !strings.Contains(got, `"machine":`) {
+		t.Errorf("the answer lacks facts: %s", got)
+	}
+	if _, document := s.ask(t, "/openapi.json", nil); !strings.Contains(document, `"version_info"`) {
+		t.Error("the OpenAPI document lacks an inspection's facts")
 	}
 }

@@ -325,7 +325,7 @@ func TestPageRanksSuspiciousFilesAndShowsWholeNames(t *testing.T) {
 		`{"path": "low", "verdict": "suspicious", "malware_probability": 0.81}`,
 		`{"path": "` + padded + `", "verdict": "suspicious", "findings": [{"name": "disguised name", "detail": "<b>spaces</b> hide .exe"}]}`,
 		`{"path": "error", "verdict": "error"}`,
-		`{"path": "high", "verdict": "suspicious", "malware_probability": 0.97}`,
+		`{"path": "high", "verdict": "suspicious", "malware_probability": 0.9996}`,
 		`{"path": "malicious", "verdict": "malicious", "malware_probability": 0.5}`,
 	}
 	s := start(t, nil)
@@ -343,7 +343,7 @@ func TestPageRanksSuspiciousFilesAndShowsWholeNames(t *testing.T) {
 	if names := b.column(0); !slices.Equal(names, []string{"malicious", "high", "low", padded, "error", "unknown"}) {
 		t.Errorf("the page lists %q", names)
 	}
-	if scores := b.column(3); !slices.Equal(scores, []string{"0.50", "0.97", "0.81", "", "", "0.60"}) {
+	if scores := b.column(3); !slices.Equal(scores, []string{"0.50", "0.9996", "0.81", "", "", "0.60"}) {
 		t.Errorf("the page shows the scores %q", scores)
 	}
 	b.awaitText("disguised name: <b>spaces</b> hide .exe")
@@ -354,4 +354,32 @@ func TestPageRanksSuspiciousFilesAndShowsWholeNames(t *testing.T) {
 	b.press("#rows tr:nth-child(3) button")
 	b.await(fmt.Sprintf(`view.querySelector("h2").innerText === %q`, padded))
 	b.photograph("name")
+}
+
+func TestPageShowsWhatTheServiceFindsSuspicious(t *testing.T) {
+	b := openBrowser(t)
+	s := startReloading(t, nil, []*malgrain.Model{must(toyModel())})
+	const template = `<?xml version="1.0"?><Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">
+		<Relationship Id="a" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/attachedTemplate"
+		Target="https://example.com/t.dotm" TargetMode="External"/></Relationships>`
+	b.do(chromedp.Navigate(s.url))
+	b.choose("letter.docx", zipOf(map[string][]byte{
+		"[Content_Types].xml":          []byte("<Types/>"),
+		"word/document.xml":            []byte("<document/>"),
+		"word/_rels/settings.xml.rels": []byte(template),
+	}))
+	b.awaitText("Finished 1 file: 0 malicious, 1 suspicious")
+	b.await(`rows.innerText.includes("remote template: hxxps://example[.]com/t.dotm") && !rows.innerText.includes("https:")`)
+	b.photograph("no-model")
+	b.press("#rows button")
+	b.await(`view.open && frame.contentDocument?.body?.innerText.includes("remote template: hxxps://example[.]com/t.dotm")`)
+	b.photograph("no-model-evidence")
+	b.do(chromedp.KeyEvent(kb.Escape))
+
+	s.Reload()
+	b.awaitText("names 2 families")
+	b.choose("invoice.pdf.exe", benign)
+	b.awaitText("Finished 2 files: 0 malicious, 2 suspicious")
+	b.awaitText("disguised name: ")
+	b.photograph("with-model")
 }

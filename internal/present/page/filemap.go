@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/file/pe"
-	"github.com/malgrain/malgrain/internal/present/view"
 	"github.com/malgrain/malgrain/result"
 )
 
@@ -19,7 +16,7 @@ const maxGapsShown = 1000
 
 // A fileMap is a survey laid out as the plot with its regions, the entropy strip and the sections, side by side.
 type fileMap struct {
-	*view.Survey
+	*result.Survey
 	Lines int
 	// Aspect is the width of a small figure of the plot, over its height.
 	Aspect float64
@@ -27,9 +24,8 @@ type fileMap struct {
 	Outline string
 	Parts   []part
 	Regions []region
-	// Gaps holds what was left out, as far as the plot shows it, and GapBytes counts all of that.
-	Gaps     []band
-	GapBytes int64
+	// Gaps holds what was left out, as far as the plot shows it.
+	Gaps []band
 }
 
 // A band is a stretch of the plot's height, which is 1.
@@ -45,7 +41,7 @@ type region struct {
 
 // A part is a section, and where it lies on the plot. Its Height is 0 if it was not read.
 type part struct {
-	pe.Part
+	result.Part
 	band
 	Colour   int
 	Size     int64
@@ -54,7 +50,7 @@ type part struct {
 	Cut      bool // some of it was not read
 }
 
-func newFileMap(e *malgrain.Explanation) *fileMap {
+func newFileMap(e *result.Explanation) *fileMap {
 	v := e.Survey
 	m := &fileMap{Survey: v, Lines: min(max(squareMapLines*v.Height/v.Width, minMapLines), maxMapLines)}
 	m.Aspect = squareMapLines / float64(m.Lines)
@@ -79,8 +75,13 @@ func newFileMap(e *malgrain.Explanation) *fileMap {
 	for _, s := range v.Sections {
 		b := between(s.Start, s.End)
 		m.Parts = append(m.Parts, part{
-			Part: s, Colour: slices.Index(pe.Kinds(), s.Kind), Size: s.End - s.Start, Entropy: entropies[s.Start],
-			band: b, Labelled: b.Height*float64(m.Lines) >= 0.95, Cut: s.End > v.Read,
+			Part:     s,
+			band:     b,
+			Colour:   slices.Index(result.PartKinds(), s.Kind),
+			Size:     s.End - s.Start,
+			Entropy:  entropies[s.Start],
+			Labelled: b.Height*float64(m.Lines) >= 0.95, // a line of text fits
+			Cut:      s.End > v.Read,
 		})
 	}
 	for i, r := range e.Regions {
@@ -88,11 +89,11 @@ func newFileMap(e *malgrain.Explanation) *fileMap {
 		if !v.Offsets {
 			b = band{float64(r.Start) / float64(v.Height), float64(r.End-r.Start) / float64(v.Height)}
 		}
-		m.Regions = append(m.Regions, region{r, b, i + 1, r.End - r.Start, r.End - 1})
+		m.Regions = append(m.Regions, region{Region: r, band: b, Rank: i + 1, Size: r.End - r.Start, Last: r.End - 1})
 	}
 	for _, gap := range e.LeftOut {
-		m.GapBytes += gap.End - gap.Start
-		if b := between(gap.Start, gap.End); b.Height*maxGapsShown >= 1 {
+		b := between(gap.Start, gap.End)
+		if b.Height*maxGapsShown >= 1 {
 			m.Gaps = append(m.Gaps, b)
 		}
 	}
@@ -100,7 +101,7 @@ func newFileMap(e *malgrain.Explanation) *fileMap {
 }
 
 // Axis returns as many marks as the plot has room for.
-func (m *fileMap) Axis() []view.Mark { return m.Marks(m.Lines / 3) }
+func (m *fileMap) Axis() []result.Mark { return m.Marks(m.Lines / 3) }
 
 // ReadShare returns how much of the file was read.
 func (m *fileMap) ReadShare() float64 { return float64(m.Read) / float64(m.Read+m.Unread) }

@@ -1,4 +1,4 @@
-// Package page writes explanations and evaluations as HTML. A page is one file: it has no script and loads nothing.
+// Package page writes explanations, triages and evaluations as HTML. A page is one file: it has no script and loads nothing.
 package page
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	"github.com/malgrain/malgrain/internal/present/report"
 	"github.com/malgrain/malgrain/plot"
+	"github.com/malgrain/malgrain/result"
 )
 
 // Style is the CSS that every page shares, for light and dark.
@@ -29,10 +30,24 @@ var files embed.FS
 // templates are parsed on first use, to keep start-up free of the work.
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"style": func() template.CSS { return template.CSS(Style) },
-		"text":  text, "fileName": fileName, "png": dataURL,
-		"percent": report.Percent, "chance": chance, "count": report.Count, "number": number[int], "bytes": byteCount,
-		"css": cssPercent, "splitAfter": strings.SplitAfter,
+		"style":      func() template.CSS { return template.CSS(Style) },
+		"text":       text,
+		"defanged":   defanged,
+		"why":        func(r result.Result) string { return defanged(report.Why(r)) },
+		"fileName":   fileName,
+		"png":        dataURL,
+		"percent":    report.Percent,
+		"chance":     chance,
+		"score":      result.FormatScore,
+		"threshold":  report.Threshold,
+		"signer":     report.Signer,
+		"versions":   report.VersionInfo,
+		"leftOut":    report.LeftOut,
+		"count":      report.Count,
+		"number":     number[int],
+		"bytes":      byteCount,
+		"css":        cssPercent,
+		"splitAfter": strings.SplitAfter,
 	}).ParseFS(files, "*.html", "figures.css"))
 })
 
@@ -57,6 +72,9 @@ func text(s string) string {
 	}
 	return string(shown)
 }
+
+// defanged is text for what a file holds, such as a finding's detail. A path goes through text alone, so that it can be copied.
+func defanged(s string) string { return text(report.Defang(s)) }
 
 // fileName is text without the folders, which may tell of the machine that the data set was on.
 // A backslash can be part of a name, except on Windows or in a path from there.

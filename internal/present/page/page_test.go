@@ -23,6 +23,8 @@ import (
 
 const hostile = "\"'><script>\u202e\x1b\xff"
 
+const hostileAddress = "https://example.com/" + hostile
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -41,7 +43,9 @@ func writeDataset(t *testing.T, classes ...string) string {
 
 var (
 	forbidden = regexp.MustCompile(`(?i)<(script|link|iframe|object|form|a)\b|href=|url\(|@import|https?:|private|ZgotmplZ|NaN\b|Inf\b|%!`)
-	sources   = regexp.MustCompile(` src="([^"]*)"`)
+	// ownLinks lead within a page, or to a list that it holds.
+	ownLinks = regexp.MustCompile(`<a (href="#\w+"|download="\w+\.txt" href="data:text/plain;base64,[^"]*")>`)
+	sources  = regexp.MustCompile(` src="([^"]*)"`)
 )
 
 // checked returns a page's text without its pictures, and their number, after the checks that every page must pass.
@@ -61,7 +65,7 @@ func checked[T any](t *testing.T, write func(io.Writer, T) error, data T, wanted
 			}
 		}
 	}
-	page = sources.ReplaceAllString(out.String(), "")
+	page = ownLinks.ReplaceAllString(sources.ReplaceAllString(out.String(), ""), "")
 	if found := forbidden.FindString(page); found != "" {
 		t.Errorf("the page holds %q", found)
 	}
@@ -91,7 +95,10 @@ func TestExplain(t *testing.T) {
 	e.Result.Warnings = append(e.Result.Warnings, hostile+": "+hostile)
 	e.Survey.Sections[1].Name, e.Nearest[0].Label, e.Nearest[0].Path = hostile, hostile, `C:\private\`+hostile
 	e.Regions, e.Occlusion.Supports, e.Result.DecidedBy = []result.Region{{End: 1, Weight: 1, Sections: []string{hostile}}}, hostile, hostile
-	e.Facts, e.LeftOut = &result.Facts{Signer: hostile, Packer: hostile}, []result.Gap{{Start: 4096, End: 8192}}
+	e.Facts = &result.Facts{Signer: hostileAddress, Packer: hostile, VersionInfo: map[string]string{hostile: hostileAddress}}
+	e.LeftOut = []result.Gap{{Start: 4096, End: 8192}}
+	e.Reasons = []result.FeatureWeight{{Feature: "sections", Text: hostileAddress, Weight: 1}}
+	e.Result.Findings = []result.Finding{{Name: result.RemoteTemplate, Detail: hostileAddress}}
 	if _, pictures := checked(t, Explain, e, shown, "Not read: ", "0x400", "Regions that speak for"); pictures != 1+1+len(e.Nearest)+7 {
 		t.Errorf("got %d pictures", pictures)
 	}
@@ -113,5 +120,19 @@ func TestExplain(t *testing.T) {
 	}
 	if page, _ := checked(t, Explain, explain(archive.Bytes()), "Files inside", "And 200 more"); len(page) > 200_000 {
 		t.Errorf("an archive's page has %d bytes", len(page))
+	}
+}
+
+func TestExplainShowsASuspiciousScoreAgainstItsThresholds(t *testing.T) {
+	ember := result.ModelInfo{Hash: "e", Pretrained: true, Types: []result.FileType{result.PE}}
+	e := &result.Explanation{
+		Result:     result.Result{Path: "a.exe", Verdict: result.Suspicious, Judge: "EMBER2024", Reason: "score 0.97", MalwareProbability: new(0.971)},
+		Model:      ember,
+		Models:     []result.ModelInfo{ember},
+		Thresholds: &result.Thresholds{Kind: "library", BenignBelow: 0.1, SuspiciousAbove: 0.9, MaliciousAbove: 0.9995},
+	}
+	page, _ := checked(t, Explain, e, "EMBER2024: score 0.97", "Score 0.97", "suspicious above 0.90", "malicious above 0.9995", "library")
+	if strings.Contains(page, "97.1%") || strings.Contains(page, "robability of malware") {
+		t.Error("the page calls the score a probability")
 	}
 }

@@ -2,15 +2,16 @@ package page
 
 import (
 	_ "embed"
+	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/present/report"
-	"github.com/malgrain/malgrain/internal/scan/triage"
+	"github.com/malgrain/malgrain/result"
 )
 
 // filesUnfolded is how many of a group's files show before it is opened.
@@ -24,111 +25,142 @@ var triageStyle string
 
 // Triage is the page for a batch.
 type Triage struct {
-	*malgrain.Batch
+	*result.Batch
 	Tally report.Tally
+	Date  time.Time
 	// Paths and Models are as the user gave them.
 	Paths, Models []string
-	// UpdateFlags is added to each update command. It is quoted already.
+	// Taught is the model that the update commands name. If it is empty, they start one in the folder of models.
+	Taught string
+	// UpdateFlags is added to each of those commands. It is quoted already.
 	UpdateFlags string
 }
 
 // Write writes the page.
 func (p Triage) Write(w io.Writer) error {
-	view := triagePage{Triage: p, Style: template.CSS(triageStyle)}
-	if p.Updatable >= 0 {
-		view.Model = triage.Quote(p.Models[p.Updatable])
-	}
-	for i, g := range p.Groups {
-		card := groupCard{Group: g, Number: i + 1}
-		isTaught := g.Alike && view.Model != ""
-		for _, f := range g.Files {
-			card.Rows = append(card.Rows, fileRow{File: f, Models: p.Models, HasCompany: g.Alike && len(g.Files) > 1, LeftOut: isTaught && f.Source == ""})
-			if isTaught && f.Source != "" {
-				card.Sources = append(card.Sources, triage.Quote(f.Source))
-			}
+	view := triagePage{Triage: p, Style: template.CSS(triageStyle), Flagged: report.FlaggedList(p.Results)}
+	for i, group := range p.Groups {
+		verdict := group.Files[0].Verdict
+		if i == 0 || verdict != p.Groups[i-1].Files[0].Verdict {
+			view.Parts = append(view.Parts, &triagePart{Verdict: verdict})
 		}
-		shown := min(len(card.Rows), filesUnfolded)
-		card.Rows, card.Folded = card.Rows[:shown], card.Rows[shown:]
-		if gravest := g.Files[0].Verdict; i == 0 || gravest != p.Groups[i-1].Files[0].Verdict {
-			view.Parts = append(view.Parts, triagePart{Verdict: gravest})
+		part := view.Parts[len(view.Parts)-1]
+		card := p.cardOf(group, i+1)
+		if len(group.Files) > 1 {
+			part.Groups = append(part.Groups, card)
+		} else {
+			part.Singles = append(part.Singles, card)
 		}
-		part := &view.Parts[len(view.Parts)-1]
-		part.Cards, part.Files = append(part.Cards, card), part.Files+len(g.Files)
 	}
 	return write(w, "triage.html", view)
 }
 
+func (p Triage) cardOf(group result.Group, number int) groupCard {
+	card := groupCard{Group: group, Number: number, Flags: p.UpdateFlags}
+	if p.Taught != "" {
+		card.Model = Quote(p.Taught)
+	}
+	for i, f := range group.Files {
+		row := fileRow{BatchFile: f, Models: p.Models, HasCompany: len(group.Files) > 1}
+		if i < filesUnfolded {
+			card.Rows = append(card.Rows, row)
+		} else {
+			card.Folded = append(card.Folded, row)
+		}
+		if f.Source != "" {
+			card.Sources = append(card.Sources, Quote(f.Source))
+		}
+	}
+	return card
+}
+
 type triagePage struct {
 	Triage
-	Style template.CSS
-	Model string // the one to update, if any, quoted for a shell
-	Parts []triagePart
+	Style   template.CSS
+	Flagged string
+	Parts   []*triagePart
 }
 
 // A triagePart holds the groups whose gravest file has one verdict.
 type triagePart struct {
-	Verdict malgrain.Verdict
-	Cards   []groupCard
-	Files   int
+	Verdict         result.Verdict
+	Groups, Singles []groupCard
 }
 
 // Subject names the batch.
 func (p triagePage) Subject() string {
-	if more := len(p.Paths) - 1; more > 0 {
-		return fmt.Sprintf("%s and %d more", p.Paths[0], more)
+	if len(p.Paths) > 1 {
+		return fmt.Sprintf("%s and %d more", p.Paths[0], len(p.Paths)-1)
 	}
 	return p.Paths[0]
 }
 
-type groupCard struct {
-	triage.Group
-	Number       int
-	Rows, Folded []fileRow
-	Sources      []string // the paths in its command, quoted for a shell
+// FlaggedURL holds the list of flagged files, so that it can be saved without a script.
+func (p triagePage) FlaggedURL() template.URL {
+	return template.URL("data:text/plain;base64," + base64.StdEncoding.EncodeToString([]byte(p.Flagged)))
 }
 
-// A finding is how many files of a group have one verdict and family.
-type finding struct {
-	Verdict malgrain.Verdict
+type groupCard struct {
+	result.Group
+	Number       int
+	Rows, Folded []fileRow
+	// The words of its update command, quoted for a shell.
+	Model, Flags string
+	Sources      []string
+}
+
+// A classCount is how many files of a group have one verdict and family.
+type classCount struct {
+	Verdict result.Verdict
 	Family  string
 	Files   int
 }
 
-// Findings counts the group's files by verdict and family, gravest first.
-func (c groupCard) Findings() (findings []finding) {
+// Counts counts the group's files by verdict and family, gravest first.
+func (c groupCard) Counts() []classCount {
+	var counts []classCount
 	for _, f := range c.Files {
-		at := slices.IndexFunc(findings, func(n finding) bool { return n.Verdict == f.Verdict && n.Family == f.Family })
+		at := slices.IndexFunc(counts, func(n classCount) bool { return n.Verdict == f.Verdict && n.Family == f.Family })
 		if at < 0 {
-			at, findings = len(findings), append(findings, finding{Verdict: f.Verdict, Family: f.Family})
+			at = len(counts)
+			counts = append(counts, classCount{Verdict: f.Verdict, Family: f.Family})
 		}
-		findings[at].Files++
+		counts[at].Files++
 	}
-	return findings
+	return counts
 }
 
-// IsMixed reports whether the models put the group's files in more than one class.
+// IsMixed reports whether the judges put the group's files in more than one class.
 func (c groupCard) IsMixed() bool {
-	families, verdicts := map[string]bool{}, map[malgrain.Verdict]bool{}
+	families := map[string]bool{}
 	for _, f := range c.Files {
-		if verdicts[f.Verdict] = true; f.Family != "" {
+		if f.Family != "" {
 			families[f.Family] = true
 		}
 	}
-	return len(families) > 1 || verdicts[malgrain.Malicious] && verdicts[malgrain.Benign]
+	gravest := c.Files[0].Verdict
+	mildest := c.Files[len(c.Files)-1].Verdict
+	return len(families) > 1 || gravest.IsFlagged() && mildest == result.Benign
 }
 
 type fileRow struct {
-	*triage.File
-	HasCompany, LeftOut bool
-	Models              []string
+	*result.BatchFile
+	HasCompany bool
+	Models     []string
 }
 
-// Picture returns the thumbnail's URL, if there is one.
-func (r fileRow) Picture() (template.URL, error) {
-	if p, ok := r.Thumbnail.Picture(); ok {
-		return dataURL(p)
+// Views lists the verdict of each model that has one, if several do.
+func (r fileRow) Views() []string {
+	var views []string
+	for i, opinion := range r.Opinions {
+		if !opinion.Abstains {
+			views = append(views, fileName(r.Models[i])+": "+string(opinion.Verdict))
+		}
 	}
-	return "", nil
+	if len(views) < 2 {
+		return nil
+	}
+	return views
 }
 
 // Summary lists the file's facts on one line.
@@ -136,7 +168,7 @@ func (r fileRow) Summary() string {
 	var facts []string
 	add := func(prefix, fact string) {
 		if fact != "" {
-			facts = append(facts, prefix+text(fact))
+			facts = append(facts, prefix+defanged(fact))
 		}
 	}
 	add("", string(r.Type))
@@ -145,23 +177,12 @@ func (r fileRow) Summary() string {
 	}
 	add("built with ", string(r.Facts.Toolchain))
 	add("wrapped in ", r.Facts.Packer)
-	if n := len(r.Members); n > 0 {
-		add("holds ", report.Count(n, "file"))
+	if len(r.Members) > 0 {
+		add("holds ", report.Count(len(r.Members), "file"))
 	}
 	if r.HasCompany {
 		add("distance ", fmt.Sprintf("%.2f", r.Distance))
 	}
-	add("signer (not verified): ", r.Facts.Signer) // last, so that its text cannot pass for another fact
+	add("signature: ", report.Signer(r.Facts)) // last, so that its text cannot pass for another fact
 	return strings.Join(facts, " · ")
-}
-
-// WhyLeftOut says why update cannot take the file by a path.
-func (r fileRow) WhyLeftOut() string {
-	switch {
-	case r.IsImage:
-		return "update does not learn from images read as bytes"
-	case len(r.Members) > 0 && r.Path != "-":
-		return "update learns from the files in it, not from their wrapper"
-	}
-	return "save it as a file of its own, and give update that"
 }

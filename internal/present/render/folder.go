@@ -20,8 +20,10 @@ import (
 func isOutputIn(dir string) func(path string) bool {
 	lastFolder, inside := "", false
 	return func(path string) bool {
-		if folder := filepath.Dir(path); folder != lastFolder {
-			lastFolder, inside = folder, atomicfile.IsWithin(dir, folder)
+		folder := filepath.Dir(path)
+		if folder != lastFolder {
+			lastFolder = folder
+			inside = atomicfile.IsWithin(dir, folder)
 		}
 		return inside && (corpus.HasExtension(path, ".png") || atomicfile.IsDraft(path))
 	}
@@ -37,12 +39,14 @@ func withPlotNames(samples iter.Seq[corpus.Sample], suffix string) iter.Seq[corp
 				stem = "stdin"
 			}
 			key := strings.ToLower(stem)
-			for sample.Name = stem; taken[strings.ToLower(sample.Name)] > 0; {
+			name := stem
+			for taken[strings.ToLower(name)] > 0 {
 				taken[key]++
-				sample.Name = fmt.Sprintf("%s-%d", stem, taken[key])
+				name = fmt.Sprintf("%s-%d", stem, taken[key])
 			}
-			taken[strings.ToLower(sample.Name)] = 1
-			if sample.Name += suffix; !yield(sample) {
+			taken[strings.ToLower(name)] = 1
+			sample.Name = name + suffix
+			if !yield(sample) {
 				return
 			}
 		}

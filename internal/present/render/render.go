@@ -19,8 +19,10 @@ import (
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/present/view"
+	"github.com/malgrain/malgrain/internal/scan/survey"
 	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/plot"
+	"github.com/malgrain/malgrain/result"
 )
 
 // Options is malgrain.RenderOptions, which says what the fields mean.
@@ -33,14 +35,8 @@ type Options struct {
 // ErrPlotsAlready is the error for plots that would only be copied.
 var ErrPlotsAlready = errors.New("these are plots already")
 
-// Rendered is the outcome of drawing one file.
-type Rendered struct {
-	Path, Plot string
-	Err        error
-}
-
 // Render is malgrain.Render.
-func Render(ctx context.Context, paths []string, dir string, options Options) (iter.Seq[Rendered], error) {
+func Render(ctx context.Context, paths []string, dir string, options Options) (iter.Seq[result.Rendered], error) {
 	kind := cmp.Or(options.View, view.Plot)
 	if !slices.Contains([]view.View{view.Plot, view.Entropy, view.Sections}, kind) {
 		return nil, fmt.Errorf("unknown view %q: choose from plot, entropy, sections", kind)
@@ -71,38 +67,55 @@ func Render(ctx context.Context, paths []string, dir string, options Options) (i
 	if err != nil {
 		return nil, err
 	}
-	d := &describe.Describer{Options: files.Options, ValuesOnly: true}
-	draw := func(ctx context.Context, sample corpus.Sample) Rendered {
-		out := Rendered{Path: sample.Path, Plot: filepath.Join(dir, filepath.FromSlash(sample.Name))}
-		_, out.Err = d.ReadOne(ctx, sample.Item, func(s *source.Sample) error {
-			return d.WithPicture(ctx, s, func(p plot.Picture) (err error) {
-				if kind != view.Plot {
-					survey, _, err := view.Of(ctx, d, s, p)
-					if err != nil {
-						return err
-					}
-					name := strings.TrimSuffix(sample.Name, view.Suffix(kind))
-					return writePicture(out.Plot, func(w io.Writer) error { return png.Encode(w, view.Draw(kind, name, survey)) })
-				}
-				if d.Input == input.Plots {
-					if p, err = redraw(ctx, s, p, target); err != nil {
-						return err
-					}
-				}
-				return writePicture(out.Plot, p.WritePNG)
-			})
-		})
-		return out
-	}
-	return func(yield func(Rendered) bool) {
+	artist := artist{Describer: &describe.Describer{Options: files.Options, ValuesOnly: true}, dir: dir, view: kind, layout: target}
+	samples := withPlotNames(files.Samples, view.Suffix(kind))
+	return func(yield func(result.Rendered) bool) {
 		done := 0
-		for out := range parallel.Ordered(ctx, options.Threads, withPlotNames(files.Samples, view.Suffix(kind)), draw) {
+		for out := range parallel.Ordered(ctx, options.Threads, samples, artist.render) {
 			done++
-			if options.Report("drawing", done, files.Len); !yield(out) {
+			options.Report("drawing", done, files.Len)
+			if !yield(out) {
 				return
 			}
 		}
 	}, nil
+}
+
+// An artist draws one view of each sample into a folder.
+type artist struct {
+	*describe.Describer
+	dir    string
+	view   view.View
+	layout plot.Layout
+}
+
+// render takes a sample whose Name is that of its picture.
+func (a artist) render(ctx context.Context, sample corpus.Sample) result.Rendered {
+	path := filepath.Join(a.dir, filepath.FromSlash(sample.Name))
+	heading := strings.TrimSuffix(sample.Name, view.Suffix(a.view))
+	_, err := a.ReadOne(ctx, sample.Item, func(s *source.Sample) error {
+		return a.WithPicture(ctx, s, func(p plot.Picture) error {
+			if a.view == view.Plot {
+				return a.writePlot(ctx, s, p, path)
+			}
+			mapped, _, err := survey.Of(ctx, a.Describer, s, p)
+			if err != nil {
+				return err
+			}
+			return writePicture(path, func(w io.Writer) error { return png.Encode(w, view.Draw(a.view, heading, mapped)) })
+		})
+	})
+	return result.Rendered{Path: sample.Path, Plot: path, Err: err}
+}
+
+func (a artist) writePlot(ctx context.Context, s *source.Sample, p plot.Picture, path string) (err error) {
+	if a.Input == input.Plots {
+		p, err = redraw(ctx, s, p, a.layout)
+	}
+	if err != nil {
+		return err
+	}
+	return writePicture(path, p.WritePNG)
 }
 
 // targetLayout returns the layout to draw under, and whether a layout.json may vouch that the files themselves would be drawn so.

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/malgrain/malgrain/internal/file/pe"
+	"github.com/malgrain/malgrain/result"
 )
 
 // A View is a way to draw a file.
@@ -55,13 +55,13 @@ var (
 // A canvas is a view being drawn: the plot, with offsets to its left and a panel to its right.
 type canvas struct {
 	*image.RGBA
-	*Survey
+	*result.Survey
 	plot, side image.Rectangle
 	pen        pen
 }
 
 // Draw draws a view other than Plot, under a heading of name.
-func Draw(view View, name string, v *Survey) image.Image {
+func Draw(view View, name string, v *result.Survey) image.Image {
 	height := min(max(viewPlot*v.Height/v.Width, minViewHeight), maxViewHeight)
 	c := canvas{RGBA: image.NewRGBA(image.Rect(0, 0, viewWidth, viewHeading+height+viewFooting)), Survey: v, pen: pen{}}
 	c.plot = image.Rect(viewAxis, viewHeading, viewAxis+viewPlot, viewHeading+height)
@@ -81,7 +81,7 @@ func Draw(view View, name string, v *Survey) image.Image {
 		c.write(viewAxis-glyphWidth*(len(mark.Label)+1), y-2, mark.Label)
 	}
 	if v.Partial {
-		c.write(viewAxis, c.Rect.Max.Y-viewMargin-viewLine+2, v.cutOff())
+		c.write(viewAxis, c.Rect.Max.Y-viewMargin-viewLine+2, cutOff(v))
 	}
 	if view == Entropy {
 		c.drawEntropy()
@@ -91,7 +91,7 @@ func Draw(view View, name string, v *Survey) image.Image {
 	return c.RGBA
 }
 
-func (v *Survey) cutOff() string {
+func cutOff(v *result.Survey) string {
 	if v.Unread > 0 {
 		return fmt.Sprintf("Only the first %d of %d bytes were read.", v.Read, v.Read+v.Unread)
 	}
@@ -145,9 +145,9 @@ func (c canvas) drawSections() {
 		}
 	}
 	x := viewAxis
-	for _, kind := range pe.Kinds() {
+	for _, kind := range result.PartKinds() {
 		c.fill(image.Rect(0, 0, keySize, keySize).Add(image.Pt(x, c.plot.Max.Y+9)), kindColour(kind))
-		c.write(x+keySize+4, c.plot.Max.Y+8, string(kind))
+		c.write(x+keySize+4, c.plot.Max.Y+8, kind)
 		x += keySize + glyphWidth*(len(kind)+3)
 	}
 }
@@ -182,9 +182,9 @@ func (c canvas) fill(area image.Rectangle, colour color.Color) {
 func (c canvas) write(left, top int, text string) { c.pen.write(c.RGBA, left, top+glyphAscent, text) }
 
 // kindColour is as on the page of an explanation.
-func kindColour(kind pe.Kind) color.RGBA {
+func kindColour(kind string) color.RGBA {
 	palette := [...]color.RGBA{{0xbb, 0xbb, 0xbb, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x2f, 0xb8, 0x90, 0xff}, {0x56, 0xb4, 0xe9, 0xff}, {0xcc, 0x79, 0xa7, 0xff}}
-	return palette[slices.Index(pe.Kinds(), kind)]
+	return palette[slices.Index(result.PartKinds(), kind)]
 }
 
 // heat maps 0 to 1 onto the viridis colours, which rise in lightness and so suit any colour vision.

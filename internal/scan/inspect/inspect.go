@@ -3,56 +3,87 @@ package inspect
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
+	"slices"
 
+	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/facts"
+	"github.com/malgrain/malgrain/internal/file/shortcut"
 	"github.com/malgrain/malgrain/internal/file/source"
+	"github.com/malgrain/malgrain/internal/file/unwrap/mail"
+	"github.com/malgrain/malgrain/internal/file/urls"
+	"github.com/malgrain/malgrain/internal/judge"
+	"github.com/malgrain/malgrain/internal/scan"
 	"github.com/malgrain/malgrain/result"
 )
 
-// An Inspection is what is known of one file or member.
-type Inspection struct {
-	Path   string `json:"path"`
-	Size   int64  `json:"size"`
-	SHA256 string `json:"sha256,omitempty"`
-	// Facts is nil if the file could not be read.
-	*result.Facts
-	// Unopened names a wrapper whose members are not listed, or not all of them.
-	Unopened string `json:"unopened,omitempty"`
-	// Error says why the file, or some of its members, could not be read.
-	Error string `json:"error,omitempty"`
+// An Inspector scans without a model, so that its findings are those of any scan. It is safe for concurrent use.
+type Inspector struct{ scanner *scan.Scanner }
+
+// New returns an Inspector that uses so many cores.
+func New(threads int, unpacking describe.Unpacking) Inspector {
+	options := scan.Options{Options: describe.Options{Threads: threads}, Unpacking: unpacking}
+	scanner, _ := scan.New(nil, options) // only a model, a layout or a list can be at fault
+	return Inspector{scanner}
 }
 
-// Item inspects an item. Each member comes before the file that holds it. The reader must hash, and keep whole files.
-func Item(ctx context.Context, r *source.Reader, item source.Item, cores *source.Cores) []Inspection {
-	return flatten(nil, source.ReadTree(ctx, r, item, cores, func(s *source.Sample) Inspection { return sample(ctx, s) }))
+type tree = source.Tree[scan.Visited[result.Inspection]]
+
+// Inspect returns each member's inspection before that of the file that holds it.
+func (i Inspector) Inspect(ctx context.Context, item source.Item) []result.Inspection {
+	inspectOwnBytes := func(file *judge.File) result.Inspection { return inspectFile(ctx, file) }
+	return appendTree(nil, scan.Visit(ctx, i.scanner, item, inspectOwnBytes))
 }
 
-func flatten(list []Inspection, t *source.Tree[Inspection]) []Inspection {
+func appendTree(list []result.Inspection, t *tree) []result.Inspection {
+	in := t.Value.Made
+	in.SHA256 = t.Value.Result.SHA256
+	in.Findings = t.Value.Result.Findings
+	isMail := in.Envelope != result.Envelope{}
 	for _, member := range t.Members {
-		list = flatten(list, member)
+		list = appendTree(list, member)
+		if t.Package || isMail {
+			in.URLs = appendNew(in.URLs, list[len(list)-1].URLs)
+		}
 	}
-	return append(list, t.Value)
+	return append(list, in)
 }
 
-func sample(ctx context.Context, s *source.Sample) (in Inspection) {
+func appendNew(known, more []string) []string {
+	for _, url := range more {
+		if len(known) < urls.MaxCount && !slices.Contains(known, url) {
+			known = append(known, url)
+		}
+	}
+	return known
+}
+
+func inspectFile(ctx context.Context, file *judge.File) (in result.Inspection) {
 	defer func() { // one hostile file must not end a run
 		if problem := recover(); problem != nil {
 			in.Error = fmt.Sprint("internal error, please report it: ", problem)
 		}
 	}()
-	in = Inspection{Path: s.Path, Size: s.Size, Unopened: s.Unopened}
-	if s.Err != nil {
-		in.Error = s.Err.Error()
+	in = result.Inspection{Path: file.Path, Size: file.Size, Unopened: file.Unopened}
+	if file.Err != nil {
+		in.Error = file.Err.Error()
 	}
-	if s.SHA256 == [sha256.Size]byte{} {
+	if !file.HasHash() {
 		return in
 	}
-	in.SHA256, in.Facts = hex.EncodeToString(s.SHA256[:]), new(facts.Of(ctx, s.Data))
-	if s.Packer && in.Packer == "" {
-		in.Packer = s.Format
+	in.Facts = new(facts.Of(ctx, file.Data))
+	if file.Packer && in.Packer == "" {
+		in.Packer = file.Format
+	}
+	envelope, _ := mail.EnvelopeOf(file.Data) // empty for any other file
+	in.Envelope = result.Envelope(envelope)
+	if file.Type == result.LNK {
+		link, _ := shortcut.Read(file.Data) // what comes before any damage is worth showing
+		in.Command = link.Command()
+	}
+	// A container's bytes are its members, encoded. An address may be cut or broken in them.
+	if file.HasBytesToJudge() {
+		in.URLs = urls.Of(ctx, file.Data, file.Password)
 	}
 	return in
 }

@@ -45,6 +45,8 @@ func (s *Server) addOperations(version string, needsToken bool) {
 			"A file that could not be scanned has the verdict error, with status 200."), s.scan)
 	huma.Register(api, takingFiles("similar", "List the nearest training samples",
 		"They are those of the first model that has any. Distances run from 0, the same picture, to 1."), s.similar)
+	huma.Register(api, takingFiles("inspect", "List the facts of files",
+		"They are those of inspect --jsonl, and need no model. URLs are not defanged."), s.inspect)
 	explain := takingFiles("explain", "Draw the evidence for one file", "The answer is a self-contained page without scripts.")
 	explain.Responses = textResponse("text/html")
 	huma.Register(api, explain, s.explain)

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/scan"
 	"github.com/malgrain/malgrain/internal/server/engine"
 )
 
@@ -30,7 +29,7 @@ func (s *Server) scan(ctx context.Context, in *Upload) (*scanOutput, error) {
 	case len(results) == 1:
 		return &scanOutput{lists, results[0]}, nil
 	}
-	return &scanOutput{lists, scan.Gather(in.Name, results)}, nil
+	return &scanOutput{lists, malgrain.Gather(in.Name, results)}, nil
 }
 
 type similarInput struct {
@@ -50,6 +49,20 @@ func (s *Server) similar(ctx context.Context, in *similarInput) (*answer[matches
 		return err
 	})
 	return &answer[matches]{matches{all}}, err
+}
+
+type inspections struct {
+	Files []malgrain.Inspection `json:"files" doc:"One for each file, after those of the files inside it."`
+}
+
+func (s *Server) inspect(ctx context.Context, in *Upload) (*answer[inspections], error) {
+	var all []malgrain.Inspection
+	err := s.eachFile(ctx, *in, func(ctx context.Context, job *engine.Job, item malgrain.Item) error {
+		found, err := job.Inspect(ctx, item)
+		all = append(all, found...)
+		return err
+	})
+	return &answer[inspections]{inspections{all}}, err
 }
 
 type explainInput struct {

@@ -20,7 +20,9 @@ const (
 	resultCost    = 1536
 	opinionCost   = 384 // of each model after the first
 	neighbourCost = 512
-	pathByteCost  = 4
+	// inspectionCost allows for a program's lists of imports, sections and addresses.
+	inspectionCost = 64 << 10
+	pathByteCost   = 4
 )
 
 // ErrUnexplained is the error of Explain for a member that is absent or cannot be reached.
@@ -113,6 +115,17 @@ func (j *Job) Similar(ctx context.Context, item malgrain.Item, k int) (matches [
 		return err
 	})
 	return matches, err
+}
+
+// Inspect returns the facts of an item, after those of each file in it.
+func (j *Job) Inspect(ctx context.Context, item malgrain.Item) (inspections []malgrain.Inspection, err error) {
+	scanning := j.scanner.Options()
+	options := malgrain.InspectOptions{Threads: 1, Passwords: scanning.Passwords, MaxMemberSize: scanning.MaxMemberSize}
+	err = j.run(ctx, item, inspectionCost, func(ctx context.Context, item malgrain.Item) error {
+		inspections = slices.Collect(malgrain.Inspect(ctx, slices.Values([]malgrain.Item{item}), options))
+		return nil
+	})
+	return inspections, err
 }
 
 // Explain returns the page that explains an item, or the member of it with that path.

@@ -8,7 +8,7 @@ import { onDrop } from './drop.js';
 import { showEvidence } from './evidence.js';
 import { MAX_SIZE, ServiceError } from './service.js';
 import { Table, VERDICTS } from './table.js';
-import { count, formatSize, messageOf } from './text.js';
+import { count, defang, formatSize, messageOf } from './text.js';
 
 /** @import { Entry } from './batch.js' */
 /** @import { Dropped } from './drop.js' */
@@ -76,7 +76,7 @@ function notesOn({ reason = '', allowed, findings = [], warnings = [], members =
     ...otherFindings.map(({ name, detail }) => `${name}: ${detail}`),
     ...warnings,
     members.length > 0 ? `holds ${count(members.length, 'file')}` : '',
-  ];
+  ].map(defang);
 }
 
 /**

@@ -1,7 +1,7 @@
 // The table of verdicts, which sorts and filters.
 
 import { byId, make } from './dom.js';
-import { count, formatSize } from './text.js';
+import { count, formatScore, formatSize } from './text.js';
 
 /** @import { Progress, Verdict } from './service.js' */
 
@@ -66,7 +66,7 @@ function draw(row) {
     heading,
     make('td', row.verdict, 'verdict'),
     make('td', row.family, 'name'),
-    make('td', row.score?.toFixed(2), 'score'),
+    make('td', row.score === undefined ? '' : formatScore(row.score), 'score'),
     make('td', formatSize(row.size)),
     notes,
   );

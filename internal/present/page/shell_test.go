@@ -1,4 +1,4 @@
-package triage
+package page
 
 import (
 	"os/exec"
