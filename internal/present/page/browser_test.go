@@ -40,6 +40,7 @@ func TestExplainInABrowser(t *testing.T) {
 	scanner := must(malgrain.NewScannerWithoutModel(malgrain.ScanOptions{}))
 	e := must(scanner.Explain(t.Context(), malgrain.Item{Path: paddedName, Data: specimen.New("Alpha", 1)}, ""))
 	longName := strings.Repeat("long", 40)
+	e.Reasons = []result.FeatureWeight{{Feature: "MajorOperatingSystemVersion in the header", Text: longName, Weight: 1}}
 	e.Thumbnail = e.Survey.Plot
 	e.Nearest = []result.LookAlike{{Neighbour: result.Neighbour{Reference: result.Reference{Path: longName}}}}
 	e.Result.Members = []result.Result{{Path: longName, Verdict: result.Suspicious, Reason: hostileAddress + longName}}

@@ -149,6 +149,12 @@ type fileRow struct {
 	Models     []string
 }
 
+// OtherFindings leaves out the one that the reason gives.
+func (r fileRow) OtherFindings() []result.Finding {
+	isReason := func(f result.Finding) bool { return strings.HasSuffix(r.Reason, string(f.Name)+": "+f.Detail) }
+	return slices.DeleteFunc(slices.Clone(r.Findings), isReason)
+}
+
 // Views lists the verdict of each model that has one, if several do.
 func (r fileRow) Views() []string {
 	var views []string

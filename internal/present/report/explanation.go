@@ -28,7 +28,7 @@ func Explanation(e *result.Explanation) string {
 		s.field("score", result.FormatScore(*r.MalwareProbability))
 		s.field("thresholds", thresholdWords(*e.Thresholds))
 	}
-	s.field("left out", LeftOut(e.LeftOut))
+	s.field("left out", LeftOut(e.Figures))
 	s.field("flagged", flaggedMembers(r)...)
 	if len(e.Reasons) > 0 {
 		s.heading("What swayed EMBER2024 most (+ speaks for malware, - against):")

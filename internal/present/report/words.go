@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -34,16 +33,15 @@ func Defang(text string) string {
 // Signer says who signed a file, and how far to believe it. It is empty for an unsigned file.
 // The state comes first, where no name can pass for it.
 func Signer(f result.Facts) string {
-	name := cmp.Or(f.Signer, "nobody named")
 	switch {
+	case f.Signer == "":
+		return string(f.Signature)
 	case f.Signature == result.Trusted:
-		return "trusted, by " + name
-	case f.Signature != result.Unsigned:
-		return fmt.Sprintf("%s, claims to be by %s", f.Signature, name)
-	case f.Signer != "": // as in an APK
-		return "not checked, claims to be by " + name
+		return "trusted, by " + f.Signer
+	case f.Signature == result.Unsigned: // as in an APK
+		return "not checked, claims to be by " + f.Signer
 	}
-	return ""
+	return fmt.Sprintf("%s, claims to be by %s", f.Signature, f.Signer)
 }
 
 // Threshold is result.FormatScore, but shows a small one as more than 0.00.
@@ -55,19 +53,23 @@ func Threshold(score float64) string {
 }
 
 // LeftOut says which bytes of a file a model did not see. It is empty if there are none.
-func LeftOut(gaps []result.Gap) string {
+func LeftOut(f result.Figures) string {
 	const mostNamed = 5
-	if len(gaps) == 0 {
+	if len(f.LeftOut) == 0 {
 		return ""
 	}
 	var total int64
 	var spans []string
-	for _, gap := range gaps {
+	for _, gap := range f.LeftOut {
 		total += gap.End - gap.Start
 		spans = append(spans, fmt.Sprintf("0x%X up to 0x%X", gap.Start, gap.End))
 	}
 	if len(spans) > mostNamed {
 		spans = append(spans[:mostNamed], "and more")
 	}
-	return fmt.Sprintf("%s of padding, attached data or an untrusted signature (%s)", Count(int(total), "byte"), strings.Join(spans, ", "))
+	what := "padding or attached data"
+	if f.Facts != nil && (f.Facts.Signature == result.Untrusted || f.Facts.Signature == result.Broken) {
+		what += ", such as a signature that does not hold"
+	}
+	return fmt.Sprintf("%s of %s (%s)", Count(int(total), "byte"), what, strings.Join(spans, ", "))
 }

@@ -17,7 +17,7 @@ import (
 
 // A sample's result is charged for these bytes, which allow for its JSON too.
 const (
-	resultCost    = 1536
+	resultCost    = 2304
 	opinionCost   = 384 // of each model after the first
 	neighbourCost = 512
 	// inspectionCost allows for a program's lists of imports, sections and addresses.
