@@ -51,7 +51,7 @@ func (c Content) Window(offset, length int64) ([]byte, error) {
 	return c.WindowIn(new([]byte), offset, length)
 }
 
-// WindowIn is window with a buffer to reuse.
+// WindowIn is Window with a buffer to reuse.
 func (c Content) WindowIn(buffer *[]byte, offset, length int64) ([]byte, error) {
 	length = min(length, c.Size-offset)
 	if c.File == nil {

@@ -6,12 +6,12 @@ const HeadSize = 36 << 10
 // A Format is a kind of file that holds others.
 type Format struct {
 	Name string // for people
-	// Is reports whether head, the first headSize bytes or all, starts a file of this format. If nil, magic decides.
+	// Is reports whether head, the first HeadSize bytes or all, starts a file of this format. If nil, Magic decides.
 	Is func(head []byte) bool
-	// Read emits the members of a.content, which starts as is wants. It may return errNotArchive or ErrNotOpened.
+	// Read emits the members of a.Content, which starts as Is wants. It may return ErrNotArchive or ErrNotOpened.
 	Read func(*Archive) error
 
-	// Magic, if set, has the format looked for at every offset too. It lies magicAt bytes after the format's start.
+	// Magic, if set, has the format looked for at every offset too. It lies MagicAt bytes after the format's start.
 	Magic   string
 	MagicAt int64
 

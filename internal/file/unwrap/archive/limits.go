@@ -122,7 +122,7 @@ func AsDamage(err error) error {
 	return fmt.Errorf("%w: %w", ErrDamaged, err)
 }
 
-// Unexpected is asDamage where the input may not end.
+// Unexpected is AsDamage where the input may not end.
 func Unexpected(err error) error {
 	if errors.Is(err, io.EOF) {
 		return ErrTruncated

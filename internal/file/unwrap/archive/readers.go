@@ -7,7 +7,7 @@ import (
 	"io"
 )
 
-// ExactReader reads the next left bytes of r, which must be there, and calls verify before it reports their end.
+// ExactReader reads the next Left bytes of R, which must be there, and calls Verify before it reports their end.
 type ExactReader struct {
 	R      io.Reader
 	Left   int64
@@ -59,6 +59,7 @@ type Input struct {
 	File *io.SectionReader
 }
 
+// Input starts to read the archive from its start.
 func (a *Archive) Input() Input {
 	size := int64(32 << 10)
 	if a.Probing { // most end within a few bytes
@@ -68,6 +69,7 @@ func (a *Archive) Input() Input {
 	return Input{bufio.NewReaderSize(file, int(max(min(size, a.Content.Size), 2<<10))), file}
 }
 
+// Position is the offset of the next byte to be read.
 func (in Input) Position() int64 {
 	offset, _ := in.File.Seek(0, io.SeekCurrent) // cannot fail
 	return offset - int64(in.Buffered())

@@ -17,12 +17,15 @@ const (
 	minRun = 256
 	// headSize is how much of a run is decoded to see what it holds, unless that is all padding.
 	headSize = 2 << 10
+	// shortHeadSize serves the readings of base64 that drop digits, which are seldom right.
+	shortHeadSize = 512
+	freeLongHeads = 8
 	// longLine is the length from which a line may as well be a run by itself, so that the next one is examined too.
 	longLine = 2 << 10
 
 	// A file is read in chunks, each with enough of the next to decode the head of a run that starts in it.
 	chunkSize = 256 << 10
-	lookahead = 2 * archive.HeadSize * 2
+	lookahead = 4 * archive.HeadSize
 )
 
 // Search emits each run in the spans that decodes to a program or an archive, or to something with one near its start.
@@ -51,6 +54,9 @@ type search struct {
 	classes *classTable
 	buffer  []byte
 	head    bytes.Buffer
+
+	passed    int // bytes of runs that held nothing
+	longHeads int
 }
 
 // searchChunk takes the runs that start in the first chunk of span, and returns where to go on.
@@ -71,6 +77,7 @@ func (s *search) searchChunk(span archive.Span) (next int64, err error) {
 			return s.emit(*found, archive.Span{Start: span.Start + int64(at), End: span.End})
 		}
 		at += length
+		s.passed += length
 	}
 	return span.Start + int64(at), nil
 }
@@ -96,7 +103,7 @@ func (s *search) examine(text []byte, possible class) (length int, found *readin
 		length = max(length, certain)
 		for dropped := 0; certain >= minRun && dropped < e.groupSize; dropped++ {
 			r := reading{e, dropped}
-			if s.IsProgramOrArchive(s.decodeHead(r, text)) {
+			if s.holdsSomething(r, text) {
 				return 0, &r
 			}
 		}
@@ -104,13 +111,26 @@ func (s *search) examine(text []byte, possible class) (length int, found *readin
 	return length, nil
 }
 
-func (s *search) decodeHead(r reading, run []byte) []byte {
-	decoded := r.decoder(s.classes, run)
-	s.head.Reset()
-	_, _ = io.CopyN(&s.head, decoded, headSize) // decoding cannot fail, and the run may be shorter
-	if archive.IsPadding(s.head.Bytes()) {
-		_, _ = io.CopyN(&s.head, decoded, archive.HeadSize-headSize)
+// holdsSomething looks at the start of what a reading gives.
+func (s *search) holdsSomething(r reading, text []byte) bool {
+	size := headSize
+	if r.encoding == base64 && r.dropped > 0 {
+		size = shortHeadSize
 	}
+	head := s.decodeHead(r, text, size)
+	// A disk image starts with zeros. So that a run of those is not decoded over and over, longer heads are rationed.
+	if r.dropped == 0 && len(head) == size && archive.IsPadding(head) && s.longHeads <= freeLongHeads+s.passed/lookahead {
+		s.longHeads++
+		head = s.decodeHead(r, text, archive.HeadSize)
+	}
+	return s.IsProgramOrArchive(head)
+}
+
+func (s *search) decodeHead(r reading, text []byte, size int) []byte {
+	const mostPerByte = 8 // characters, as in "0x4d, "
+	decoded := r.decoder(s.classes, text[:min(len(text), mostPerByte*size)])
+	s.head.Reset()
+	_, _ = io.CopyN(&s.head, decoded, int64(size)) // decoding cannot fail, and the run may be shorter
 	return s.head.Bytes()
 }
 

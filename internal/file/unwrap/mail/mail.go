@@ -224,10 +224,10 @@ func (m *mailReader) listBody(h mailHeader, body []byte) error {
 		p.IsAside = slices.Contains(textTypes, kind) && h.token("content-disposition") != "attachment"
 	}
 	encoding := h.token("content-transfer-encoding")
-	switch {
-	case encoding == "base64":
+	switch encoding {
+	case "base64":
 		return m.listBase64(p, kind, body)
-	case encoding == "quoted-printable":
+	case "quoted-printable":
 		p.open = func() io.Reader { return quotedPrintableReader(body) }
 		return m.add(p)
 	}

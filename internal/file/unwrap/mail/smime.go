@@ -89,7 +89,8 @@ func signedContentAt(head []byte) int {
 	at += len(oidData)
 	field := parseBERHeader(head[at:])
 	at += field.size
-	if field.tag != tagFirstField || parseBERHeader(head[at:]).tag&^tagConstructed != tagOctets {
+	content := parseBERHeader(head[at:])
+	if field.tag != tagFirstField || content.tag&^tagConstructed != tagOctets || content.length == 0 {
 		return 0
 	}
 	return at

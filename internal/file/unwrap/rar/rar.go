@@ -98,7 +98,7 @@ func readRAR(a *archive.Archive) error {
 	return cmp.Or(r.emitFiles(), err, r.damage, r.notOpened)
 }
 
-// pass moves a.end over a header and its data, and returns where that data is.
+// pass moves a.End over a header and its data, and returns where that data is.
 func (r *rarArchive) pass(headerSize, dataSize int64) (archive.Extent, error) {
 	data := archive.Extent{Start: r.End + headerSize, Length: dataSize}
 	r.headers, r.headerBytes, r.End = r.headers+1, r.headerBytes+headerSize, data.End()

@@ -91,7 +91,7 @@ func (r *rarArchive) listRAR4() error {
 
 func crc16(b []byte) uint16 { return uint16(crc32.ChecksumIEEE(b)) }
 
-// readRAR4Header returns the header at r.end, and how many bytes it takes in the archive. Its CRC is checked only to
+// readRAR4Header returns the header at r.End, and how many bytes it takes in the archive. Its CRC is checked only to
 // tell a wrong password: what it covers differs between old versions, and RAR goes on when it is wrong.
 func (r *rarArchive) readRAR4Header(encrypted bool, password string) (header []byte, size int64, err error) {
 	at := r.End

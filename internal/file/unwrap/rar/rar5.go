@@ -121,7 +121,7 @@ func (r *rarArchive) listRAR5() error {
 	}
 }
 
-// readRAR5Header returns the header at r.end from its type onward, and how many bytes it takes in the archive.
+// readRAR5Header returns the header at r.End from its type onward, and how many bytes it takes in the archive.
 func (r *rarArchive) readRAR5Header(lock *rarLock, password string) (header []byte, size int64, err error) {
 	const crcAndSize = 4 + 3
 	at := r.End

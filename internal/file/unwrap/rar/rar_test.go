@@ -131,7 +131,7 @@ func TestRARDataAfterTheCompressedStream(t *testing.T) {
 			packed = rar.RAR5Packed(false, text)
 		}
 		file := rar.File{Name: "a", Content: text, Packed: append(packed, testwrap.SmallTurnip...)}
-		if v := testwrap.Open(t, rar.Writer{RAR5: isRAR5}.Of(file)); v.Unexplained == 0 && len(v.Failed) == 0 {
+		if v := testwrap.Open(t, rar.Writer{RAR5: isRAR5}.Of(file)); v.Unexplained == 0 || len(v.Failed) > 0 {
 			t.Errorf("RAR 5 is %v: %+v", isRAR5, v.Outcome)
 		}
 	}

@@ -79,7 +79,7 @@ func Members(a *archive.Archive, stream *archive.Meter) (gaps []archive.Span, en
 		between.stop()
 		// Next also passes the rest of a sparse member that was refused.
 		if !refused && !areHeaders(between.bytes, header) {
-			gaps = append(gaps, archive.Span{Start: end, End: stream.Count})
+			gaps = append(gaps, besideHeaders(between.bytes, archive.Span{Start: end, End: stream.Count})...)
 		}
 		switch {
 		case errors.Is(err, io.EOF) && stream.Err != nil && stream.Count-end < BlockSize:
@@ -149,6 +149,23 @@ func areHeaders(between []byte, header *tar.Header) bool {
 		}
 	}
 	return room >= 0
+}
+
+// besideHeaders returns the parts of s, of which start was recorded, that are no header. A header among them would be
+// found as the start of another tar.
+func besideHeaders(start []byte, s archive.Span) (gaps []archive.Span) {
+	recordedAt := s.Start
+	for at := int(-s.Start & (BlockSize - 1)); at < len(start); at += BlockSize {
+		if Is(start[at:]) {
+			header := recordedAt + int64(at)
+			gaps = append(gaps, archive.Span{Start: s.Start, End: header})
+			s.Start = header + BlockSize
+		}
+	}
+	if len(start) > maxTarHeaders {
+		s.End -= BlockSize
+	}
+	return append(gaps, s)
 }
 
 func nonZero(b []byte) int64 { return int64(len(b) - bytes.Count(b, []byte{0})) }

@@ -1,0 +1,52 @@
+package tar_test
+
+import (
+	"archive/tar"
+	"bytes"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/testkit/testwrap"
+)
+
+var content = []byte("some text")
+
+func tarOf(t testing.TB, header tar.Header) []byte {
+	var data bytes.Buffer
+	w := tar.NewWriter(&data)
+	header.Size = int64(len(content))
+	headerErr := w.WriteHeader(&header)
+	_, writeErr := w.Write(content)
+	if err := errors.Join(headerErr, writeErr, w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return data.Bytes()
+}
+
+func withAttribute(value []byte) tar.Header {
+	return tar.Header{Name: "a", PAXRecords: map[string]string{"SCHILY.xattr.user.a": string(value)}}
+}
+
+func TestLongNamesAndAttributesAreExplained(t *testing.T) {
+	long := strings.Repeat("long/", 600) + "a"
+	for _, header := range []tar.Header{{Name: long, Format: tar.FormatGNU}, {Name: long, Format: tar.FormatPAX}, withAttribute(testwrap.SmallTurnip[:300])} {
+		testwrap.Open(t, tarOf(t, header)).IsExactly(t, testwrap.Files{header.Name: content})
+	}
+}
+
+func TestNothingHidesBetweenMembers(t *testing.T) {
+	for _, size := range []int{5 << 10, 20 << 10} {
+		toy := specimen.Sized("ToyTurnip", 1, size)
+		if v := testwrap.Open(t, tarOf(t, withAttribute(toy))); !v.Finds(toy) || len(v.Files) != 2 || len(v.Failed) > 0 {
+			t.Errorf("an attribute of %d bytes: %d members, %v", size, len(v.Files), v.Failed)
+		}
+	}
+	inPadding := testwrap.Patched(tarOf(t, tar.Header{Name: "a"}), 600, 'x')
+	if v := testwrap.Open(t, inPadding); v.Unexplained == 0 {
+		t.Errorf("a byte in the padding: %+v", v.Outcome)
+	}
+}
+
+func FuzzTar(f *testing.F) { testwrap.Fuzz(f, nil, tarOf(f, withAttribute(content))) }
