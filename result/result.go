@@ -35,7 +35,7 @@ type Result struct {
 	MalwareProbability *float64 `json:"malware_probability,omitempty"`
 	// Candidates holds a trained model's best three classes, best first.
 	Candidates []Candidate `json:"candidates,omitempty"`
-	// Findings holds the file's own, and the first of each name among its members'.
+	// Findings holds the file's own, and the first of each name among its members'. The gravest come first.
 	Findings []Finding `json:"findings,omitempty"`
 	// Warnings words each Caveat that a model met.
 	Warnings []string `json:"warnings,omitempty"`

@@ -7,17 +7,11 @@ import (
 
 	"github.com/malgrain/malgrain/internal/base/kernel"
 	"github.com/malgrain/malgrain/plot"
+	"github.com/malgrain/malgrain/result"
 )
 
 // A BorderFigure shows one of the seven border images behind the descriptor sfta.
-type BorderFigure struct {
-	// Picture is brighter where more pixels lie on a border.
-	Picture plot.Picture
-	// Above and Below bound the grey levels of the regions. Below is 0 where there is no upper bound.
-	Above, Below float64
-	// Dimension is the borders' fractal dimension, and Pixels their length.
-	Dimension, Pixels float64
-}
+type BorderFigure = result.BorderFigure
 
 // BorderFigures runs the descriptor sfta on p and returns what it saw, shrunk to at most width by height.
 func BorderFigures(ctx context.Context, p plot.Picture, width, height int) []BorderFigure {
@@ -48,16 +42,7 @@ func BorderFigures(ctx context.Context, p plot.Picture, width, height int) []Bor
 }
 
 // A GaborFigure shows one of the six filters of the descriptor gabor, and its response.
-type GaborFigure struct {
-	// Picture is brighter where the response is stronger, on one scale for all six.
-	Picture plot.Picture
-	// Filter is the filter's weights, with zero as middle grey.
-	Filter plot.Picture
-	// Wavelength is in pixels. Angle is 0 degrees for a wave along the rows, and 90 for one down the columns.
-	Wavelength, Angle float64
-	// Amplitude is the mean size of the response, as a fraction of white.
-	Amplitude float64
-}
+type GaborFigure = result.GaborFigure
 
 // GaborFigures runs the descriptor gabor on p and returns what it saw, shrunk to at most width by height.
 func GaborFigures(ctx context.Context, p plot.Picture, width, height int) []GaborFigure {

@@ -39,14 +39,10 @@ func (s *Scanner) illustrate(ctx context.Context, file *judge.File, supporters [
 		}
 		f.Survey = mapped
 		if uses("sfta") {
-			for _, figure := range texture.BorderFigures(ctx, inert, figureWidth, figureHeight) {
-				f.Borders = append(f.Borders, result.BorderFigure(figure))
-			}
+			f.Borders = texture.BorderFigures(ctx, inert, figureWidth, figureHeight)
 		}
 		if uses("gabor") {
-			for _, figure := range texture.GaborFigures(ctx, inert, figureWidth, figureHeight) {
-				f.Responses = append(f.Responses, result.GaborFigure(figure))
-			}
+			f.Responses = texture.GaborFigures(ctx, inert, figureWidth, figureHeight)
 		}
 		return nil
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/file/unwrap"
 	"github.com/malgrain/malgrain/internal/judge"
+	"github.com/malgrain/malgrain/internal/judge/structure"
 	"github.com/malgrain/malgrain/result"
 )
 
@@ -80,6 +81,7 @@ func addDecision(r *result.Result, d judge.Decision, members []result.Result) {
 	for _, member := range members {
 		addNewFindings(r, member.Findings)
 	}
+	slices.SortStableFunc(r.Findings, func(a, b result.Finding) int { return structure.Rank(a.Name) - structure.Rank(b.Name) })
 	if d.Member == nil {
 		return
 	}

@@ -49,15 +49,6 @@ func Explanation(e *result.Explanation) string {
 	return s.String()
 }
 
-// Outcome gives a file's path, its verdict and why, on one line.
-func Outcome(r result.Result) string {
-	verdict := string(r.Verdict)
-	if r.Family != "" {
-		verdict += ", " + r.Family
-	}
-	return fmt.Sprintf("%s: %s (%s)", r.Path, verdict, Defang(Why(r)))
-}
-
 func thresholdWords(t result.Thresholds) string {
 	words := "benign below " + Threshold(t.BenignBelow)
 	if t.SuspiciousAbove > 0 && t.SuspiciousAbove < t.MaliciousAbove {

@@ -65,15 +65,24 @@ func (f Format) Append(line []byte, r result.Result) ([]byte, error) {
 	return append(line, '\n'), nil
 }
 
-// sentence gives "PATH: VERDICT, FAMILY (MEMBER: JUDGE: REASON) [WARNING]", without the parts that do not apply.
-func sentence(r result.Result) string {
-	text := r.Path + ": " + string(r.Verdict)
+// Outcome gives "PATH: VERDICT, FAMILY (MEMBER: JUDGE: REASON)", without the parts that do not apply.
+func Outcome(r result.Result) string {
+	verdict := string(r.Verdict)
 	if r.Family != "" {
-		text += ", " + r.Family
+		verdict += ", " + r.Family
 	} else if r.Verdict == result.Malicious && len(r.Candidates) > 0 {
-		text += ", family unsure"
+		verdict += ", family unsure"
 	}
-	text += " (" + Why(r) + ")"
+	why := Why(r)
+	if len(r.Findings) > 0 { // no other reason quotes the file
+		why = Defang(why)
+	}
+	return r.Path + ": " + verdict + " (" + why + ")"
+}
+
+// sentence is Outcome with the warnings.
+func sentence(r result.Result) string {
+	text := Outcome(r)
 	if r.Verdict == result.Benign { // its warnings are those of models that abstained
 		return text
 	}
