@@ -43,21 +43,28 @@ var salted = func() (tables [7][256]byte) {
 type tlshState struct {
 	counts   [256]uint32
 	checksum byte
+	// With copies of the tables beside the counts, one register reaches them all.
+	pearson [256]byte
+	salted  [7][256]byte
+}
+
+// mix is Pearson's hash of a triplet with a salt, but for its last step.
+func (s *tlshState) mix(salt int, x, y, z uint) uint {
+	return uint(s.pearson[uint(s.salted[salt][x])^y]) ^ z
 }
 
 // add takes each window that lies wholly in data.
 func (s *tlshState) add(data []byte) {
-	p, t, checksum := &pearson, &salted, s.checksum
-	e, d, c, b := data[0], data[1], data[2], data[3]
-	for _, a := range data[tlshWindow-1:] {
-		checksum = p[p[t[0][a]^b]^checksum]
-		s.counts[p[t[1][a]^b]^c]++
-		s.counts[p[t[2][a]^b]^d]++
-		s.counts[p[t[3][a]^c]^d]++
-		s.counts[p[t[4][a]^c]^e]++
-		s.counts[p[t[5][a]^b]^e]++
-		s.counts[p[t[6][a]^d]^e]++
-		e, d, c, b = d, c, b, a
+	checksum := s.checksum
+	for i := tlshWindow - 1; i < len(data); i++ {
+		a, b, c, d, e := uint(data[i]), uint(data[i-1]), uint(data[i-2]), uint(data[i-3]), uint(data[i-4])
+		checksum = s.pearson[s.mix(0, a, b, uint(checksum))]
+		s.counts[s.mix(1, a, b, c)]++
+		s.counts[s.mix(2, a, b, d)]++
+		s.counts[s.mix(3, a, c, d)]++
+		s.counts[s.mix(4, a, c, e)]++
+		s.counts[s.mix(5, a, b, e)]++
+		s.counts[s.mix(6, a, d, e)]++
 	}
 	s.checksum = checksum
 }
@@ -68,7 +75,7 @@ func tlsh(ctx context.Context, data []byte) string {
 	if len(data) < tlshMinSize {
 		return ""
 	}
-	var s tlshState
+	s := tlshState{pearson: pearson, salted: salted}
 	for at, piece := range pieces(ctx, data) {
 		s.add(data[max(at-tlshWindow+1, 0) : at+len(piece)])
 	}
