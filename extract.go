@@ -47,8 +47,10 @@ func NewExtractor(options ExtractOptions) (*Extractor, error) {
 	if err != nil {
 		return nil, err
 	}
-	if options.Features = features.String(); options.Input != Plots {
-		options.Input, options.Layout = Bytes, cmp.Or(options.Layout, describe.DefaultLayout())
+	options.Features = features.String()
+	if options.Input != Plots {
+		options.Input = Bytes
+		options.Layout = cmp.Or(options.Layout, describe.DefaultLayout())
 	}
 	describer, err := describe.New(describe.Options(options.Options), features)
 	if err != nil {
@@ -71,14 +73,19 @@ func (e *Extractor) Versions() map[string]int { return e.describer.Features.Vers
 func (e *Extractor) Extract(ctx context.Context, sample Sample) Row {
 	row := Row{Sample: sample}
 	var record describe.Record
-	if row.Err = corpus.CheckInput(sample, e.options.Input); row.Err == nil {
+	row.Err = corpus.CheckInput(sample, e.options.Input)
+	if row.Err == nil {
 		row.Err = e.describer.DescribeItem(ctx, &record, sample.Item)
 	}
 	if row.Err != nil {
 		return row
 	}
-	if row.Size, row.Values = record.Size, record.Exact; e.options.Identify {
-		row.SHA256, row.Signature, row.Caveat = record.SHA256, &record.Signature, record.Caveat
+	row.Size = record.Size
+	row.Values = record.Exact
+	if e.options.Identify {
+		row.SHA256 = record.SHA256
+		row.Signature = &record.Signature
+		row.Caveat = record.Caveat
 	}
 	return row
 }

@@ -32,7 +32,8 @@ func (c Confusion) Support(class int) int {
 	return n
 }
 
-func (c Confusion) guessed(class int) int {
+// Guessed returns how many samples were taken for class.
+func (c Confusion) Guessed(class int) int {
 	n := 0
 	for _, row := range c {
 		n += row[class]
@@ -68,21 +69,21 @@ func (c Confusion) Majority() float64 {
 }
 
 // Precision returns the share of the guesses of class that were right.
-func (c Confusion) Precision(class int) float64 { return Share(c[class][class], c.guessed(class)) }
+func (c Confusion) Precision(class int) float64 { return Share(c[class][class], c.Guessed(class)) }
 
 // Recall returns the share of class that was found.
 func (c Confusion) Recall(class int) float64 { return Share(c[class][class], c.Support(class)) }
 
 // F1 returns the harmonic mean of Precision and Recall.
 func (c Confusion) F1(class int) float64 {
-	return Share(2*c[class][class], c.Support(class)+c.guessed(class))
+	return Share(2*c[class][class], c.Support(class)+c.Guessed(class))
 }
 
 // MacroF1 returns the mean F1 of the classes that occur as truth or as guess, as scikit-learn does.
 func (c Confusion) MacroF1() float64 {
 	sum, occurring := 0.0, 0
 	for class := range c {
-		if c.Support(class)+c.guessed(class) > 0 {
+		if c.Support(class)+c.Guessed(class) > 0 {
 			sum += c.F1(class)
 			occurring++
 		}
@@ -93,6 +94,6 @@ func (c Confusion) MacroF1() float64 {
 // OneVersusRest returns (TP + TN) / all for class: the paper's Equation 3.
 // With many classes it is high for any model, since true negatives swamp it.
 func (c Confusion) OneVersusRest(class int) float64 {
-	wrong := c.Support(class) + c.guessed(class) - 2*c[class][class]
+	wrong := c.Support(class) + c.Guessed(class) - 2*c[class][class]
 	return Share(c.Total()-wrong, c.Total())
 }

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -54,6 +55,19 @@ func AUC(curve []ROCPoint) float64 {
 		area += (curve[i].FPR - curve[i-1].FPR) * (curve[i].TPR + curve[i-1].TPR) / 2
 	}
 	return area
+}
+
+// AUT returns the area under time: that under the curve of each period's score, over a time of 1 (Pendlebury et al. 2019).
+// It is NaN for fewer than two periods, or if a score is.
+func AUT(scores []float64) float64 {
+	if len(scores) < 2 {
+		return math.NaN()
+	}
+	area := 0.0
+	for i := 1; i < len(scores); i++ {
+		area += (scores[i-1] + scores[i]) / 2
+	}
+	return area / float64(len(scores)-1)
 }
 
 // A Bin compares stated probabilities in one range with what came true.

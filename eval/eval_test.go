@@ -130,3 +130,17 @@ func TestCutoffNeverPartsOneDate(t *testing.T) {
 		t.Error("one date was split")
 	}
 }
+
+func TestMcNemar(t *testing.T) {
+	first := make([]bool, 100)
+	second := make([]bool, 100)
+	for i := range 12 {
+		first[i] = i < 10
+		second[i] = i >= 10
+	}
+	lead, p := eval.McNemar(first, second)
+	// Of the 4096 ways for twelve disagreements to fall, 1 + 12 + 66 are as uneven, to each side.
+	if math.Abs(p-2*79.0/4096) > 1e-12 || lead.Mean != 0.08 || math.Abs(lead.High-0.14606) > 1e-4 {
+		t.Errorf("%+v, p %v", lead, p)
+	}
+}

@@ -4,16 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/base/atomicfile"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/present/page"
 	"github.com/malgrain/malgrain/internal/present/report"
 	"github.com/malgrain/malgrain/learn"
 )
@@ -25,11 +22,14 @@ func recipeHelp() string {
 		descriptorHelp() + "\nClassifiers: " + strings.Join(append(learn.Names(), learn.PictureNames()...), " ")
 }
 
+const ownHelp = "The descriptor own is the numeric columns named own_* in a CSV or Parquet table, as in own-svm or sfta+own-gda.\n" +
+	"Such a table needs only those and a label column."
+
 type evaluateFlags struct {
 	learnFlags
 	malgrain.EvaluateOptions
-	model, split, predictions, report string
-	json                              bool
+	model, split, predictions, report, figures string
+	json                                       bool
 }
 
 func (a *app) evaluateCommand() *cobra.Command {
@@ -37,7 +37,7 @@ func (a *app) evaluateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "evaluate DATASET",
 		Short: "Measure recipes, or a saved model, on samples that they were not trained on",
-		Long:  "Measure recipes, or a saved model, on samples that they were not trained on.\n\n" + datasetHelp + "\n\n" + recipeHelp(),
+		Long:  "Measure recipes, or a saved model, on samples that they were not trained on.\n\n" + datasetHelp + "\n\n" + recipeHelp() + "\n\n" + ownHelp,
 		Args:  oneDataset,
 		RunE:  func(cmd *cobra.Command, args []string) error { return a.evaluate(cmd, args[0], f) },
 	}
@@ -49,39 +49,36 @@ func (a *app) evaluateCommand() *cobra.Command {
 	flags.IntVar(&f.Repeats, "repeats", 0, "deal the folds `N` times, and give confidence intervals and paired tests between recipes")
 	flags.BoolVar(&f.Paper, "paper", false, "print the paper's Tables 3 and 4")
 	flags.BoolVar(&f.Compare, "compare", false, "compare the methods of the paper's Table 5 that the data allows, and default")
+	flags.StringArrayVar(&f.CompareWith, "compare-with", nil, "also score the predictions in `FILE.csv`, made for the samples and folds that --predictions saves")
 	flags.BoolVar(&f.Quick, "quick", false, "score best guesses only, not verdicts: several times faster")
 	flags.BoolVar(&f.Edits, "edits", false, "also count the verdicts that survive padding, embedding and other edits of raw files")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
 	flags.StringVar(&f.predictions, "predictions", "", "save each sample's out-of-fold result to `FILE.csv`")
-	flags.StringVar(&f.report, "report", "", "save charts of the results as one self-contained page, `FILE.html`")
+	flags.StringVar(&f.report, "report", "", "save the results to `FILE`: .html, .md or .tex")
+	flags.StringVar(&f.figures, "figures", "", "save each chart as an SVG file in `FOLDER`")
 	f.add(cmd)
 	return cmd
 }
 
 func (a *app) evaluate(cmd *cobra.Command, dataset string, f evaluateFlags) (err error) {
-	if f.LearnOptions, err = a.learnOptions(f.learnFlags); err != nil {
+	f.LearnOptions, err = a.learnOptions(f.learnFlags)
+	if err != nil {
 		return err
 	}
-	if f.Folds == 0 { // to the library, 0 means the default
-		return usageError(cmd, errors.New("it takes 2 folds or more, not 0"))
-	}
 	f.Split = malgrain.Split(f.split)
+	f.Thumbnails = f.report != "" || f.figures != ""
+	if err := f.checkUsage(cmd); err != nil {
+		return usageError(cmd, err)
+	}
 	if cmd.Flags().Changed("model") {
-		for _, name := range []string{"recipe", "split", "folds", "repeats", "paper", "compare", "quick", "max-fpr", "seed"} {
-			if cmd.Flags().Changed(name) {
-				return usageError(cmd, fmt.Errorf("-m tests the model as it is, so --%s does not apply", name))
-			}
-		}
-		if f.Model, err = malgrain.LoadModel(f.model); err != nil {
+		f.Model, err = malgrain.LoadModel(f.model)
+		if err != nil {
 			return err
 		}
 	}
 	inputs := []string{dataset, f.layout, f.labels.Path, f.model}
-	if err := cmp.Or(checkOutput(f.predictions, inputs, ""), checkOutput(f.report, inputs, "")); err != nil {
+	if err := cmp.Or(checkOutput(f.predictions, inputs, ""), checkOutput(f.report, inputs, ""), checkFigureFolder(f.figures, dataset)); err != nil {
 		return err
-	}
-	if f.Thumbnails = f.report != ""; f.Thumbnails && filepath.Clean(f.report) == filepath.Clean(f.predictions) {
-		return usageError(cmd, errors.New("--report and --predictions name the same file"))
 	}
 	if f.Compare && !f.Quick {
 		a.note("--compare fits three networks many times over; --quick leaves out the verdicts, and most of those fits")
@@ -90,18 +87,26 @@ func (a *app) evaluate(cmd *cobra.Command, dataset string, f evaluateFlags) (err
 	if err != nil {
 		return err
 	}
-	if f.predictions != "" {
-		if err := atomicfile.WriteBytes(f.predictions, report.Predictions(measured)); err != nil {
-			return err
-		}
-	}
-	if f.report != "" {
-		if err := atomicfile.Write(f.report, func(file *os.File) error { return page.Evaluation(file, measured) }); err != nil {
-			return err
-		}
-	}
+	// The results are printed even if a file cannot be saved, as they may have taken hours.
+	saveErr := errors.Join(f.savePredictions(measured), f.saveReport(measured), f.saveFigures(measured))
 	if f.json {
-		return printJSON(a.console, measured)
+		return cmp.Or(printJSON(a.console, measured), saveErr)
 	}
-	return a.print(report.Evaluation(measured))
+	wholePath := func(path string) string { return path }
+	return cmp.Or(a.print(report.NewDocument(measured, wholePath).Text()), saveErr)
+}
+
+func (f evaluateFlags) checkUsage(cmd *cobra.Command) error {
+	if f.Folds == 0 { // to the library, 0 means the default
+		return errors.New("it takes 2 folds or more, not 0")
+	}
+	if f.report != "" && filepath.Clean(f.report) == filepath.Clean(f.predictions) {
+		return errors.New("--report and --predictions name the same file")
+	}
+	for _, name := range []string{"recipe", "split", "folds", "repeats", "paper", "compare", "compare-with", "quick", "max-fpr", "seed"} {
+		if cmd.Flags().Changed("model") && cmd.Flags().Changed(name) {
+			return fmt.Errorf("-m tests the model as it is, so --%s does not apply", name)
+		}
+	}
+	return nil
 }

@@ -17,7 +17,9 @@ import (
 	"github.com/malgrain/malgrain/texture"
 )
 
-// Default stands for defaultFeatures, which docs/default-recipe.md gives the reasons for.
+// Default stands for defaultFeatures. On four sets of real plots they beat sfta+gabor by 3.5 to 7.9 points of top-1,
+// and adding those two gained nothing. Each of header, lead and ngrams added a point or more on some set.
+// The rest overlap, but are cheap, and only bytes counts the lower four bits exactly, which those plots lack.
 const (
 	Default         = "default"
 	defaultFeatures = "header+lead+bytes+ngrams+entropy+bands+rows"

@@ -2,237 +2,233 @@ package report
 
 import (
 	"fmt"
-	"maps"
-	"slices"
+	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/train/evaluation"
+	"github.com/malgrain/malgrain/internal/base/slice"
+	"github.com/malgrain/malgrain/internal/present/chart"
+	"github.com/malgrain/malgrain/result"
 )
 
-// mostConflictsShown keeps a badly labelled data set from burying the scores.
-const mostConflictsShown = 10
-
-// Evaluation returns an evaluation as text: the method, each recipe's details, and last the comparison.
-func Evaluation(e *malgrain.Evaluation) string {
-	var s sheet
-	for _, line := range Method(e) {
-		s.line("%s", line)
-	}
-	for _, conflict := range e.Duplicates.Conflicts[:min(len(e.Duplicates.Conflicts), mostConflictsShown)] {
-		var copies []string
-		for _, sample := range conflict {
-			copies = append(copies, fmt.Sprintf("%s (%s)", sample.Path, sample.Label))
-		}
-		s.line("  %s", strings.Join(copies, ", "))
-	}
-	if more := len(e.Duplicates.Conflicts) - mostConflictsShown; more > 0 {
-		s.line("  and %d more, which --json lists", more)
-	}
-	if warning := LeakWarning(e); warning != "" {
-		s.line("%s", warning)
-	}
-	if e.Paper == nil {
-		for _, r := range e.Results {
-			s.classes(r)
-			s.verdicts(r)
-			s.edits(r)
-		}
-	}
-	s.WriteString("\n" + Comparison(e))
-	if e.Published != nil {
-		s.heading("Beside the paper's Table 5")
-		s.table(Published(e))
-		s.line("  %s", PublishedCaveat)
-	}
-	if e.Repeats > 0 {
-		s.intervals(e)
-	}
-	if e.Paper != nil {
-		s.paper(e)
-	}
-	return s.String()
+// A writeUp is a document in the making.
+type writeUp struct {
+	*malgrain.Evaluation
+	sections    []Section
+	pathShown   func(path string) string
+	figureNames map[string]bool
 }
 
-// Method says, a sentence a line, what was measured and what a reader should know. Conflicting labels come last.
-func Method(e *malgrain.Evaluation) []string {
-	classes := len(e.Classes)
-	if e.Model != "" { // whose own classes are among those
-		classes = len(e.Results[0].Saved.Classes)
+// NewDocument writes an evaluation up, with the summary first. pathShown says how to name a sample's file.
+func NewDocument(e *malgrain.Evaluation, pathShown func(path string) string) Document {
+	w := &writeUp{Evaluation: e, pathShown: pathShown, figureNames: map[string]bool{}}
+	w.add(Section{Lines: []string{w.dataSentence(), w.methodSentence()}})
+	w.addSummary()
+	w.addIntervals()
+	w.addPairedTests()
+	w.addCaveats()
+	w.addPaperTables()
+	w.addDrift()
+	w.addROC()
+	w.addRecalls()
+	for _, r := range e.Results {
+		w.addDetails(r)
 	}
-	data := fmt.Sprintf("%s: %s in %d classes", e.Dataset, Count(e.Samples, "sample"), classes)
-	if classes == 1 {
-		data = strings.TrimSuffix(data, "es")
+	w.addPublished()
+	w.addData()
+	w.addDescriptors()
+	return Document{Title: "Evaluation of " + e.Dataset, Sections: w.sections}
+}
+
+// Comparison returns, for a terminal, the table that has a line for each recipe.
+func Comparison(e *malgrain.Evaluation) string {
+	w := &writeUp{Evaluation: e, figureNames: map[string]bool{}}
+	w.addSummary()
+	return Document{Sections: w.sections}.Text()
+}
+
+func (w *writeUp) add(s Section) { w.sections = append(w.sections, s) }
+
+var unfitForAName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// figure gives a chart a name that suits a file on any system, and that no other has.
+func (w *writeUp) figure(name, title string, c chart.Chart) chart.Figure {
+	const maxName = 80
+	stem := unfitForAName.ReplaceAllString(strings.ToLower(name), "-")
+	stem = strings.Trim(stem[:min(len(stem), maxName)], "-")
+	name = stem
+	for n := 2; w.figureNames[name]; n++ {
+		name = stem + "-" + strconv.Itoa(n)
 	}
-	if e.Benign != "" {
-		data += fmt.Sprintf("; the benign class is %q", e.Benign)
+	w.figureNames[name] = true
+	return chart.Figure{Name: name, Title: Safe(title), Chart: c}
+}
+
+// detailsFrom keeps each recipe's details off a terminal and off paper, where they would bury the tables that were asked for.
+func (w *writeUp) detailsFrom() Medium {
+	if w.Paper != nil || w.Published != nil {
+		return Page
 	}
-	if e.Skipped > 0 {
-		data += fmt.Sprintf("; %s could not be read", Count(e.Skipped, "file"))
+	return Terminal
+}
+
+func (w *writeUp) addDetails(r result.RecipeResult) {
+	w.addPeriods(r)
+	w.addVerdicts(r)
+	w.addEdits(r)
+	w.addClasses(r)
+	w.addConfusion(r)
+	w.addCalibration(r)
+	w.addMistakes(r)
+}
+
+func (w *writeUp) dataSentence() string {
+	classes := len(w.Classes)
+	if w.Model != "" { // whose own classes are among those
+		classes = len(w.Results[0].Saved.Classes)
 	}
-	if e.Unwrapped > 0 {
-		data += fmt.Sprintf("; unwrapped %s that held a single file", Count(e.Unwrapped, "sample"))
+	sentence := fmt.Sprintf("%s: %s in %d class", w.Dataset, Count(w.Samples, "sample"), classes)
+	if classes != 1 {
+		sentence += "es"
 	}
-	seeds := fmt.Sprintf("seed %d", e.Seed)
-	if e.Repeats > 1 {
-		seeds = fmt.Sprintf("%d repeats with seeds %d to %d, so the tables count each sample %[1]d times", e.Repeats, e.Seed, e.Seed+uint64(e.Repeats-1))
+	if w.Benign != "" {
+		sentence += fmt.Sprintf("; the benign class is %q", w.Benign)
 	}
-	how := fmt.Sprintf("Split: %s; %s.", Split(e), seeds)
-	if e.Model != "" {
-		how = fmt.Sprintf("Each was scanned with the saved model %.12s.", e.Model)
+	if w.Skipped > 0 {
+		sentence += fmt.Sprintf("; %s could not be read", Count(w.Skipped, "file"))
 	}
-	d := e.Duplicates
-	copies := strconv.Itoa(int(d.InTraining))
-	if d.InTraining == evaluation.Unknowable {
-		copies = "not knowable, as the model does not list its training samples"
+	if w.Unwrapped > 0 {
+		sentence += fmt.Sprintf("; unwrapped %s that held a single file", Count(w.Unwrapped, "sample"))
 	}
-	lines := []string{
-		data + ".",
-		how,
-		fmt.Sprintf("Duplicates: %d exact and %d near. Test samples with a copy in training: %s.", d.Exact, d.Near, copies),
+	return sentence + "."
+}
+
+func (w *writeUp) methodSentence() string {
+	if w.Model != "" {
+		return fmt.Sprintf("Each was scanned with the saved model %.12s.", w.Model)
 	}
-	if d.CrossingGiven != nil && e.Split != malgrain.SplitGiven {
-		lines = append(lines, fmt.Sprintf("Test samples with a copy in training under the data set's own split: %d.", *d.CrossingGiven))
+	if w.Repeats <= 1 {
+		return fmt.Sprintf("Split: %s; seed %d.", w.splitWords(), w.Seed)
 	}
-	for _, note := range e.Notes {
+	lastSeed := w.Seed + uint64(w.Repeats-1)
+	return fmt.Sprintf("Split: %s; %d repeats with seeds %d to %d, so the tables count each sample %[2]d times.", w.splitWords(), w.Repeats, w.Seed, lastSeed)
+}
+
+func (w *writeUp) splitWords() string {
+	switch {
+	case w.Split == result.SplitGrouped && w.Duplicates.Unsought, w.Split == result.SplitStratified:
+		return fmt.Sprintf("%d stratified folds", w.Folds)
+	case w.Split == result.SplitGrouped:
+		return fmt.Sprintf("%d folds that keep copies together", w.Folds)
+	case w.Split == result.SplitDate:
+		return "by date"
+	case w.Folds > 1:
+		return fmt.Sprintf("the data set's own %d folds", w.Folds)
+	}
+	return fmt.Sprintf("the data set's own, with %d samples held out", w.Tested)
+}
+
+func (w *writeUp) addSummary() {
+	t := newTable("recipe", "top-1", "macro-F1", "TPR", "FPR", "AUC", "features", "train", "predict")
+	for _, r := range w.Results {
+		rates := ratesOf(r)
+		t.add(r.Recipe, rateCell(r.Top1), rateCell(r.MacroF1), rateCell(rates.TPR), rateCell(rates.FPR), areaCell(rates.AUC),
+			timeCell(r.Timing.FeaturesMS), timeCell(r.Timing.TrainMS), timeCell(r.Timing.PredictMS))
+	}
+	t = t.withoutBlankColumns()
+	const title = "Best guess, without abstaining"
+	bars := t.only("top-1", "macro-F1", "TPR", "FPR").bars("Rate")
+	t.addFooter("(largest class)", rateCell(w.Results[0].Majority))
+	w.add(Section{
+		Title: title + "; times are per sample",
+		Guide: "Top-1 is the share of best guesses that are right. In macro-F1 every class counts the same. " +
+			"TPR and FPR are the shares of malware and of benign files guessed to be any family. Every figure holds for data like this set only.",
+		Table:   t,
+		Figures: []chart.Figure{w.figure("summary", title, bars)},
+	})
+}
+
+// ratesOf returns unknown rates for a result that has none.
+func ratesOf(r result.RecipeResult) result.Rates {
+	if r.Detection == nil {
+		unknown := result.Rate(math.NaN())
+		return result.Rates{TPR: unknown, FPR: unknown, AUC: unknown}
+	}
+	return r.Detection.Rates
+}
+
+// timeCell takes a unit in which the time shows.
+func timeCell(ms float64) Cell {
+	switch {
+	case ms == 0: // the work was done elsewhere
+		return textCell(noFigure)
+	case ms < 0.001:
+		return textCell("< 1 µs")
+	case ms < 1:
+		return textCell(fmt.Sprintf("%.0f µs", 1000*ms))
+	}
+	return textCell(fmt.Sprintf("%.1f ms", ms))
+}
+
+func (w *writeUp) addCaveats() {
+	lines := w.copySentences()
+	for _, note := range w.Notes {
 		lines = append(lines, "Note: "+note+".")
 	}
-	if len(d.Conflicts) > 0 {
-		lines = append(lines, fmt.Sprintf("Sets of copies with conflicting labels: %d.", len(d.Conflicts)))
+	w.add(Section{Title: "Before you quote these", Lines: append(lines, w.conflictLines()...)})
+}
+
+func (w *writeUp) copySentences() []string {
+	d := w.Duplicates
+	if d.Unsought {
+		return nil // a note says so
+	}
+	inTraining := strconv.Itoa(int(d.InTraining))
+	if d.InTraining == result.Unknowable {
+		inTraining = "not knowable, as the model does not list its training samples"
+	}
+	lines := []string{fmt.Sprintf("Duplicates: %d exact and %d near. Test samples with a copy in training: %s.", d.Exact, d.Near, inTraining)}
+	if d.CrossingGiven != nil && w.Split != result.SplitGiven {
+		lines = append(lines, fmt.Sprintf("Test samples with a copy in training under the data set's own split: %d.", *d.CrossingGiven))
+	}
+	if d.InTraining <= 0 {
+		return lines
+	}
+	warning := "Test samples with a copy in training are easy to get right, so expect lower scores on new files."
+	if w.Model == "" {
+		warning += " --split grouped keeps copies together."
+	}
+	return append(lines, warning)
+}
+
+func (w *writeUp) conflictLines() []string {
+	const maxSets, maxCopies = 10, 8 // so that a badly labelled data set does not bury the scores
+	conflicts := w.Duplicates.Conflicts
+	if len(conflicts) == 0 {
+		return nil
+	}
+	lines := []string{fmt.Sprintf("Sets of copies with conflicting labels: %d.", len(conflicts))}
+	for _, copies := range firstOf(conflicts, maxSets) {
+		names := slice.Map(firstOf(copies, maxCopies), func(c result.Reference) string { return w.pathShown(c.Path) + " (" + c.Label + ")" })
+		if len(copies) > maxCopies {
+			names = append(names, fmt.Sprintf("and %d more", len(copies)-maxCopies))
+		}
+		lines = append(lines, "  "+strings.Join(names, ", "))
+	}
+	if len(conflicts) > maxSets {
+		lines = append(lines, fmt.Sprintf("  and %d more, which --json lists", len(conflicts)-maxSets))
 	}
 	return lines
 }
 
-// Split says how samples were held out.
-func Split(e *malgrain.Evaluation) string {
-	return map[malgrain.Split]string{
-		malgrain.SplitGrouped:    fmt.Sprintf("%d folds that keep copies together", e.Folds),
-		malgrain.SplitStratified: fmt.Sprintf("%d stratified folds", e.Folds),
-		malgrain.SplitGiven:      fmt.Sprintf("the data set's own, with %d samples held out", e.Tested),
-		malgrain.SplitDate:       "by date",
-	}[e.Split]
-}
+func firstOf[T any](all []T, n int) []T { return all[:min(len(all), n)] }
 
-// LeakWarning is empty unless a test sample had a copy in training.
-func LeakWarning(e *malgrain.Evaluation) string {
-	if e.Duplicates.InTraining <= 0 {
-		return ""
+// byRecipe returns a table with the headings, and then a column for each result.
+func byRecipe(results []result.RecipeResult, head ...string) *Table {
+	for _, r := range results {
+		head = append(head, r.Recipe)
 	}
-	warning := "Test samples with a copy in training are easy to get right, so expect lower scores on new files."
-	if e.Model == "" {
-		warning += " --split grouped keeps copies together."
-	}
-	return warning
-}
-
-// Comparison returns the table that has a line for each recipe.
-func Comparison(e *malgrain.Evaluation) string {
-	rows := [][]string{{"recipe", "top-1", "macro-F1", "TPR", "FPR", "AUC", "features ms", "train ms", "predict ms"}}
-	for _, r := range e.Results {
-		detection := []string{"-", "-", "-"}
-		if d := r.Detection; d != nil {
-			detection = []string{Percent(d.TPR), Percent(d.FPR), fmt.Sprintf("%.3f", d.AUC)}
-		}
-		row := append([]string{r.Recipe, Percent(r.Top1), Percent(r.MacroF1)}, detection...)
-		for _, ms := range []float64{r.Timing.FeaturesMS, r.Timing.TrainMS, r.Timing.PredictMS} {
-			if row = append(row, "-"); ms > 0 {
-				row[len(row)-1] = fmt.Sprintf("%.3f", ms)
-			}
-		}
-		rows = append(rows, row)
-	}
-	var s sheet
-	s.line("Best guess, without abstaining; times are per sample")
-	s.table(append(rows, []string{"(largest class)", Percent(e.Results[0].Majority)}))
-	return s.String()
-}
-
-func (s *sheet) classes(r malgrain.RecipeResult) {
-	s.heading("%s: each class, and how its samples were guessed (columns are numbered as rows)", r.Recipe)
-	rows := [][]string{{"class", "samples", "precision", "recall", ""}}
-	for truth, class := range r.PerClass {
-		rows[0] = append(rows[0], "#"+strconv.Itoa(truth+1))
-		row := []string{fmt.Sprintf("#%d %s", truth+1, class.Label), strconv.Itoa(class.Samples), Percent(class.Precision), Percent(class.Recall), ""}
-		for _, count := range r.Confusion[truth] {
-			if row = append(row, "."); count > 0 {
-				row[len(row)-1] = strconv.Itoa(count)
-			}
-		}
-		rows = append(rows, row)
-	}
-	s.table(rows)
-}
-
-func (s *sheet) verdicts(r malgrain.RecipeResult) {
-	v := r.Verdicts
-	if v == nil {
-		return
-	}
-	s.heading("%s: what scan would say, abstaining where it is not sure", r.Recipe)
-	rows := outcomeRows("truth").with("malware", v.Malware).with("benign", v.Benign)
-	if r.LeftOut != nil {
-		rows = rows.with("a family left out of training", r.LeftOut.Outcomes)
-	}
-	if r.Saved != nil {
-		for _, label := range slices.Sorted(maps.Keys(r.Saved.Classes)) {
-			rows = rows.with("class "+label, r.Saved.Classes[label])
-		}
-	}
-	s.table(rows)
-	summary := "Coverage " + Percent(v.Coverage)
-	if v.Coverage > 0 {
-		summary += " at precision " + Percent(v.Precision)
-	}
-	if v.Malware.Named+v.Benign.Named > 0 {
-		summary += "; " + Percent(v.FamilyPrecision) + " of family names are right"
-	}
-	s.line("  %s; calibration error %s.", summary, Percent(v.CalibrationError))
-	if r.Saved != nil && r.Saved.FamilySamples > 0 {
-		s.line("  Of the %d samples of families that the model knows, the best guess is right for %s.", r.Saved.FamilySamples, Percent(r.Saved.FamilyTop1))
-	}
-}
-
-func (s *sheet) edits(r malgrain.RecipeResult) {
-	if r.Edits == nil {
-		return
-	}
-	s.heading("%s: scans of the files, and of the malware that was found, once it is edited", r.Recipe)
-	rows := outcomeRows("edit")
-	tried, note := Edits(r.Edits)
-	for _, edit := range tried {
-		rows = rows.with(edit.Edit, edit.Outcomes)
-	}
-	if s.table(rows); note != "" {
-		s.line("  %s", note)
-	}
-}
-
-// Edits lists the outcomes without an edit, and then with each that suited a sample. The note names the rest.
-func Edits(scores *evaluation.EditScores) (tried []evaluation.EditOutcome, note string) {
-	tried = append([]evaluation.EditOutcome{{Edit: "none: benign", Outcomes: scores.Benign}, {Edit: "none: malware", Outcomes: scores.Malware}}, scores.Edited...)
-	var untried []string
-	for _, edit := range scores.Edited {
-		if edit.Samples == 0 {
-			untried = append(untried, edit.Edit)
-		}
-	}
-	if len(untried) > 0 {
-		note = "No sample suited these edits: " + strings.Join(untried, "; ") + "."
-	}
-	return slices.DeleteFunc(tried, func(edit evaluation.EditOutcome) bool { return edit.Samples == 0 }), note
-}
-
-// outcomes is a table with a row of verdicts for each kind of sample.
-type outcomes [][]string
-
-func outcomeRows(kind string) outcomes {
-	return outcomes{{kind, "samples", "malicious", "suspicious", "unknown", "benign", "named"}}
-}
-
-func (rows outcomes) with(name string, o evaluation.Outcomes) outcomes {
-	if o.Samples == 0 {
-		return rows
-	}
-	return append(rows, []string{name, strconv.Itoa(o.Samples), Percent(o.Malicious), Percent(o.Suspicious), Percent(o.Unknown), Percent(o.Benign), Percent(o.Named)})
+	return newTable(head...)
 }

@@ -2,103 +2,128 @@ package report
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/eval"
+	"github.com/malgrain/malgrain/internal/base/slice"
+	"github.com/malgrain/malgrain/internal/present/chart"
+	"github.com/malgrain/malgrain/result"
 )
 
-// A Measure is a row of a table that has a rate for each recipe.
-type Measure struct {
-	Name string
-	Of   func(malgrain.RecipeResult) float64
-}
-
-// The rows of the paper's Table 3, and those below the families in its Table 4.
-var (
-	DetectionMeasures = []Measure{
-		{"accuracy (top-1)", func(r malgrain.RecipeResult) float64 { return r.Top1 }},
-		{"true positive rate", func(r malgrain.RecipeResult) float64 { return r.Detection.TPR }},
-		{"false positive rate", func(r malgrain.RecipeResult) float64 { return r.Detection.FPR }},
-		{"always the larger class", func(r malgrain.RecipeResult) float64 { return r.Majority }},
-	}
-	FamilyMeasures = []Measure{
-		{"mean of Equation 3", meanEquation3},
-		{"top-1", func(r malgrain.RecipeResult) float64 { return r.Top1 }},
-		{"macro-F1", func(r malgrain.RecipeResult) float64 { return r.MacroF1 }},
-		{"always the largest family", func(r malgrain.RecipeResult) float64 { return r.Majority }},
-	}
-)
-
-// Equation3Caveat goes under Table 4.
-func Equation3Caveat(families []malgrain.RecipeResult) string {
-	return fmt.Sprintf("A model that names no family at all scores %s by Equation 3. Judge by top-1.", Percent(1-1/float64(len(families[0].PerClass))))
-}
-
-func (s *sheet) paper(e *malgrain.Evaluation) {
-	tables := e.Paper
-	s.heading("The paper's tables. Split: %s.", Split(e))
-	s.heading("Table 3. Detection: a two-class model")
-	if len(tables.Detection) == 0 {
-		s.line("  It takes test samples of malware and of a benign class, which --benign names.")
-	} else {
-		s.table(withMeasures([][]string{across("", tables.Detection, recipeName)}, tables.Detection, DetectionMeasures))
-	}
-
-	s.heading("Table 4. Families, without the benign class: Equation 3, (TP + TN) / all, with recall in brackets")
-	families := tables.Families
-	if len(families) == 0 {
-		s.line("  It takes two families or more.")
+func (w *writeUp) addPaperTables() {
+	if w.Paper == nil {
 		return
 	}
-	rows := [][]string{across("family", families, recipeName)}
-	for class, score := range families[0].PerClass {
-		rows = append(rows, across(score.Label, families, func(r malgrain.RecipeResult) string {
-			return fmt.Sprintf("%s %8s", Percent(r.PerClass[class].Equation3), "("+Percent(r.PerClass[class].Recall)+")")
-		}))
-	}
-	s.table(withMeasures(rows, families, FamilyMeasures))
-	s.line("  %s", Equation3Caveat(families))
+	w.add(w.detectionTable(w.Paper.Detection))
+	w.add(w.familyTable(w.Paper.Families))
 }
 
-// PublishedCaveat goes under the table from Published.
-const PublishedCaveat = "The published figures are for other data and splits, and the paper's own is Equation 3, which is far higher than top-1."
-
-// Published returns the paper's Table 5, headings first, with the top-1 that each method got here.
-func Published(e *malgrain.Evaluation) [][]string {
-	rows := [][]string{{"recipe", "top-1 here", "published", "on", "by"}}
-	for _, p := range e.Published {
-		here := "left out"
-		if at := slices.IndexFunc(e.Results, func(r malgrain.RecipeResult) bool { return r.Recipe == p.Recipe }); at >= 0 {
-			here = Percent(e.Results[at].Top1)
-		}
-		rows = append(rows, []string{p.Recipe, here, fmt.Sprintf("%.0f%%", 100*p.Accuracy), p.Dataset, p.Source})
+// meansOf returns the means of the folds if they have intervals, and otherwise the pooled rates.
+func meansOf(r result.RecipeResult) (top1, macroF1, tpr, fpr Cell) {
+	if i := r.Intervals; i != nil {
+		return intervalCell(&i.Top1), intervalCell(&i.MacroF1), intervalCell(i.TPR), intervalCell(i.FPR)
 	}
-	return rows
+	rates := ratesOf(r)
+	return rateCell(r.Top1), rateCell(r.MacroF1), rateCell(rates.TPR), rateCell(rates.FPR)
 }
 
-// meanEquation3 returns the paper's "average accuracy": the mean of Equation 3 over the classes.
-func meanEquation3(r malgrain.RecipeResult) float64 {
-	sum := 0.0
-	for _, class := range r.PerClass {
-		sum += class.Equation3
+func intervalNotes(results []result.RecipeResult) []string {
+	if results[0].Intervals == nil {
+		return nil
 	}
-	return sum / float64(len(r.PerClass))
+	return []string{fmt.Sprintf("A rate with a range is the mean of the %d folds, and its 95%% confidence interval.", len(results[0].Folds))}
 }
 
-// across returns a table row with a cell for each recipe.
-func across(title string, results []malgrain.RecipeResult, cell func(malgrain.RecipeResult) string) []string {
-	row := []string{title}
+func majorityCell(r result.RecipeResult) Cell { return rateCell(r.Majority) }
+
+func (w *writeUp) detectionTable(results []result.RecipeResult) Section {
+	s := Section{Title: "Table 3. Detection: a two-class model"}
+	if len(results) == 0 {
+		s.Lines = []string{"It takes test samples of malware and of a benign class, which --benign names."}
+		return s
+	}
+	var accuracy, found, alarms []Cell
 	for _, r := range results {
-		row = append(row, cell(r))
+		top1, _, tpr, fpr := meansOf(r)
+		accuracy = append(accuracy, top1)
+		found = append(found, tpr)
+		alarms = append(alarms, fpr)
 	}
-	return row
+	s.Table = byRecipe(results, "measure")
+	s.Table.add("accuracy (top-1)", accuracy...)
+	s.Table.add("true positive rate", found...)
+	s.Table.add("false positive rate", alarms...)
+	s.Table.addFooter("always the larger class", slice.Map(results, majorityCell)...)
+	s.Figures = []chart.Figure{w.figure("detection", "Detection (the paper's Figure 8)", s.Table.bars("Rate, for malware against benign"))}
+	s.Notes = intervalNotes(results)
+	return s
 }
 
-func recipeName(r malgrain.RecipeResult) string { return r.Recipe }
-
-func withMeasures(rows [][]string, results []malgrain.RecipeResult, measures []Measure) [][]string {
-	for _, m := range measures {
-		rows = append(rows, across(m.Name, results, func(r malgrain.RecipeResult) string { return Percent(m.Of(r)) }))
+func (w *writeUp) familyTable(results []result.RecipeResult) Section {
+	s := Section{Title: "Table 4. Families, without the benign class: Equation 3, (TP + TN) / all, with recall in brackets"}
+	if len(results) == 0 {
+		s.Lines = []string{"It takes two families or more."}
+		return s
 	}
-	return rows
+	classes, notes := shownClasses(maxTableClasses, results...)
+	s.Table = byRecipe(results, "family")
+	for _, class := range classes {
+		s.Table.add(results[0].PerClass[class].Label, slice.Map(results, func(r result.RecipeResult) Cell {
+			score := r.PerClass[class]
+			cell := rateCell(score.Recall) // for the chart, as Equation 3 is high for any model
+			cell.Text = fmt.Sprintf("%s %8s", Percent(score.Equation3), "("+cell.Text+")")
+			return cell
+		})...)
+	}
+	var top1s, macroF1s []Cell
+	for _, r := range results {
+		top1, macroF1, _, _ := meansOf(r)
+		top1s = append(top1s, top1)
+		macroF1s = append(macroF1s, macroF1)
+	}
+	s.Table.addFooter("mean of Equation 3", slice.Map(results, meanEquation3Cell)...)
+	s.Table.addFooter("top-1", top1s...)
+	s.Table.addFooter("macro-F1", macroF1s...)
+	s.Table.addFooter("always the largest family", slice.Map(results, majorityCell)...)
+
+	footers := s.Table.rowsWhere(func(r Row) bool { return r.IsFooter })
+	s.Figures = []chart.Figure{
+		w.figure("families", "Naming families (the paper's Figure 9)", footers.bars("Rate, over all families")),
+		w.figure("each-family", "Each family (the paper's Figure 10)", s.Table.withoutFooters().bars("Recall")),
+	}
+	namingNone := 1 - 1/float64(len(testedClasses(results[0])))
+	s.Notes = append(s.Notes, fmt.Sprintf("A model that names no family at all scores %s by Equation 3. Judge by top-1.", Percent(namingNone)))
+	s.Notes = append(s.Notes, intervalNotes(results)...)
+	s.Notes = append(s.Notes, notes...)
+	return s
+}
+
+// meanEquation3Cell gives the paper's "average accuracy": the mean of Equation 3 over the families tested.
+func meanEquation3Cell(r result.RecipeResult) Cell {
+	classes := testedClasses(r)
+	if r.Intervals != nil && len(classes) == len(r.PerClass) {
+		// Each wrong guess costs two families one count each, so the mean follows from top-1.
+		of := func(top1 float64) float64 { return 1 - 2*(1-top1)/float64(len(classes)) }
+		top1 := r.Intervals.Top1
+		return intervalCell(&eval.Interval{Mean: of(top1.Mean), Low: of(top1.Low), High: of(top1.High)})
+	}
+	sum := 0.0
+	for _, class := range classes {
+		sum += r.PerClass[class].Equation3
+	}
+	return rateCell(sum / float64(len(classes)))
+}
+
+func (w *writeUp) addPublished() {
+	if w.Published == nil {
+		return
+	}
+	t := newTable("by", "on", "accuracy", "nearest recipe")
+	for _, p := range w.Published {
+		t.add(p.Source, textCell(p.Dataset), textCell(fmt.Sprintf("%.0f%%", 100*p.Accuracy)), textCell(p.Recipe))
+	}
+	w.add(Section{
+		Title: "Published by others, on other data (the paper's Table 5)",
+		Table: t,
+		Notes: []string{"These cannot be compared with the figures above: the data and splits differ, and the paper's own is Equation 3, which is far higher than top-1."},
+	})
 }

@@ -1,62 +1,71 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
-	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/eval"
+	"github.com/malgrain/malgrain/internal/present/chart"
 )
 
-func (s *sheet) intervals(e *malgrain.Evaluation) {
-	s.heading("Mean of the %d folds, with a 95%% confidence interval that allows for their overlap", len(e.Results[0].Folds))
-	s.table(Intervals(e))
-	if rows := PairedTests(e); rows != nil {
-		s.heading("Paired tests of top-1; the adjusted p allows for the %s that --json lists", Count(len(e.PairedTests), "pair"))
-		s.table(rows)
+func (w *writeUp) addIntervals() {
+	if w.Results[0].Intervals == nil {
+		return
 	}
-}
-
-// Intervals returns a table, headings first, of each recipe's means over the folds.
-func Intervals(e *malgrain.Evaluation) [][]string {
-	rows := [][]string{{"recipe", "top-1", "macro-F1"}}
-	if e.Results[0].Intervals.AUC != nil {
-		rows[0] = append(rows[0], "TPR", "FPR", "AUC")
-	}
-	for _, r := range e.Results {
+	t := newTable("recipe", "top-1", "macro-F1", "TPR", "FPR", "AUC")
+	for _, r := range w.Results {
 		means := r.Intervals
-		row := []string{r.Recipe, hundredths(means.Top1, "%"), hundredths(means.MacroF1, "%")}
-		if auc := means.AUC; auc != nil {
-			row = append(row, hundredths(*means.TPR, "%"), hundredths(*means.FPR, "%"), fmt.Sprintf("%.3f (%.3f to %.3f)", auc.Mean, auc.Low, auc.High))
+		t.add(r.Recipe, intervalCell(&means.Top1), intervalCell(&means.MacroF1), intervalCell(means.TPR), intervalCell(means.FPR), areaIntervalCell(means.AUC))
+	}
+	t = t.withoutBlankColumns()
+	title := fmt.Sprintf("Mean of the %d folds, with a 95%% confidence interval that allows for their overlap", len(w.Results[0].Folds))
+	bars := t.only("top-1", "macro-F1").bars("Mean of the folds, with its 95% confidence interval")
+	w.add(Section{Title: title, Table: t, Figures: []chart.Figure{w.figure("intervals", title, bars)}})
+}
+
+func areaIntervalCell(i *eval.Interval) Cell {
+	if i == nil {
+		return textCell(noFigure)
+	}
+	return textCell(fmt.Sprintf("%.3f (%.3f to %.3f)", i.Mean, i.Low, i.High))
+}
+
+// addPairedTests shows the best recipe against each other one, and every test of imported predictions.
+func (w *writeUp) addPairedTests() {
+	if len(w.PairedTests) == 0 {
+		return
+	}
+	isBeaten := map[string]bool{}
+	for _, test := range w.PairedTests {
+		isBeaten[test.Worse] = true
+	}
+	isImported := map[string]bool{}
+	for _, r := range w.Results {
+		isImported[r.Recipe] = r.Imported
+	}
+	t := newTable("recipe", "against", "points ahead", "p", "adjusted p")
+	for _, test := range w.PairedTests {
+		isOfInterest := !isBeaten[test.Better] || isImported[test.Better] || isImported[test.Worse]
+		if !isOfInterest {
+			continue
 		}
-		rows = append(rows, row)
+		d := test.Difference
+		lead := fmt.Sprintf("%.1f (%.1f to %.1f)", 100*d.Mean, 100*d.Low, 100*d.High)
+		t.add(test.Better, textCell(test.Worse), textCell(lead), pValueCell(test.P), pValueCell(test.AdjustedP))
 	}
-	return rows
+	method := "corrected t-tests over the folds"
+	if w.Folds == 1 {
+		method = "McNemar's, on the one test set"
+	}
+	w.add(Section{
+		Title: "Paired tests of top-1: " + method,
+		Table: t,
+		Notes: []string{fmt.Sprintf("A lead whose adjusted p is over 0.05 may be luck. It allows for the %s that --json lists.", Count(len(w.PairedTests), "pair"))},
+	})
 }
 
-// PairedTests returns a table, headings first, of the best recipe against each other one, or nil if there is none.
-func PairedTests(e *malgrain.Evaluation) [][]string {
-	if len(e.PairedTests) == 0 {
-		return nil
-	}
-	best := slices.MaxFunc(e.Results, func(a, b malgrain.RecipeResult) int { return cmp.Compare(a.Intervals.Top1.Mean, b.Intervals.Top1.Mean) })
-	rows := [][]string{{best.Recipe + " against", "points ahead", "p", "adjusted p"}}
-	for _, test := range e.PairedTests {
-		if test.Better == best.Recipe {
-			rows = append(rows, []string{test.Worse, hundredths(test.Difference, ""), pValue(test.P), pValue(test.AdjustedP)})
-		}
-	}
-	return rows
-}
-
-func hundredths(i eval.Interval, unit string) string {
-	return fmt.Sprintf("%.1f%s (%.1f to %.1f)", 100*i.Mean, unit, 100*i.Low, 100*i.High)
-}
-
-func pValue(p float64) string {
+func pValueCell(p float64) Cell {
 	if p < 0.001 {
-		return "< 0.001"
+		return textCell("< 0.001")
 	}
-	return fmt.Sprintf("%.3f", p)
+	return textCell(fmt.Sprintf("%.3f", p))
 }

@@ -17,31 +17,18 @@ import (
 	"github.com/malgrain/malgrain/result"
 )
 
-// EditScores tells what a scan says of the test samples, and then of the malware among them that it flagged, once that is edited.
-type EditScores struct {
-	Malware Outcomes      `json:"malware"`
-	Benign  Outcomes      `json:"benign"`
-	Edited  []EditOutcome `json:"edited"`
-}
-
-// An EditOutcome counts only the samples that the edit could be made to.
-type EditOutcome struct {
-	Edit string `json:"edit"`
-	Outcomes
-}
-
 var errEditsNeedFiles = errors.New("edits need the raw files, not plots or a table")
 
 // An editor scans test samples, fold by fold, as they are and edited.
 type editor struct {
 	study
 	threads         int
-	malware, benign []Prediction
-	edited          [][]Prediction // for each of edits
+	malware, benign []result.Prediction
+	edited          [][]result.Prediction // for each of edits
 }
 
 func newEditor(c study, threads int) *editor {
-	return &editor{study: c, threads: threads, edited: make([][]Prediction, len(edits))}
+	return &editor{study: c, threads: threads, edited: make([][]result.Prediction, len(edits))}
 }
 
 // addFold tests the model of one fold.
@@ -56,9 +43,9 @@ func (e *editor) addFold(ctx context.Context, model *trained.Model, test []int) 
 // add scans the test samples, and then each edit of the malware that was flagged.
 func (e *editor) add(ctx context.Context, scanner *scan.Scanner, test []int) error {
 	flagged, from := e.addUnedited(ctx, scanner, test)
-	scanEdits := func(ctx context.Context, i int) map[int]Prediction {
+	scanEdits := func(ctx context.Context, i int) map[int]result.Prediction {
 		sample := e.editInputOf(ctx, scanner, i, from)
-		byEdit := map[int]Prediction{}
+		byEdit := map[int]result.Prediction{}
 		for n, edit := range edits {
 			if data := edit.of(sample); data != nil {
 				byEdit[n] = scanBytes(ctx, scanner, data)
@@ -82,7 +69,7 @@ type donors struct {
 
 func (e *editor) addUnedited(ctx context.Context, scanner *scan.Scanner, test []int) (flagged []int, from donors) {
 	type scanned struct {
-		Prediction
+		result.Prediction
 		entry    int
 		isSigned bool
 	}
@@ -143,15 +130,15 @@ func (e *editor) read(ctx context.Context, scanner *scan.Scanner, i int) []byte 
 	return data
 }
 
-func scanBytes(ctx context.Context, scanner *scan.Scanner, data []byte) Prediction {
+func scanBytes(ctx context.Context, scanner *scan.Scanner, data []byte) result.Prediction {
 	r := scanner.Scan(ctx, source.Item{Data: data})
-	return Prediction{Verdict: r.Verdict, Family: r.Family}
+	return result.Prediction{Verdict: r.Verdict, Family: r.Family}
 }
 
-func (e *editor) scores() *EditScores {
-	scores := &EditScores{Malware: outcomesOf(e.malware), Benign: outcomesOf(e.benign)}
+func (e *editor) scores() *result.EditScores {
+	scores := &result.EditScores{Malware: outcomesOf(e.malware), Benign: outcomesOf(e.benign)}
 	for n, edit := range edits {
-		scores.Edited = append(scores.Edited, EditOutcome{Edit: edit.name, Outcomes: outcomesOf(e.edited[n])})
+		scores.Edited = append(scores.Edited, result.EditOutcome{Edit: edit.name, Outcomes: outcomesOf(e.edited[n])})
 	}
 	return scores
 }

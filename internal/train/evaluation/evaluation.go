@@ -2,179 +2,181 @@
 package evaluation
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/internal/modelfile"
 	"github.com/malgrain/malgrain/internal/train/corpus"
 	"github.com/malgrain/malgrain/internal/train/fit"
+	"github.com/malgrain/malgrain/plot"
 	"github.com/malgrain/malgrain/result"
 )
 
-// Options is malgrain.EvaluateOptions, which says what the fields mean.
-type Options struct {
-	fit.Options
-	Recipes                      []string
-	Split                        Split
-	Folds, Repeats               int
-	Paper, Compare, Quick, Edits bool
-	Model                        *modelfile.Model
+// An Evaluation is malgrain.Evaluation, which says what the fields mean.
+type Evaluation struct {
+	Dataset, Model              string
+	Samples, Skipped, Unwrapped int
+	Classes                     []result.Class
+	Benign                      string
+	Split                       result.Split
+	Folds, Repeats, Tested      int
+	Seed                        uint64
+	MaxFPR                      float64
+	Duplicates                  result.Duplicates
+	Results                     []result.RecipeResult
+	PairedTests                 []result.PairedTest
+	Paper                       *result.PaperTables
+	Published                   []result.Published
+	Notes                       []string
+	Examples                    []result.Example
 }
 
-// maxRepeats is far past where an interval stops narrowing. Every repeat's predictions are kept in memory.
-const maxRepeats = 100
-
 // A study is a corpus under evaluation.
-type study struct{ *corpus.Corpus }
+type study struct {
+	*corpus.Corpus
+	thumbnails []plot.Picture // each entry's, shared by all its predictions
+}
 
-// An Evaluation is what Evaluate measured. Every rate is a fraction.
-type Evaluation struct {
-	Dataset string `json:"dataset"`
-	// Model is the hash of the saved model that was tested, if one was.
-	Model   string `json:"model,omitempty"`
-	Samples int    `json:"samples"`
-	Skipped int    `json:"skipped"` // files that could not be read
-	// Unwrapped counts the samples that were the only file in a wrapper, and stood for it.
-	Unwrapped int            `json:"unwrapped,omitempty"`
-	Classes   []result.Class `json:"classes"`
-	Benign    string         `json:"benign,omitempty"`
-
-	Split Split `json:"split"`
-	Folds int   `json:"folds"` // 1 for a single test set
-	// Repeats is how often the folds were dealt, if that was asked for.
-	Repeats int     `json:"repeats,omitempty"`
-	Tested  int     `json:"tested"` // samples in the test sets of one repeat
-	Seed    uint64  `json:"seed"`
-	MaxFPR  float64 `json:"max_fpr"`
-
-	Duplicates Duplicates     `json:"duplicates"`
-	Results    []RecipeResult `json:"results"`
-	// PairedTests compares every two recipes, under Options.Repeats.
-	PairedTests []PairedTest `json:"paired_tests,omitempty"`
-	Paper       *PaperTables `json:"paper,omitempty"`
-	// Published is the paper's Table 5, under Options.Compare.
-	Published []Published `json:"published,omitempty"`
-	// Notes lists what a reader of the figures should know.
-	Notes []string `json:"notes,omitempty"`
+func newStudy(c *corpus.Corpus) study {
+	thumbnails := make([]plot.Picture, len(c.Entries))
+	for i := range c.Entries {
+		if picture, ok := c.Entries[i].Thumbnail.Picture(); ok {
+			thumbnails[i] = picture
+		}
+	}
+	return study{Corpus: c, thumbnails: thumbnails}
 }
 
 // Evaluate is malgrain.Evaluate. It decides which features to load.
-func Evaluate(ctx context.Context, dataset string, load corpus.LoadOptions, options Options) (*Evaluation, error) {
-	if options.Model != nil {
-		return evaluateSaved(ctx, dataset, load, options)
+func Evaluate(ctx context.Context, dataset string, load corpus.LoadOptions, o Options) (*Evaluation, error) {
+	if o.Model != nil {
+		return evaluateSaved(ctx, dataset, load, o)
 	}
-	recipes, err := options.resolve()
+	if err := o.resolve(); err != nil {
+		return nil, err
+	}
+	load.OtherIsBenign = o.followsPaper()
+	load.OwnColumns = corpus.OwnColumns(dataset, load.Labels)
+	chosen, err := chooseRecipes(ctx, dataset, load, o)
 	if err != nil {
 		return nil, err
 	}
-	var notes []string
-	if options.Compare {
-		var allowed []fit.Recipe
-		if allowed, notes, err = comparisonRecipes(ctx, dataset, load); err != nil {
-			return nil, err
-		}
-		recipes = distinct(append(allowed, recipes...))
-	}
-	needed := slice.Map(recipes, func(r fit.Recipe) string { return r.Features.String() })
-	if options.Paper {
-		needed = append(needed, paperFeatures)
-	}
-	if load.Features, err = describe.ParseFeatures(strings.Join(needed, "+")); err != nil {
+	imports, err := readImports(o.CompareWith)
+	if err != nil {
 		return nil, err
 	}
+	load.Features = chosen.features()
 	loaded, err := corpus.Load(ctx, dataset, load)
 	if err != nil {
 		return nil, err
 	}
-	if options.Edits && !loaded.FromRawFiles {
-		return nil, errEditsNeedFiles
+	c := newStudy(loaded)
+	if err := c.checkEdits(o); err != nil {
+		return nil, err
 	}
-	c := study{loaded}
-	plan, err := c.planSplit(options)
+	o.Quick = o.Quick || c.NoSignatures
+	plan, err := c.planSplit(o)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dataset, err)
 	}
-	e := &Evaluation{
-		Dataset: dataset, Samples: len(c.Entries), Skipped: c.Skipped, Unwrapped: c.Unwrapped, Classes: c.Count(c.All()), Benign: c.BenignLabel(),
-		Split: plan.split, Folds: len(plan.repeats[0]), Repeats: options.Repeats, Tested: plan.tested(), Seed: options.Seed, MaxFPR: options.MaxFPR,
-		Duplicates: c.duplicates(plan.repeats[0]), Notes: slices.Concat(notes, plan.notes, c.noFamilyNotes()),
+
+	e := c.outline(dataset, plan, o)
+	e.Notes = slices.Concat(chosen.notes, plan.notes, c.notes(load), imports.notes(o))
+	e.Results, err = c.evaluateAll(ctx, chosen.recipes, imports.ofTask(""), plan, o)
+	if err != nil {
+		return nil, err
 	}
-	if c.Benign < 0 && load.Benign == "" {
-		e.Notes = append(e.Notes, corpus.WithoutBenignNote)
-	}
-	if given, ok := c.givenFold(); ok {
-		e.Duplicates.CrossingGiven = new(crossing(c.Copies, given))
-	}
-	if options.Compare {
-		e.Published = slices.Clone(table5)
-	}
-	for _, r := range recipes {
-		result, err := c.evaluate(ctx, r, plan, options)
-		if err != nil {
-			return nil, err
-		}
-		e.Results = append(e.Results, result)
-	}
-	if options.Repeats > 0 {
+	if o.wantsTests() {
 		e.PairedTests = pairedTests(e.Results)
 	}
-	if options.Paper {
-		if e.Paper, err = c.paperTables(ctx, plan, options); err != nil {
-			return nil, err
-		}
-	}
-	return e, nil
-}
-
-// resolve fills in the defaults, checks the options, and returns the recipes to evaluate.
-func (o *Options) resolve() (recipes []fit.Recipe, err error) {
-	if o.Folds = cmp.Or(o.Folds, 10); o.Folds < 2 {
-		return nil, fmt.Errorf("it takes 2 folds or more, not %d", o.Folds)
-	}
-	if !slices.Contains([]Split{"", SplitGrouped, SplitStratified, SplitGiven, SplitDate}, o.Split) {
-		return nil, fmt.Errorf("unknown split %q: choose from grouped, stratified, given, date", o.Split)
-	}
-	if o.Repeats < 0 || o.Repeats > maxRepeats {
-		return nil, fmt.Errorf("it takes 1 to %d repeats, not %d", maxRepeats, o.Repeats)
-	}
-	if o.Repeats > 0 && (o.Split == SplitGiven || o.Split == SplitDate) {
-		return nil, fmt.Errorf("repeats need grouped or stratified folds: the %s split has a single test set", o.Split)
-	}
-	names := []string{describe.Default}
 	if o.Paper {
-		names, o.Split, o.Quick = paperRecipes, cmp.Or(o.Split, SplitStratified), o.Quick || len(o.Recipes) == 0 && !o.Compare
-	}
-	if o.Edits && o.Quick {
-		return nil, errors.New("edits need verdicts, which a quick evaluation leaves out")
-	}
-	if len(o.Recipes) > 0 || o.Compare {
-		names = o.Recipes
-	}
-	return parseRecipes(names)
-}
-
-func parseRecipes(names []string) (recipes []fit.Recipe, err error) {
-	for _, name := range names {
-		r, err := fit.ParseRecipe(name)
+		e.Paper, err = c.paperTables(ctx, chosen.forPaper, imports, plan, o)
 		if err != nil {
 			return nil, err
 		}
-		recipes = append(recipes, r)
 	}
-	return distinct(recipes), nil
+	if load.Thumbnails && c.FromFiles {
+		e.Examples = c.examples(ctx, c.reading(load.Options))
+	}
+	return e, ctx.Err()
 }
 
-func distinct(recipes []fit.Recipe) (first []fit.Recipe) {
-	for _, r := range recipes {
-		if !slices.ContainsFunc(first, func(other fit.Recipe) bool { return other.Name == r.Name }) {
-			first = append(first, r)
-		}
+func (c study) checkEdits(o Options) error {
+	switch {
+	case !o.Edits:
+		return nil
+	case !c.FromRawFiles:
+		return errEditsNeedFiles
+	case c.Features.Has(describe.Own):
+		return errors.New("edits need features that malgrain can compute anew, and own features are not")
 	}
-	return first
+	return nil
+}
+
+// outline says what is to be measured.
+func (c study) outline(dataset string, plan splitPlan, o Options) *Evaluation {
+	e := &Evaluation{
+		Dataset:    dataset,
+		Samples:    len(c.Entries),
+		Skipped:    c.Skipped,
+		Unwrapped:  c.Unwrapped,
+		Classes:    c.Count(c.All()),
+		Benign:     c.BenignLabel(),
+		Split:      plan.split,
+		Folds:      len(plan.repeats[0]),
+		Repeats:    o.Repeats,
+		Tested:     len(plan.tested()),
+		Seed:       o.Seed,
+		MaxFPR:     o.MaxFPR,
+		Duplicates: c.duplicates(plan.repeats[0]),
+	}
+	if given := c.givenFolds(); given != nil && !c.NoSignatures {
+		e.Duplicates.CrossingGiven = new(crossing(c.Copies, given))
+	}
+	if o.Compare {
+		e.Published = slices.Clone(table5)
+	}
+	return e
+}
+
+// notes says what a reader should know of the data set.
+func (c study) notes(load corpus.LoadOptions) []string {
+	var notes []string
+	if c.NoSignatures {
+		notes = append(notes, "the table holds only numbers, so there are no verdicts, and copies cannot be found; a column named group keeps them in one fold")
+	}
+	if c.Benign >= 0 && slices.Contains(c.Labels, result.NoFamily) {
+		notes = append(notes, "for the class "+result.NoFamily+", a guess of any malware counts as right, and a name as neither right nor wrong")
+	}
+	if c.Benign < 0 && load.Benign == "" {
+		notes = append(notes, corpus.WithoutBenignNote)
+	}
+	return notes
+}
+
+// evaluateAll returns the results of the recipes, and then those of the imported predictions.
+// The imports are checked first, so that a wrong file costs no fitting.
+func (c study) evaluateAll(ctx context.Context, recipes []fit.Recipe, imports []importedRun, plan splitPlan, o Options) ([]result.RecipeResult, error) {
+	var ours, theirs []result.RecipeResult
+	for _, imported := range imports {
+		r, err := c.scoreImported(imported, plan, o)
+		if err != nil {
+			return nil, err
+		}
+		isTaken := slices.ContainsFunc(recipes, func(recipe fit.Recipe) bool { return recipe.Name == r.Recipe })
+		if isTaken {
+			r.Recipe += " (imported)"
+		}
+		theirs = append(theirs, r)
+	}
+	for _, recipe := range recipes {
+		r, err := c.evaluate(ctx, recipe, plan, o)
+		if err != nil {
+			return nil, err
+		}
+		ours = append(ours, r)
+	}
+	return append(ours, theirs...), nil
 }

@@ -5,79 +5,83 @@ import (
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/base/slice"
+	"github.com/malgrain/malgrain/internal/train/fit"
+	"github.com/malgrain/malgrain/result"
 )
 
-const paperFeatures = "sfta+gabor"
+// malwareLabel names the one class of all malware, where families are not told apart.
+const malwareLabel = "malware"
 
-// paperRecipes is in the order of the columns of the paper's Table 4.
-var paperRecipes = []string{"sfta-nb", "gabor-nb", "sfta-gda", "gabor-gda"}
+// unused is the class of the samples that a view of a corpus leaves out.
+const unused = -1
 
-// PaperTables repeats the paper's experiments, under the evaluation's split.
-// Each list has a result for SFTA and for Gabor under NB, then under GDA.
-type PaperTables struct {
-	Folds int `json:"folds"`
-	// Detection is Table 3: a two-class model of malware against benign. It is empty unless both were tested.
-	Detection []RecipeResult `json:"detection"`
-	// Families is Table 4: the families alone, without the benign class. It is empty with fewer than two.
-	Families []RecipeResult `json:"families"`
-}
-
-func (c study) paperTables(ctx context.Context, plan splitPlan, o Options) (tables *PaperTables, err error) {
-	tables = &PaperTables{Folds: len(plan.repeats[0])}
-	if c.Benign >= 0 {
-		twoClass := c.relabelled([]string{c.Labels[c.Benign], "malware"}, 0, func(class int) int {
-			if class == c.Benign {
-				return 0
-			}
-			return 1
-		})
-		if tables.Detection, err = twoClass.paperTable(ctx, plan, o); err != nil {
+func (c study) paperTables(ctx context.Context, recipes []fit.Recipe, imports importedRuns, plan splitPlan, o Options) (*result.PaperTables, error) {
+	o.Quick = true
+	o.Edits = false
+	tables := &result.PaperTables{Folds: len(plan.repeats[0])}
+	var err error
+	malware, benign := c.countKinds(plan.tested())
+	if malware > 0 && benign > 0 {
+		tables.Detection, err = c.asTwoClasses().paperTable(ctx, recipes, imports.ofTask(result.DetectionSuffix), plan, o)
+		if err != nil {
 			return nil, err
 		}
-		if len(tables.Detection) > 0 && tables.Detection[0].Detection == nil {
-			tables.Detection = nil
-		}
 	}
-	if classes := c.families(); len(classes) >= 2 {
-		families := c.relabelled(slice.Pick(c.Labels, classes), -1, func(class int) int { return slices.Index(classes, class) })
-		tables.Families, err = families.paperTable(ctx, plan, o)
+	if len(c.families()) >= 2 {
+		tables.Families, err = c.asFamilies().paperTable(ctx, recipes, imports.ofTask(result.FamiliesSuffix), plan, o)
 	}
 	return tables, err
 }
 
-// relabelled returns a view of the corpus with other classes. The samples of a class that is renumbered to -1 are not to be used.
-func (c study) relabelled(labels []string, benign int, renumber func(class int) int) study {
-	other := *c.Corpus
-	other.Labels, other.Benign, other.Classes = labels, benign, slice.Map(c.Classes, renumber)
-	return study{&other}
+func (c study) asTwoClasses() study {
+	const benign, malware = 0, 1
+	return c.relabelled([]string{c.BenignLabel(), malwareLabel}, benign, func(class int) int {
+		if class == c.Benign {
+			return benign
+		}
+		return malware
+	})
 }
 
-// paperTable deals folds anew, so that they spread c's own classes evenly. It keeps a single test set as it is.
-func (c study) paperTable(ctx context.Context, whole splitPlan, o Options) (results []RecipeResult, err error) {
-	used := func(members []int) []int {
-		return slices.DeleteFunc(slices.Clone(members), func(i int) bool { return c.Classes[i] < 0 })
-	}
+func (c study) asFamilies() study {
+	families := c.families()
+	return c.relabelled(slice.Pick(c.Labels, families), -1, func(class int) int { return slices.Index(families, class) })
+}
+
+// relabelled returns a view of the corpus with other classes.
+func (c study) relabelled(labels []string, benign int, renumber func(class int) int) study {
+	view := *c.Corpus
+	view.Labels = labels
+	view.Benign = benign
+	view.Classes = slice.Map(c.Classes, renumber)
+	c.Corpus = &view
+	return c
+}
+
+// paperTable deals folds anew, so that they spread c's own classes evenly. Those that were not dealt stay as they are.
+func (c study) paperTable(ctx context.Context, recipes []fit.Recipe, imports []importedRun, whole splitPlan, o Options) ([]result.RecipeResult, error) {
 	plan := splitPlan{split: whole.split}
-	if folds := whole.repeats[0]; len(folds) > 1 {
-		if err := c.planFolds(&plan, used(c.All()), o); err != nil {
+	if whole.isDealt() {
+		if err := c.dealFolds(&plan, c.used(c.All()), o); err != nil {
 			return nil, err
 		}
-	} else if only := (fold{train: used(folds[0].train), test: used(folds[0].test)}); len(only.train) > 0 && len(only.test) > 0 {
-		plan.add(only)
-	} else {
+		return c.evaluateAll(ctx, recipes, imports, plan, o)
+	}
+	var folds []fold
+	for _, f := range whole.repeats[0] {
+		f.train = c.used(f.train)
+		f.test = c.used(f.test)
+		if len(f.train) > 0 && len(f.test) > 0 {
+			folds = append(folds, f)
+		}
+	}
+	if len(folds) == 0 {
 		return nil, nil
 	}
-	o.Quick, o.Edits = true, false
-	recipes, err := parseRecipes(paperRecipes)
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range recipes {
-		result, err := c.evaluate(ctx, r, plan, o)
-		if err != nil {
-			return nil, err
-		}
-		results = append(results, result)
-	}
-	return results, nil
+	plan.repeats = [][]fold{folds}
+	return c.evaluateAll(ctx, recipes, imports, plan, o)
+}
+
+func (c study) used(members []int) []int {
+	return slices.DeleteFunc(slices.Clone(members), func(i int) bool { return c.Classes[i] == unused })
 }

@@ -4,58 +4,77 @@ import (
 	"math"
 	"slices"
 
-	"github.com/malgrain/malgrain/internal/describe"
-	"github.com/malgrain/malgrain/plot"
+	"github.com/malgrain/malgrain/eval"
 	"github.com/malgrain/malgrain/result"
 )
 
-// A Prediction is one sample's result from a model that was not fitted to it.
-type Prediction struct {
-	Path, Label string
-	Fold        int // from 1, through all repeats
-	// Guess is the likeliest class, without abstaining. Its Probability is calibrated unless Verdict is empty.
-	Guess       string
-	Probability float64
-	// Malice is the probability of any class but the benign one.
-	// From a saved model it is NaN where a scan gives none, as is Probability where Guess is empty.
-	Malice float64
-	// Verdict and Family are what a scan would say. They are empty under Options.Quick.
-	Verdict result.Verdict
-	Family  string
-
-	truth, guess int
-	thumbnail    describe.Thumbnail
+// blankPrediction says nothing yet of entry i, which the fold tests.
+func (c study) blankPrediction(i int, f fold) result.Prediction {
+	return result.Prediction{
+		Path:         c.Entries[i].Path,
+		Label:        c.Labels[c.Classes[i]],
+		Class:        c.Classes[i],
+		Picture:      c.thumbnails[i],
+		Repeat:       f.repeat,
+		Fold:         f.number,
+		GuessedClass: result.NoGuess,
+		Probability:  math.NaN(),
+		Malice:       math.NaN(),
+	}
 }
 
-// noGuess stands for the class of a sample that a scan gives no candidates.
-const noGuess = -1
-
-// Right reports whether the best guess is the sample's class.
-func (p Prediction) Right() bool { return p.guess == p.truth }
-
-// Thumbnail returns a small inert picture of the sample, if one was kept.
-func (p Prediction) Thumbnail() (plot.Picture, bool) { return p.thumbnail.Picture() }
-
-func (p Prediction) guessed() bool { return p.guess != noGuess }
-
-func (p Prediction) scored() bool { return !math.IsNaN(p.Malice) }
-
-func (p Prediction) named() bool { return p.Family != "" }
-
-// withGuess names p's guess. For malware of no family any family will do, since no one knows better.
-func (c study) withGuess(p Prediction) Prediction {
-	if p.guess == noGuess {
-		return p
+// setGuess takes p with its probabilities. For malware of no family any family will do, since no one knows better.
+func (c study) setGuess(p *result.Prediction, class int) {
+	p.Guess = c.Labels[class]
+	p.GuessedClass = class
+	hasNoFamily := c.Labels[p.Class] == result.NoFamily
+	if hasNoFamily && c.Benign >= 0 && class != c.Benign {
+		p.GuessedClass = p.Class
+		p.Probability = p.Malice
 	}
-	if p.Guess = c.Labels[p.guess]; c.Labels[p.truth] == result.NoFamily && c.Benign >= 0 && p.guess != c.Benign && p.scored() {
-		p.guess, p.Probability = p.truth, p.Malice
-	}
-	return p
 }
 
-func (c study) noFamilyNotes() []string {
-	if c.Benign < 0 || !slices.Contains(c.Labels, result.NoFamily) {
-		return nil
-	}
-	return []string{"for the class " + result.NoFamily + ", a guess of any malware counts as right, and a name as neither right nor wrong"}
+func (c study) isBenign(p result.Prediction) bool { return p.Class == c.Benign }
+
+func (c study) isMalware(p result.Prediction) bool { return p.Class != c.Benign }
+
+func (c study) isGuessedMalware(p result.Prediction) bool { return p.GuessedClass != c.Benign }
+
+func hasGuess(p result.Prediction) bool { return p.GuessedClass != result.NoGuess }
+
+func hasProbability(p result.Prediction) bool { return !math.IsNaN(p.Probability) }
+
+func hasMalice(p result.Prediction) bool { return !math.IsNaN(p.Malice) }
+
+func hasVerdict(p result.Prediction) bool { return p.Verdict != "" }
+
+func hasFamily(p result.Prediction) bool { return p.Family != "" }
+
+func filtered(predictions []result.Prediction, keep func(result.Prediction) bool) []result.Prediction {
+	return slices.DeleteFunc(slices.Clone(predictions), func(p result.Prediction) bool { return !keep(p) })
 }
+
+func count(predictions []result.Prediction, counts func(result.Prediction) bool) int {
+	n := 0
+	for _, p := range predictions {
+		if counts(p) {
+			n++
+		}
+	}
+	return n
+}
+
+// share is 0 of no predictions.
+func share(predictions []result.Prediction, counts func(result.Prediction) bool) float64 {
+	return eval.Share(count(predictions, counts), len(predictions))
+}
+
+// rate is unknown of no predictions.
+func rate(predictions []result.Prediction, counts func(result.Prediction) bool) result.Rate {
+	if len(predictions) == 0 {
+		return unknownRate()
+	}
+	return result.Rate(share(predictions, counts))
+}
+
+func unknownRate() result.Rate { return result.Rate(math.NaN()) }

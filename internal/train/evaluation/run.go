@@ -3,60 +3,14 @@ package evaluation
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/judge"
 	"github.com/malgrain/malgrain/internal/judge/trained"
 	"github.com/malgrain/malgrain/internal/train/fit"
+	"github.com/malgrain/malgrain/result"
 )
-
-func (c study) evaluate(ctx context.Context, r fit.Recipe, plan splitPlan, o Options) (RecipeResult, error) {
-	run := run{study: c, recipe: r, options: o}
-	if o.Edits {
-		run.editor = newEditor(c, o.Threads)
-	}
-	var predictions []Prediction
-	for repeat, folds := range plan.repeats {
-		stage := r.Name
-		if len(plan.repeats) > 1 {
-			stage += fmt.Sprintf(", repeat %d of %d", repeat+1, len(plan.repeats))
-		}
-		found, err := run.crossPredict(ctx, stage, folds)
-		if err != nil {
-			return RecipeResult{}, err
-		}
-		predictions = append(predictions, found...)
-	}
-	result := c.score(predictions, !o.Quick)
-	result.Recipe, result.Folds = r.Name, c.scoreFolds(slices.Concat(plan.repeats...), predictions)
-	result.Timing = Timing{TrainMS: milliseconds(run.fitting, run.trained), PredictMS: milliseconds(run.predicting, len(predictions))}
-	for _, part := range r.Features {
-		result.Timing.FeaturesMS += milliseconds(c.Spent[part.Name], len(c.Entries))
-	}
-	if o.Repeats > 0 {
-		result.Intervals = intervalsOf(result.Folds)
-	}
-	if o.Edits {
-		result.Edits, run.editor = run.editor.scores(), nil
-	}
-	if o.Quick {
-		return result, nil
-	}
-	if leftOut := c.leaveFamiliesOut(); len(leftOut) > 0 {
-		unseen, err := run.crossPredict(ctx, r.Name+", leaving families out", leftOut)
-		if err != nil {
-			return RecipeResult{}, err
-		}
-		result.LeftOut = &LeftOutScores{outcomesOf(unseen), outcomesByLabel(unseen)}
-	}
-	return result, nil
-}
-
-func milliseconds(d time.Duration, samples int) float64 {
-	return d.Seconds() * 1000 / float64(samples)
-}
 
 // A run fits one recipe fold by fold, and times that.
 type run struct {
@@ -68,67 +22,139 @@ type run struct {
 	trained             int
 }
 
-// crossPredict predicts each fold's test samples from its training samples, and returns the predictions in the corpus's order.
-// The folds are those of one repeat, which has a seed of its own.
-func (r *run) crossPredict(ctx context.Context, stage string, folds []fold) ([]Prediction, error) {
-	options, fits := r.options.Options, len(folds)
-	options.Seed += uint64(folds[0].repeat)
-	if !r.options.Quick {
-		fits *= fit.ClassifiersPerModel
+func (c study) evaluate(ctx context.Context, recipe fit.Recipe, plan splitPlan, o Options) (result.RecipeResult, error) {
+	run := run{study: c, recipe: recipe, options: o}
+	if o.Edits {
+		run.editor = newEditor(c, o.Threads)
 	}
-	f := r.recipe.NewFitter(r.Corpus, options, stage, fits)
-	byEntry := make([]Prediction, len(f.Entries))
-	for _, fold := range folds {
-		start := time.Now()
-		decide, model, err := fitDecider(ctx, f, fold.train, !r.options.Quick)
+	var predictions []result.Prediction
+	for repeat, folds := range plan.repeats {
+		stage := recipe.Name
+		if len(plan.repeats) > 1 {
+			stage += fmt.Sprintf(", repeat %d of %d", repeat+1, len(plan.repeats))
+		}
+		found, err := run.crossPredict(ctx, stage, folds)
 		if err != nil {
-			return nil, err
+			return result.RecipeResult{}, err
 		}
-		r.fitting, r.trained = r.fitting+time.Since(start), r.trained+len(fold.train)
-		start = time.Now()
-		decisions, err := decide(fold.test)
-		if err != nil {
-			return nil, err
-		}
-		for at, i := range fold.test {
-			e, d := &f.Entries[i], decisions[at]
-			guess := trained.Best(d.Probabilities)
-			byEntry[i] = r.withGuess(Prediction{
-				Path: e.Path, Label: e.Label, Fold: fold.number, Probability: d.Probabilities[guess],
-				Malice: trained.Malice(d.Probabilities, f.Benign), Verdict: d.Verdict, Family: d.Family,
-				truth: f.Classes[i], guess: guess, thumbnail: e.Thumbnail,
-			})
-		}
-		r.predicting += time.Since(start)
-		if r.editor != nil {
-			if err := r.editor.addFold(ctx, model, fold.test); err != nil {
-				return nil, err
-			}
-		}
+		predictions = append(predictions, found...)
 	}
-	return slices.DeleteFunc(byEntry, func(p Prediction) bool { return p.Fold == 0 }), ctx.Err()
+	r := c.scoreRun(predictions, plan, o)
+	r.Recipe = recipe.Name
+	r.Timing = run.timing(len(predictions))
+	if o.Edits {
+		r.Edits = run.editor.scores()
+	}
+	var err error
+	if !o.Quick {
+		r.LeftOut, err = c.evaluateLeftOut(ctx, recipe, o)
+	}
+	return r, err
 }
 
-// fitDecider returns a function that decides on entries, on one thread, by a whole model or by a bare classifier.
-func fitDecider(ctx context.Context, f *fit.Fitter, train []int, withVerdicts bool) (func(test []int) ([]trained.Assessment, error), *trained.Model, error) {
-	if withVerdicts {
-		model, err := f.FitModel(ctx, train)
-		return func(test []int) (decisions []trained.Assessment, err error) {
-			var row []float32
-			for _, i := range test {
-				if row, err = f.Row(row, i); err != nil {
-					return nil, err
-				}
-				a := model.Assess(row, &f.Entries[i].Record)
-				a.Opinion = judge.Combine(judge.Case{Opinions: []judge.Opinion{a.Opinion}}).Opinion
-				decisions = append(decisions, a)
-			}
-			return decisions, nil
-		}, model, err
+// evaluateLeftOut returns nil if there are too few classes to leave one out.
+func (c study) evaluateLeftOut(ctx context.Context, recipe fit.Recipe, o Options) (*result.LeftOutScores, error) {
+	folds := c.leaveFamiliesOut()
+	if len(folds) == 0 {
+		return nil, nil
 	}
-	classifier, err := f.FitClassifier(ctx, train)
-	return func(test []int) ([]trained.Assessment, error) {
-		scores, err := f.Predict(ctx, classifier, test, 1)
-		return slice.Map(scores, func(s []float64) trained.Assessment { return trained.Assessment{Probabilities: s} }), err
-	}, nil, err
+	run := run{study: c, recipe: recipe, options: o}
+	unseen, err := run.crossPredict(ctx, recipe.Name+", leaving families out", folds)
+	if err != nil {
+		return nil, err
+	}
+	return scoreLeftOut(unseen), nil
+}
+
+func (r *run) timing(predicted int) result.Timing {
+	t := result.Timing{TrainMS: milliseconds(r.fitting, r.trained), PredictMS: milliseconds(r.predicting, predicted)}
+	for _, d := range r.recipe.Features {
+		t.FeaturesMS += milliseconds(r.Spent[d.Name], len(r.Entries))
+	}
+	return t
+}
+
+func milliseconds(d time.Duration, samples int) float64 {
+	return d.Seconds() * 1000 / float64(samples)
+}
+
+// crossPredict predicts each fold's test samples from its training samples, and returns the predictions in the corpus's order.
+// The folds are those of one repeat, which has a seed of its own.
+func (r *run) crossPredict(ctx context.Context, stage string, folds []fold) ([]result.Prediction, error) {
+	options := r.options.Options
+	options.Seed += uint64(folds[0].repeat - 1)
+	fits := len(folds)
+	predict := r.guess
+	if !r.options.Quick {
+		fits *= fit.ClassifiersPerModel
+		predict = r.judge
+	}
+	fitter := r.recipe.NewFitter(r.Corpus, options, stage, fits)
+	byEntry := make([]result.Prediction, len(r.Entries))
+	for _, f := range folds {
+		assessments, err := predict(ctx, fitter, f)
+		if err != nil {
+			return nil, err
+		}
+		r.trained += len(f.train)
+		for at, i := range f.test {
+			byEntry[i] = r.prediction(i, f, assessments[at])
+		}
+	}
+	return slice.Pick(byEntry, testedBy(folds)), ctx.Err()
+}
+
+func (r *run) prediction(i int, f fold, a trained.Assessment) result.Prediction {
+	best := trained.Best(a.Probabilities)
+	p := r.blankPrediction(i, f)
+	p.Probability = a.Probabilities[best]
+	p.Malice = trained.Malice(a.Probabilities, r.Benign)
+	p.Verdict = a.Verdict
+	p.Family = a.Family
+	r.setGuess(&p, best)
+	return p
+}
+
+// guess fits a bare classifier, and has it score the fold's test samples on one thread.
+func (r *run) guess(ctx context.Context, fitter *fit.Fitter, f fold) ([]trained.Assessment, error) {
+	start := time.Now()
+	classifier, err := fitter.FitClassifier(ctx, f.train)
+	if err != nil {
+		return nil, err
+	}
+	r.fitting += time.Since(start)
+
+	start = time.Now()
+	scores, err := fitter.Predict(ctx, classifier, f.test, 1)
+	r.predicting += time.Since(start)
+	return slice.Map(scores, func(s []float64) trained.Assessment { return trained.Assessment{Probabilities: s} }), err
+}
+
+// judge fits a whole model, and has it judge the fold's test samples on one thread.
+func (r *run) judge(ctx context.Context, fitter *fit.Fitter, f fold) ([]trained.Assessment, error) {
+	start := time.Now()
+	model, err := fitter.FitModel(ctx, f.train)
+	if err != nil {
+		return nil, err
+	}
+	r.fitting += time.Since(start)
+
+	start = time.Now()
+	var assessments []trained.Assessment
+	var row []float32
+	for _, i := range f.test {
+		row, err = fitter.Row(row, i)
+		if err != nil {
+			return nil, err
+		}
+		a := model.Assess(row, &r.Entries[i].Record)
+		a.Opinion = judge.Combine(judge.Case{Opinions: []judge.Opinion{a.Opinion}}).Opinion
+		assessments = append(assessments, a)
+	}
+	r.predicting += time.Since(start)
+
+	if r.editor != nil {
+		err = r.editor.addFold(ctx, model, f.test)
+	}
+	return assessments, err
 }

@@ -2,11 +2,9 @@ package evaluation
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -24,17 +22,6 @@ import (
 	"github.com/malgrain/malgrain/result"
 )
 
-// SavedScores is what only a saved model's result has.
-type SavedScores struct {
-	// Classes holds the outcomes for each label of the data set.
-	Classes map[string]Outcomes `json:"classes"`
-	// FamilyTop1 is the share of the FamilySamples, those of a family that the model knows, whose best guess is that family.
-	FamilySamples int     `json:"family_samples"`
-	FamilyTop1    float64 `json:"family_top1"`
-	// Unscored counts the samples for which a scan gives no probability of malware. Detection leaves them out.
-	Unscored int `json:"unscored"`
-}
-
 // A savedTest is a data set whose samples a saved model has scanned.
 type savedTest struct {
 	study
@@ -45,19 +32,20 @@ type savedTest struct {
 }
 
 func evaluateSaved(ctx context.Context, dataset string, load corpus.LoadOptions, o Options) (*Evaluation, error) {
-	if len(o.Recipes) > 0 || o.Split != "" || o.Repeats != 0 || o.Paper || o.Compare || o.Quick {
-		return nil, errors.New("a saved model is tested as it is: it takes no recipes, split, repeats or tables of the paper")
+	asksToFit := len(o.Recipes) > 0 || o.Split != "" || o.followsPaper() || o.wantsTests() || o.Quick
+	if asksToFit {
+		return nil, errors.New("a saved model is tested as it is: it takes no recipes, split, repeats, other predictions or tables of the paper")
 	}
-	listed, reading, err := corpus.List(ctx, dataset, load, o.Model.Info().Benign)
+	info := o.Model.Info()
+	listed, reading, err := corpus.List(ctx, dataset, load, info.Benign)
 	if err != nil {
 		return nil, err
 	}
-	t := savedTest{study: study{listed}, model: o.Model}
-	e := &Evaluation{Dataset: dataset, Model: o.Model.Info().Hash, Benign: t.BenignLabel(), Split: splitNone, Folds: 1, MaxFPR: o.Model.Info().MaxFPR}
-	if t.Benign < 0 && load.Benign == "" {
-		e.Notes = append(e.Notes, corpus.WithoutBenignNote)
-	}
-	if train, test := t.GivenSplit(); len(train) > 0 && len(test) > 0 {
+	t := savedTest{study: study{Corpus: listed}, model: o.Model}
+	e := &Evaluation{Dataset: dataset, Model: info.Hash, Benign: t.BenignLabel(), Split: result.SplitNone, Folds: 1, MaxFPR: info.MaxFPR}
+	e.Notes = t.study.notes(load)
+	if t.hasHeldOut() {
+		train, test := t.GivenSplit()
 		t.Entries = slice.Pick(t.Entries, test)
 		e.Notes = append(e.Notes, fmt.Sprintf("only the samples that the data set holds out are tested, and not its %d training samples", len(train)))
 	}
@@ -66,27 +54,38 @@ func evaluateSaved(ctx context.Context, dataset string, load corpus.LoadOptions,
 	} else if o.Edits {
 		return nil, errEditsNeedFiles
 	}
-	if t.scanner, err = scan.New([]judge.Model{t.model}, scan.Options{Options: reading}); err != nil {
+	t.scanner, err = scan.New([]judge.Model{t.model}, scan.Options{Options: reading})
+	if err != nil {
 		return nil, err
 	}
 	if err := t.scan(ctx, load.Thumbnails); err != nil {
 		return nil, err
 	}
-	if e.Duplicates, err = t.findCopies(ctx); err != nil {
+	t.study = newStudy(t.Corpus)
+	e.Duplicates, err = t.findCopies(ctx)
+	if err != nil {
 		return nil, err
 	}
 	t.numberClasses()
-	r := t.result()
+	r := t.score()
 	if o.Edits {
-		edited := newEditor(t.study, o.Threads)
-		if err := edited.add(ctx, t.scanner, t.All()); err != nil {
+		editor := newEditor(t.study, o.Threads)
+		if err := editor.add(ctx, t.scanner, t.All()); err != nil {
 			return nil, err
 		}
-		r.Edits = edited.scores()
+		r.Edits = editor.scores()
 	}
-	e.Samples, e.Tested, e.Skipped, e.Unwrapped, e.Classes = len(t.Entries), len(t.Entries), t.Skipped, t.Unwrapped, t.Count(t.All())
-	e.Results, e.Notes = []RecipeResult{r}, append(e.Notes, t.notes(r)...)
-	return e, nil
+	e.Samples = len(t.Entries)
+	e.Tested = len(t.Entries)
+	e.Skipped = t.Skipped
+	e.Unwrapped = t.Unwrapped
+	e.Classes = t.Count(t.All())
+	e.Results = []result.RecipeResult{r}
+	e.Notes = append(e.Notes, t.notes(r)...)
+	if load.Thumbnails {
+		e.Examples = t.examples(ctx, t.scanner.Options)
+	}
+	return e, ctx.Err()
 }
 
 // scan judges the entries, gives them their signatures, and drops those that cannot be read.
@@ -106,7 +105,8 @@ func (t *savedTest) scan(ctx context.Context, thumbnails bool) error {
 		start := time.Now()
 		result := t.scanner.Scan(ctx, e.Item)
 		spent := time.Since(start)
-		if e.Err = d.DescribeItem(ctx, &e.Record, e.Item); e.Err != nil { // such as an archive of several files, which has no one picture
+		e.Err = d.DescribeItem(ctx, &e.Record, e.Item)
+		if e.Err != nil { // such as an archive of several files, which has no one picture
 			_, _ = hex.Decode(e.SHA256[:], []byte(result.SHA256))
 		}
 		return scanned{e, result, spent}
@@ -114,7 +114,8 @@ func (t *savedTest) scan(ctx context.Context, thumbnails bool) error {
 	var kept []corpus.Entry
 	step := o.Counter("scanning", len(t.Entries))
 	for s := range parallel.Ordered(ctx, o.Threads, slices.Values(t.Entries), work) {
-		if step(); s.result.Verdict == result.Error {
+		step()
+		if s.result.Verdict == result.Error {
 			t.Skipped++
 			o.Notef("%s: left out: %s", s.Path, s.result.Reason)
 			continue
@@ -122,38 +123,42 @@ func (t *savedTest) scan(ctx context.Context, thumbnails bool) error {
 		if s.Unwrapped {
 			t.Unwrapped++
 		}
-		kept, t.results, t.spent = append(kept, s.Entry), append(t.results, s.result), t.spent+s.spent
+		kept = append(kept, s.Entry)
+		t.results = append(t.results, s.result)
+		t.spent += s.spent
 	}
-	if t.Entries = kept; kept == nil && ctx.Err() == nil {
+	t.Entries = kept
+	if kept == nil && ctx.Err() == nil {
 		return errors.New("no sample could be read")
 	}
 	return ctx.Err()
 }
 
 // findCopies also counts as a copy an archive that holds a training sample.
-func (t *savedTest) findCopies(ctx context.Context) (Duplicates, error) {
+func (t *savedTest) findCopies(ctx context.Context) (result.Duplicates, error) {
 	training := t.model.Index
 	drawn := t.Where(func(i int) bool { return t.Entries[i].Err == nil })
 	groups, err := likeness.NearCopies(ctx, slices.Concat(t.Signatures(drawn), training.Signatures), t.scanner.Options.Threads)
 	if err != nil {
-		return Duplicates{}, err
+		return result.Duplicates{}, err
 	}
 	alike := slice.Map(t.All(), func(i int) int { return -1 - i })
 	for at, i := range drawn {
 		alike[i] = groups[at]
 	}
-	same, _ := eval.Number(slice.Map(t.Entries, func(e corpus.Entry) [sha256.Size]byte { return e.SHA256 }))
+	same, _ := t.numberByHash()
 	t.Copies = eval.Merge(alike, same)
 	t.Classes, _ = eval.Number(slice.Map(t.Entries, func(e corpus.Entry) string { return e.Label })) // for conflicts, until numberClasses
 	d := t.duplicates(nil)
 	if len(training.Samples) == 0 {
-		d.InTraining = Unknowable
+		d.InTraining = result.Unknowable
 		return d, nil
 	}
-	trainedGroups, trainedSums := map[int]bool{}, map[string]bool{}
+	trainedGroups := map[int]bool{}
 	for _, group := range groups[len(drawn):] {
 		trainedGroups[group] = true
 	}
+	trainedSums := map[string]bool{}
 	for _, sample := range training.Samples {
 		trainedSums[hex.EncodeToString(sample.SHA256[:])] = true
 	}
@@ -178,65 +183,78 @@ func (t *savedTest) namesFamilies() bool {
 // numberClasses keeps the data set's classes or, for a model that names no family, only benign and malware.
 func (t *savedTest) numberClasses() {
 	benign := t.BenignLabel()
-	t.Labels, t.Benign = nil, -1
+	t.Labels = nil
+	t.Benign = -1
 	t.Classes = slice.Map(t.Entries, func(e corpus.Entry) int { return t.class(e.Label, e.Label == benign) })
 }
 
 // class numbers a label of the data set or of the model, and adds it if it is new.
 func (t *savedTest) class(label string, benign bool) int {
+	if benign && t.Benign >= 0 {
+		return t.Benign
+	}
 	if !benign && !t.namesFamilies() {
-		label = "malware"
+		label = malwareLabel
 	}
 	for class, known := range t.Labels {
-		if benign == (class == t.Benign) && (benign || strings.EqualFold(known, label)) {
+		isSameFamily := !benign && class != t.Benign && strings.EqualFold(known, label)
+		if isSameFamily {
 			return class
 		}
 	}
-	if t.Labels = append(t.Labels, label); benign {
+	t.Labels = append(t.Labels, label)
+	if benign {
 		t.Benign = len(t.Labels) - 1
 	}
 	return len(t.Labels) - 1
 }
 
-func (t *savedTest) predict(i int) Prediction {
-	e, r := &t.Entries[i], t.results[i]
-	p := Prediction{
-		Path: e.Path, Label: e.Label, Fold: 1, Probability: math.NaN(), Malice: math.NaN(), Verdict: r.Verdict, Family: r.Family,
-		truth: t.Classes[i], guess: noGuess, thumbnail: e.Thumbnail,
-	}
+func (t *savedTest) predict(i int) result.Prediction {
+	r := t.results[i]
+	benign := t.model.Info().Benign
+	p := t.blankPrediction(i, fold{repeat: 1, number: 1})
+	p.Label = t.Entries[i].Label // its class may be all malware
+	p.Verdict = r.Verdict
+	p.Family = r.Family
 	if r.MalwareProbability != nil {
 		p.Malice = *r.MalwareProbability
 	}
-	if len(r.Candidates) > 0 {
+	switch {
+	case len(r.Candidates) > 0:
 		best := r.Candidates[0]
-		p.guess, p.Probability = t.class(best.Label, best.Label == t.model.Info().Benign), best.Probability
-	} else if r.MalwareProbability != nil {
-		p.guess, p.Probability = t.class(t.model.Info().Benign, p.Malice < 0.5), max(p.Malice, 1-p.Malice)
+		p.Probability = best.Probability
+		t.setGuess(&p, t.class(best.Label, best.Label == benign))
+	case hasMalice(p):
+		p.Probability = max(p.Malice, 1-p.Malice)
+		t.setGuess(&p, t.class(benign, p.Malice < 0.5))
 	}
-	return t.withGuess(p)
+	return p
 }
 
-func (t *savedTest) result() RecipeResult {
+func (t *savedTest) score() result.RecipeResult {
 	predictions := slice.Map(t.All(), t.predict)
-	r := t.score(predictions, true)
-	r.Recipe, r.Timing.PredictMS = t.model.Info().Recipe, milliseconds(t.spent, len(predictions))
-	ofFamily := func(known bool) []Prediction {
-		return filtered(predictions, func(p Prediction) bool {
-			return p.truth != t.Benign && p.Label != result.NoFamily && t.knows(p.Label) == known
-		})
+	scored := filtered(predictions, hasMalice)
+	r := t.scoreGuesses(predictions)
+	r.Recipe = t.model.Info().Recipe
+	r.Detection = t.scoreDetection(scored)
+	r.Verdicts = t.scoreVerdicts(predictions)
+	r.Timing.PredictMS = milliseconds(t.spent, len(predictions))
+
+	ofFamilies := filtered(predictions, func(p result.Prediction) bool { return t.isMalware(p) && p.Label != result.NoFamily })
+	unseen, known := slice.Partition(ofFamilies, func(at int) bool { return t.knows(ofFamilies[at].Label) })
+	r.Saved = &result.SavedScores{
+		Classes:       outcomesByLabel(predictions),
+		FamilySamples: len(known),
+		FamilyTop1:    share(known, result.Prediction.Right),
+		Unscored:      len(predictions) - len(scored),
 	}
-	known := ofFamily(true)
-	r.Saved = &SavedScores{
-		Classes: outcomesByLabel(predictions), FamilySamples: len(known), FamilyTop1: share(known, Prediction.Right),
-		Unscored: len(predictions) - len(filtered(predictions, Prediction.scored)),
-	}
-	if unseen := ofFamily(false); len(unseen) > 0 && t.namesFamilies() {
-		r.LeftOut = &LeftOutScores{outcomesOf(unseen), outcomesByLabel(unseen)}
+	if len(unseen) > 0 && t.namesFamilies() {
+		r.LeftOut = scoreLeftOut(unseen)
 	}
 	return r
 }
 
-func (t *savedTest) notes(r RecipeResult) (notes []string) {
+func (t *savedTest) notes(r result.RecipeResult) (notes []string) {
 	if !t.namesFamilies() {
 		notes = append(notes, "the model names no family, so its best guess is benign or malware, whichever it finds likelier; verdicts have stricter thresholds")
 	}
@@ -249,5 +267,5 @@ func (t *savedTest) notes(r RecipeResult) (notes []string) {
 	if r.Saved.Unscored > 0 && r.Detection != nil {
 		notes = append(notes, fmt.Sprintf("TPR, FPR and AUC leave out the samples with no probability of malware, such as packed ones (%d of them)", r.Saved.Unscored))
 	}
-	return append(notes, t.noFamilyNotes()...)
+	return notes
 }

@@ -3,9 +3,11 @@ package evaluation
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
-	"time"
 
 	"github.com/malgrain/malgrain/eval"
 	"github.com/malgrain/malgrain/internal/base/slice"
@@ -13,34 +15,22 @@ import (
 	"github.com/malgrain/malgrain/result"
 )
 
-// A Split is a way to divide a data set into training and test samples.
-type Split string
-
-// The splits, which package malgrain describes.
 const (
-	SplitGrouped    Split = "grouped"
-	SplitStratified Split = "stratified"
-	SplitGiven      Split = "given"
-	SplitDate       Split = "date"
-
-	splitNone Split = "none" // of a saved model
-)
-
-const (
-	// newestShare is tested by SplitDate: enough to measure on, while most samples still train.
-	newestShare = 0.2
 	// leftOutRounds bounds the models that it takes to leave every family out once.
 	leftOutRounds = 4
+	// maxGivenFolds keeps a column of row numbers from costing a model for each sample.
+	maxGivenFolds = 1000
+	// fewSamples are too few for a rate to mean much.
+	fewSamples = 10
 )
 
 type fold struct {
-	train, test []int
-	number      int // from 1, through all repeats
-	repeat      int // from 0
+	train, test    []int
+	repeat, number int // as in a result.Prediction
 }
 
 type splitPlan struct {
-	split   Split
+	split   result.Split
 	repeats [][]fold
 	notes   []string
 }
@@ -49,64 +39,209 @@ func (p *splitPlan) note(format string, args ...any) {
 	p.notes = append(p.notes, fmt.Sprintf(format, args...))
 }
 
-// add adds a repeat.
-func (p *splitPlan) add(folds ...fold) {
-	for i := range folds {
-		folds[i].repeat, folds[i].number = len(p.repeats), len(p.repeats)*len(folds)+i+1
-	}
-	p.repeats = append(p.repeats, folds)
+func (p *splitPlan) isDealt() bool {
+	return p.split == result.SplitGrouped || p.split == result.SplitStratified
 }
 
-// tested counts the samples that each repeat tests.
-func (p *splitPlan) tested() (tested int) {
-	for _, f := range p.repeats[0] {
-		tested += len(f.test)
+// tested lists the entries that each repeat tests.
+func (p *splitPlan) tested() []int { return testedBy(p.repeats[0]) }
+
+// testedBy lists the folds' test samples, in the corpus's order.
+func testedBy(folds []fold) []int {
+	var tested []int
+	for _, f := range folds {
+		tested = append(tested, f.test...)
 	}
+	slices.Sort(tested)
 	return tested
 }
 
-// givenFold returns the data set's own split, if it has one.
-func (c study) givenFold() (fold, bool) {
-	train, test := c.GivenSplit()
-	return fold{train: train, test: test}, len(train) > 0 && len(test) > 0
-}
-
 func (c study) planSplit(o Options) (splitPlan, error) {
-	given, hasGiven := c.givenFold()
 	plan := splitPlan{split: o.Split}
 	if o.Split == "" {
-		if plan.split = SplitGrouped; hasGiven && o.Repeats == 0 {
-			plan.split = SplitGiven
-		}
+		plan.split = c.defaultSplit(o)
 		if !c.Entries[0].Date.IsZero() {
 			plan.note("the samples have dates: a split by date trains on the old and tests on the new")
 		}
 	}
 	var err error
 	switch plan.split {
-	case SplitGiven:
-		if plan.add(given); !hasGiven {
-			err = errors.New("the given split needs a train folder and a val or test folder")
-		}
-	case SplitDate:
+	case result.SplitGiven:
+		err = c.planGiven(&plan)
+	case result.SplitDate:
 		err = c.planByDate(&plan)
 	default:
-		err = c.planFolds(&plan, c.All(), o)
+		err = c.dealFolds(&plan, c.All(), o)
 	}
 	if err != nil {
 		return plan, err
 	}
+	c.noteUnusedSplit(&plan)
+	c.noteUntrained(&plan)
+	c.noteUntested(&plan)
+	return plan, nil
+}
+
+func (c study) defaultSplit(o Options) result.Split {
+	mayBeGiven := o.Repeats == 0
+	switch {
+	case mayBeGiven && c.hasFolds():
+		return result.SplitGiven
+	case o.followsPaper():
+		return result.SplitStratified
+	case mayBeGiven && c.hasHeldOut():
+		return result.SplitGiven
+	}
+	return result.SplitGrouped
+}
+
+// foldNames lists the folds that the data set names, and "" if a sample has none.
+func (c study) foldNames() []string {
+	names := map[string]bool{}
+	for i := range c.Entries {
+		names[c.Entries[i].Fold] = true
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// hasFolds reports whether the data set puts every sample in one of several folds.
+func (c study) hasFolds() bool {
+	names := c.foldNames()
+	return len(names) > 1 && !slices.Contains(names, "")
+}
+
+func (c study) hasHeldOut() bool {
+	train, test := c.GivenSplit()
+	return len(train) > 0 && len(test) > 0
+}
+
+// givenFolds returns the data set's own folds or, failing those, its one test set. It is nil if there is neither.
+func (c study) givenFolds() []fold {
+	names := c.foldNames()
+	if c.hasFolds() && len(names) <= maxGivenFolds {
+		return c.namedFolds(names)
+	}
+	if !c.hasHeldOut() {
+		return nil
+	}
+	train, test := c.GivenSplit()
+	return []fold{{train: train, test: test, repeat: 1, number: 1}}
+}
+
+// namedFolds keeps the folds' own numbers, if all their names are numbers.
+func (c study) namedFolds(names []string) []fold {
+	areNumbers := !slices.ContainsFunc(names, func(name string) bool {
+		_, err := strconv.Atoi(name)
+		return err != nil
+	})
+	var folds []fold
+	for n, name := range names {
+		f := fold{repeat: 1, number: n + 1}
+		if areNumbers {
+			f.number, _ = strconv.Atoi(name)
+		}
+		f.train, f.test = slice.Partition(c.All(), func(i int) bool { return c.Entries[i].Fold == name })
+		folds = append(folds, f)
+	}
+	slices.SortFunc(folds, func(a, b fold) int { return a.number - b.number })
+	return folds
+}
+
+func (c study) planGiven(plan *splitPlan) error {
+	if names := c.foldNames(); len(names) > maxGivenFolds {
+		return fmt.Errorf("the column of folds names %d, more than the limit of %d", len(names), maxGivenFolds)
+	}
+	folds := c.givenFolds()
+	if folds == nil {
+		return errors.New("the given split needs a train folder and a val or test folder, or a split or a fold for every sample in a label file")
+	}
+	plan.repeats = [][]fold{folds}
+	return nil
+}
+
+func (c study) dealFolds(plan *splitPlan, members []int, o Options) error {
+	groups := slice.Pick(c.Groups, members)
+	if plan.split == result.SplitGrouped {
+		groups = eval.Merge(groups, slice.Pick(c.Copies, members))
+	}
+	for repeat := range max(o.Repeats, 1) {
+		assigned := eval.Folds(slice.Pick(c.Classes, members), groups, o.Folds, o.Seed+uint64(repeat))
+		folds := make([]fold, slices.Max(assigned)+1)
+		for n := range folds {
+			folds[n].repeat = repeat + 1
+			folds[n].number = repeat*len(folds) + n + 1
+			folds[n].train, folds[n].test = slice.Partition(members, func(at int) bool { return assigned[at] == n })
+		}
+		plan.repeats = append(plan.repeats, folds)
+	}
+	used := len(plan.repeats[0])
+	if used < 2 {
+		return errors.New("all samples are in one group, or copies of one file, so none can be held out")
+	}
+	if used < o.Folds {
+		plan.note("there are only %d distinct samples or groups, so %d folds, not %d", used, used, o.Folds)
+	}
+	sizes := c.Count(members)
+	small := c.labelsWhere(func(class int) bool { return sizes[class].Samples > 0 && sizes[class].Samples < used })
+	if small != "" {
+		plan.note("these classes have fewer samples than the %d folds, so some folds test none of them: %s", used, small)
+	}
+	return nil
+}
+
+// noteUnusedSplit tells of a split or folds in the data set that the plan passes over.
+func (c study) noteUnusedSplit(plan *splitPlan) {
+	isGiven := plan.split == result.SplitGiven
+	withoutFold := slices.IndexFunc(c.Entries, func(e corpus.Entry) bool { return e.Fold == "" })
+	switch {
+	case c.hasFolds() && !isGiven:
+		plan.note("the data set's own folds are not used: the split given uses them")
+	case c.hasFolds() && c.hasHeldOut():
+		plan.note("the data set has both folds and a test part: its folds are used")
+	case c.hasHeldOut() && !isGiven:
+		plan.note("the data set's train and test parts are pooled: the split given keeps them apart")
+	}
+	if withoutFold >= 0 && len(c.foldNames()) > 1 {
+		plan.note("the data set's own folds are not used, as %s has none", filepath.Base(c.Entries[withoutFold].Path))
+	}
+}
+
+func (c study) noteUntrained(plan *splitPlan) {
 	untrained := map[int]bool{}
 	for _, f := range slices.Concat(plan.repeats...) {
 		sizes := c.Count(f.train)
 		for _, i := range f.test {
-			untrained[c.Classes[i]] = untrained[c.Classes[i]] || sizes[c.Classes[i]].Samples == 0
+			if sizes[c.Classes[i]].Samples == 0 {
+				untrained[c.Classes[i]] = true
+			}
 		}
 	}
 	if names := c.labelsWhere(func(class int) bool { return untrained[class] }); names != "" {
 		plan.note("these classes were tested with none of their samples in training, so could not be guessed: %s", names)
 	}
-	return plan, nil
+}
+
+func (c study) noteUntested(plan *splitPlan) {
+	malware, benign := c.countKinds(plan.tested())
+	switch {
+	case malware == 0:
+		plan.note("the test samples hold no malware, so these figures say nothing of how much would be found")
+	case benign == 0 && c.Benign >= 0:
+		plan.note("the test samples hold no benign file, so these figures say nothing of false alarms")
+	case min(malware, benign) < fewSamples && c.Benign >= 0:
+		plan.note("of the test samples, %d are malware and %d benign: too few of one kind for TPR, FPR and AUC to mean much", malware, benign)
+	}
+	sizes := c.Count(plan.tested())
+	if names := c.labelsWhere(func(class int) bool { return sizes[class].Samples == 0 }); names != "" {
+		plan.note("these classes have no test samples: %s", names)
+	}
+}
+
+func (c study) countKinds(members []int) (malware, benign int) {
+	if c.Benign >= 0 {
+		benign = c.Count(members)[c.Benign].Samples
+	}
+	return len(members) - benign, benign
 }
 
 func (c study) labelsWhere(keep func(class int) bool) string {
@@ -119,52 +254,9 @@ func (c study) labelsWhere(keep func(class int) bool) string {
 	return strings.Join(names, ", ")
 }
 
-func (c study) planFolds(plan *splitPlan, members []int, o Options) error {
-	groups := slice.Pick(c.Groups, members)
-	if plan.split == SplitGrouped {
-		groups = eval.Merge(groups, slice.Pick(c.Copies, members))
-	}
-	for repeat := range max(o.Repeats, 1) {
-		assigned := eval.Folds(slice.Pick(c.Classes, members), groups, o.Folds, o.Seed+uint64(repeat))
-		folds := make([]fold, slices.Max(assigned)+1)
-		for number := range folds {
-			folds[number].train, folds[number].test = slice.Partition(members, func(at int) bool { return assigned[at] == number })
-		}
-		plan.add(folds...)
-	}
-	used := len(plan.repeats[0])
-	if used < 2 {
-		return errors.New("all samples are in one group, or copies of one file, so none can be held out")
-	} else if used < o.Folds {
-		plan.note("there are only %d distinct samples or groups, so %d folds, not %d", used, used, o.Folds)
-	}
-	sizes := c.Count(members)
-	if names := c.labelsWhere(func(class int) bool { return sizes[class].Samples > 0 && sizes[class].Samples < used }); names != "" {
-		plan.note("these classes have fewer samples than the %d folds, so some folds test none of them: %s", used, names)
-	}
-	return nil
-}
-
-func (c study) planByDate(plan *splitPlan) error {
-	dates := slice.Map(c.Entries, func(e corpus.Entry) time.Time { return e.Date })
-	if undated := slices.IndexFunc(dates, time.Time.IsZero); undated >= 0 {
-		return fmt.Errorf("a split by date needs a label CSV that gives every sample a date, and %s has none", c.Entries[undated].Path)
-	}
-	cutoff, ok := eval.Cutoff(dates, newestShare)
-	if !ok {
-		return errors.New("a split by date needs two different dates")
-	}
-	train, test := slice.Partition(c.All(), func(i int) bool { return !dates[i].Before(cutoff) })
-	plan.add(fold{train: train, test: test})
-	plan.note("trained on the %d samples from before %s, and tested on the %d since", len(train), cutoff.Format(time.DateOnly), len(test))
-	if shared := crossing(c.Groups, plan.repeats[0][0]); shared > 0 {
-		plan.note("%d test samples share a group with an older sample in training", shared)
-	}
-	return nil
-}
-
 // families lists the classes that a model can name.
-func (c study) families() (families []int) {
+func (c study) families() []int {
+	var families []int
 	for class, label := range c.Labels {
 		if class != c.Benign && label != result.NoFamily {
 			families = append(families, class)
@@ -174,39 +266,22 @@ func (c study) families() (families []int) {
 }
 
 // leaveFamiliesOut returns folds that each test whole families on a model that never saw them, nor any copy of them.
-func (c study) leaveFamiliesOut() (folds []fold) {
+func (c study) leaveFamiliesOut() []fold {
 	families := c.families()
 	related := eval.Merge(c.Groups, c.Copies)
+	var folds []fold
 	for round := range min(len(families), leftOutRounds) {
-		out := make([]bool, len(c.Labels))
+		isOut := make([]bool, len(c.Labels))
 		for at := round; at < len(families); at += leftOutRounds {
-			out[families[at]] = true
+			isOut[families[at]] = true
 		}
-		train, test := slice.Partition(c.All(), func(i int) bool { return out[c.Classes[i]] })
+		train, test := slice.Partition(c.All(), func(i int) bool { return isOut[c.Classes[i]] })
 		tested := groupsOf(related, test)
 		train = slices.DeleteFunc(train, func(i int) bool { return tested[related[i]] })
-		if _, classes := eval.Number(slice.Pick(c.Classes, train)); classes >= 2 {
-			folds = append(folds, fold{train: train, test: test, number: len(folds) + 1})
+		_, trainedClasses := eval.Number(slice.Pick(c.Classes, train))
+		if trainedClasses >= 2 {
+			folds = append(folds, fold{train: train, test: test, repeat: 1, number: len(folds) + 1})
 		}
 	}
 	return folds
-}
-
-func groupsOf(groups, members []int) map[int]bool {
-	present := map[int]bool{}
-	for _, i := range members {
-		present[groups[i]] = true
-	}
-	return present
-}
-
-// crossing counts the fold's test samples that share a group with a training sample.
-func crossing(groups []int, f fold) int {
-	trained, count := groupsOf(groups, f.train), 0
-	for _, i := range f.test {
-		if trained[groups[i]] {
-			count++
-		}
-	}
-	return count
 }

@@ -1,0 +1,114 @@
+package report
+
+import (
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/malgrain/malgrain"
+	"github.com/malgrain/malgrain/eval"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
+	"github.com/malgrain/malgrain/result"
+)
+
+// awkwardNames holds every character below U+0180, at the start of a name and inside it, and more.
+func awkwardNames() []string {
+	names := []string{`\input{x}`, "[1cm]", "*", "^^5c", "a|b", "<script>", "[a](b)", "病毒", "Вирус", "\xff\u202e", strings.Repeat("%", 5000)}
+	for first := rune(0); first < 0x180; first += 8 {
+		var name []rune
+		for r := first; r < first+8; r++ {
+			name = append(name, r)
+		}
+		names = append(names, string(name))
+	}
+	return names
+}
+
+// documentOf is that of a model that is always right.
+func documentOf(labels []string) Document {
+	e := &malgrain.Evaluation{Dataset: labels[0], Benign: labels[1], Notes: labels, Samples: len(labels)}
+	r := result.RecipeResult{Recipe: labels[2], Confusion: eval.NewConfusion(len(labels), nil, nil)}
+	for class, label := range labels {
+		r.Confusion[class][class] = 1
+		r.PerClass = append(r.PerClass, result.ClassScore{Class: result.Class{Label: label, Samples: 1}, Recall: 1})
+		e.Classes = append(e.Classes, r.PerClass[class].Class)
+		e.Examples = append(e.Examples, result.Example{Label: label})
+	}
+	e.Results = []result.RecipeResult{r, r}
+	return NewDocument(e, filepath.Base)
+}
+
+func TestLaTeXCompilesWhateverTheNames(t *testing.T) {
+	cmd := exec.Command(testenv.Program(t, "pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "report.tex")
+	cmd.Dir = t.TempDir()
+	if err := os.WriteFile(filepath.Join(cmd.Dir, "report.tex"), []byte(documentOf(awkwardNames()).LaTeX()), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if out, err := cmd.Output(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func TestNamesStayTextInMarkdown(t *testing.T) {
+	markdown := strings.TrimPrefix(documentOf(awkwardNames()).Markdown(""), "<!-- malgrain evaluate -->")
+	unescaped := regexp.MustCompile(`\\.`).ReplaceAllString(markdown, "")
+	if at := strings.IndexAny(unescaped, "<>[]*_`$"); at >= 0 {
+		t.Errorf("markup at %.30q", unescaped[at:])
+	}
+	for block := range strings.SplitSeq(strings.TrimSpace(unescaped), "\n\n") {
+		lines := strings.Split(block, "\n")
+		for _, line := range lines {
+			if strings.Count(line, "|") != strings.Count(lines[0], "|") {
+				t.Errorf("%q does not fit under %q", line, lines[0])
+			}
+		}
+	}
+}
+
+func TestEachFigureIsAWellFormedFileOfItsOwnName(t *testing.T) {
+	names := map[string]bool{}
+	for _, figure := range documentOf(awkwardNames()).Figures() {
+		if names[figure.Name] || !regexp.MustCompile(`^[a-z0-9-]+$`).MatchString(figure.Name) {
+			t.Errorf("the name %q", figure.Name)
+		}
+		names[figure.Name] = true
+		file := figure.File()
+		if found := regexp.MustCompile(`<script|NaN|Inf|%!\w\(`).FindString(file); found != "" {
+			t.Errorf("%s holds %q", figure.Name, found)
+		}
+		var err error
+		for decoder := xml.NewDecoder(strings.NewReader(file)); err == nil; {
+			_, err = decoder.Token()
+		}
+		if !errors.Is(err, io.EOF) {
+			t.Errorf("%s: %v", figure.Name, err)
+		}
+	}
+	if len(names) < 7 {
+		t.Errorf("only the figures %v", names)
+	}
+}
+
+func TestAClassWithoutTestSamplesHasNoRow(t *testing.T) {
+	r := result.RecipeResult{
+		Confusion: eval.Confusion{{0, 0}, {3, 1}},
+		PerClass:  []result.ClassScore{{Class: result.Class{Label: "untested"}}, {Class: result.Class{Label: "tested", Samples: 4}}},
+	}
+	text := NewDocument(&malgrain.Evaluation{Results: []result.RecipeResult{r}}, filepath.Base).Text()
+	if strings.Count(text, "untested") != 1 || !regexp.MustCompile(`#1 +untested\n +#1 tested +1 +3\n`).MatchString(text) {
+		t.Error(text)
+	}
+}
+
+func TestTheROCAxisIsLogarithmic(t *testing.T) {
+	if got, want := fmt.Sprintf("%.4v", newLogAxis(1000).ticks()), "[{0% 0} {0.1% 0.25} {1% 0.5} {10% 0.75} {100% 1}]"; got != want {
+		t.Errorf("got the ticks %s, want %s", got, want)
+	}
+}
