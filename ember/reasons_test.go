@@ -24,7 +24,7 @@ func TestWordsArePlainAndExact(t *testing.T) {
 		"TimeDateStamp in the header":                       "2023-11-14 22:13:21 UTC",
 		"CheckSum in the header":                            "0xDEADBEEF",
 		"e_magic in the DOS header":                         "0x5A4D",
-		"the header's SYSTEM flag":                             "no",
+		"the header's SYSTEM flag":                          "no",
 		"whether a section is both writable and executable": "yes (" + program.SectionName(&program.Sections[0]) + ")",
 	} {
 		at := slices.IndexFunc(columns(), func(c column) bool { return c.about == feature })
