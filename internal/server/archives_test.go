@@ -44,7 +44,7 @@ func withThreads(c *Config, threads int) {
 }
 
 func TestLargeArchivesAllFinishAndSmallFilesPass(t *testing.T) {
-	const members, room = 22_500, 128 << 20 // the results of two such archives fit, and those of three do not
+	const members, room = 15_000, 128 << 20 // the results of two such archives fit, and those of three do not
 	archive := manyMembers(members)
 	for _, threads := range []int{1, 4} { // short of cores, and short of memory
 		s := start(t, func(c *Config) {
@@ -77,7 +77,7 @@ func TestLargeArchivesAllFinishAndSmallFilesPass(t *testing.T) {
 
 func TestWaitingUploadsCannotKeepEveryScanFromEnding(t *testing.T) {
 	// Each upload takes a sixth of the room, and its results four fifths: a scan ends only if others are refused.
-	archive := append(make([]byte, 6<<20), manyMembers(25_000)...)
+	archive := append(make([]byte, 6<<20), manyMembers(16_700)...)
 	s := start(t, func(c *Config) {
 		withThreads(c, 4)
 		c.Limits.MaxSize, c.Limits.MaxInFlight = 16<<20, 64<<20

@@ -158,7 +158,7 @@ func TestPageKeepsVerdictsAndPasswords(t *testing.T) {
 	try("in, ner")
 	b.await(`rows.querySelectorAll(".malicious").length === 4 && !document.body.innerText.includes("did not fit")`)
 	b.do(chromedp.SendKeys(chromedp.ID("filter"), "!/radish"))
-	b.press("#rows button")
+	b.press("#rows tr:last-child button") // the archives match too, as their reasons name it
 	b.await(evidenceIsShown)
 	b.do(chromedp.KeyEvent(kb.Escape))
 
