@@ -108,6 +108,7 @@ func readCompound(a *archive.Archive) error {
 	if err := a.EmitStoredFiles(files); err != nil {
 		return err
 	}
+	c.explainOldIndexes()
 	return cmp.Or(c.damage, locked)
 }
 
@@ -144,7 +145,6 @@ func openCompound(a *archive.Archive) (*compoundFile, error) {
 	}
 	c.findParents(directory)
 	c.explainRecords(pieces, directory, compoundEntrySize, isDirectoryEntry)
-	c.explainAbandonedDirectory()
 	a.End = min((a.End+c.sectorSize-1)/c.sectorSize*c.sectorSize, a.Content.Size)
 	return c, nil
 }

@@ -87,3 +87,15 @@ func TestStreams(t *testing.T) {
 		}
 	}
 }
+
+func TestOldIndexesAreExplained(t *testing.T) {
+	file := testwrap.CompoundOf(t, testwrap.Files{"a": bytes.Repeat([]byte("text"), 2000)})
+	sector := func(field int) []byte { return file[512*(le.Uint32(file[field:])+1):][:512] }
+	old := slices.Concat(file, sector(48), sector(76)) // the directory and the FAT
+	if v := testwrap.Open(t, old); v.Unexplained != 0 {
+		t.Errorf("%d bytes of old indexes", v.Unexplained)
+	}
+	if v := testwrap.Open(t, slices.Concat(old, testwrap.SmallTurnip[:1024])); v.Unexplained == 0 {
+		t.Error("a program passes as an old index")
+	}
+}

@@ -1,7 +1,7 @@
 package ole
 
 import (
-	"bytes"
+	"slices"
 
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
@@ -54,17 +54,20 @@ func (c *compoundFile) explainRecords(pieces archive.Extents, index []byte, size
 	}
 }
 
-// explainTable explains the entries that are marks or could be the numbers of sectors, a mini sector's worth at a time.
+// explainTable explains the entries that make sense, a mini sector's worth at a time.
 func (c *compoundFile) explainTable(pieces archive.Extents, table []byte) {
-	c.explainRecords(pieces, table, miniSectorSize, func(entries []byte) bool {
-		for ; len(entries) > 0; entries = entries[4:] {
-			sector := le.Uint32(entries)
-			if sector <= lastRegularSector && int64(sector) > c.Content.Size/miniSectorSize {
-				return false
-			}
+	c.explainRecords(pieces, table, miniSectorSize, c.isTable)
+}
+
+// isTable reports whether all entries are marks or could be the numbers of sectors.
+func (c *compoundFile) isTable(entries []byte) bool {
+	for entry := range slices.Chunk(entries, 4) {
+		sector := le.Uint32(entry)
+		if sector <= lastRegularSector && int64(sector) > c.Content.Size/miniSectorSize {
+			return false
 		}
-		return true
-	})
+	}
+	return true
 }
 
 func isDirectoryEntry(entry []byte) bool {
@@ -72,11 +75,33 @@ func isDirectoryEntry(entry []byte) bool {
 	return le.Uint16(entry[64:]) <= longestName && entry[66] <= lastType
 }
 
-// explainAbandonedDirectory explains the first, empty directory that LibreOffice leaves in the second sector.
-func (c *compoundFile) explainAbandonedDirectory() {
-	at, _ := c.sector(1)
-	sector, err := c.LoadExtents(at)
-	if err == nil && bytes.HasPrefix(sector, archive.Wide("Root Entry")) {
-		c.explainRecords(archive.Extents{at}, sector, compoundEntrySize, isDirectoryEntry)
+// explainOldIndexes explains each run of free sectors that holds nothing but earlier tables and directories.
+// Windows leaves those behind at each save, and LibreOffice its first directory.
+func (c *compoundFile) explainOldIndexes() {
+	if c.Probing {
+		return
 	}
+	for _, gap := range c.Unexplained() {
+		start := (gap.Start + c.sectorSize - 1) / c.sectorSize * c.sectorSize
+		end := start
+		for end+c.sectorSize <= gap.End && c.isOldIndex(end) {
+			end += c.sectorSize
+		}
+		if end+c.sectorSize > gap.End {
+			c.Explain(start, end)
+		}
+	}
+}
+
+func (c *compoundFile) isOldIndex(at int64) bool {
+	sector, err := c.Content.Window(at, c.sectorSize)
+	if err != nil {
+		return false
+	}
+	for entry := range slices.Chunk(sector, compoundEntrySize) {
+		if !isDirectoryEntry(entry) {
+			return c.isTable(sector)
+		}
+	}
+	return true
 }
