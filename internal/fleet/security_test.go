@@ -46,7 +46,7 @@ func (s *natsServer) as(userinfo string) []string {
 
 func TestUserAndPassword(t *testing.T) {
 	t.Parallel()
-	// The analyst has the permissions that docs/scale.md lists.
+	// The analyst has the permissions that docs/service.md lists.
 	conf := `authorization { users = [
 		{user: analyst, password: "SECRET/1", permissions: {
 			publish: ["malgrain.>", "$JS.>", "$O.>", "_INBOX.>"], subscribe: ["malgrain.>", "$JS.EVENT.ADVISORY.>", "_INBOX.>"]}}

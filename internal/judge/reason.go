@@ -96,7 +96,7 @@ func (o Opinion) Words() string {
 	case MiddlingScore:
 		return o.scoreWords() + ": too high to clear, too low to flag"
 	case UnusualScore:
-		return o.scoreWords() + ": higher than nearly all harmless files of its kind, " + o.Thresholds.Kind
+		return o.scoreWords() + ": unusually high for its kind, " + o.Thresholds.Kind
 	case HighScoreIfPacked:
 		return o.scoreWords() + ", but wrapped by " + o.Detail + ", which raises harmless programs' scores too"
 	case HighScoreOfFragment:

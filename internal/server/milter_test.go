@@ -21,7 +21,7 @@ import (
 	"github.com/malgrain/malgrain/internal/testkit/testproc"
 )
 
-// milterConf is the configuration in docs/service.md, in the foreground and with a test's paths.
+// milterConf is the configuration in docs/operator.md, in the foreground and with a test's paths.
 const milterConf = `MilterSocket unix:%[1]s/milter.sock
 ClamdSocket %[2]s
 MaxFileSize 100M

@@ -35,7 +35,7 @@ const (
 	// The next harmless file may score higher than any so far.
 	margin = 1.5
 	// nearlyAll is the share of a kind's harmless files that lies under suspicious.
-	nearlyAll = 0.98
+	nearlyAll = 0.99
 	// asideEvery is one in how many packages is set aside.
 	asideEvery = 3
 )

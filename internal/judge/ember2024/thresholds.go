@@ -4,11 +4,11 @@ package ember2024
 
 // limits holds, for each kind, the score below which it is benign, and those above which it is suspicious and malicious.
 var limits = map[Kind]struct{ benign, suspicious, malicious float64 }{
-	"unsigned program":    {0.1, 0.98, 0.998},
+	"unsigned program":    {0.1, 0.99, 0.998},
 	"unsigned Go program": {0.1, 0.9979, 0.99953},
 	"signed program":      {0.1, 0.9, 0.99},
 	"library":             {0.1, 0.9, 0.99},
-	"packer or installer": {0.1, 0.999, 0.99985},
-	"ELF program":         {0.04, 0.9979, 0.999991},
+	"packer or installer": {0.1, 0.99931, 0.99985},
+	"ELF program":         {0.04, 0.9986, 0.999991},
 	"PDF":                 {0.1, 0.9, 0.99},
 }
