@@ -15,10 +15,11 @@ const (
 // A command is a line of malgrain, to which its input is added.
 // In line, MODEL stands for the model, and a word that starts with OUT for a fresh path.
 type command struct {
-	line  string
-	input folder
-	model func() string // nil for one trained on the labelled specimens
-	tags  string        // to build malgrain with
+	line   string
+	input  folder
+	model  func() string // nil for one trained on the labelled specimens
+	benign folder        // if set, it is given with --benign
+	tags   string        // to build malgrain with
 }
 
 func (b *bench) command(c command) side {
@@ -36,6 +37,9 @@ func (b *bench) command(c command) side {
 				args[i] = filepath.Join(out, arg)
 			}
 		}
+		if c.benign.path != nil {
+			args = append(args, "--benign", c.benign.path())
+		}
 		return b.process(b.binary(c.tags), append(args, c.input.path())...)
 	}
 }
@@ -43,6 +47,13 @@ func (b *bench) command(c command) side {
 // on is a command with the usual model and build.
 func (b *bench) on(line string, input folder) side {
 	return b.command(command{line: line, input: input})
+}
+
+// family is the members of one invented family.
+func (b *bench) family(count, size int) folder {
+	return b.generated(commas(count)+" members of "+sizeName(size), count, 1, ".bin", func(_ string, seed uint64) ([]byte, error) {
+		return b.sizedSpecimen("Ruled", seed, size), nil
+	})
 }
 
 // model returns the path of the default recipe trained on data.
@@ -88,6 +99,7 @@ func (b *bench) commandTable() table {
 	add("`explain`", command{line: "explain -m MODEL -o OUT.html", input: one})
 	add("`inspect`", command{line: "inspect --jsonl", input: programs})
 	add("`similar`", command{line: "similar --jsonl -m MODEL", input: programs})
+	add("`rule`, with "+programs.name+" as `--benign`", command{line: "rule --name Toy", input: b.family(100, 200*kB), benign: programs})
 	add("`render`", command{line: "render -o OUT", input: programs})
 	add("`features` to CSV", command{line: "features", input: programs})
 	add("`features` to Parquet", command{line: "features -o OUT.parquet", input: programs})
