@@ -59,7 +59,8 @@ func TestNoSectionNameExcusesAProgram(t *testing.T) {
 	plain := testenv.NSISFile(t, library)
 	withNoise := pe.Parse(plain).WithSection(".noise", []byte(noise(4*len(plain))))
 	// The new section also gets room to unpack into, and the right to run.
-	entry := withNoise[bytes.Index(withNoise, []byte(".noise")):]
+	grown := pe.Parse(withNoise)
+	entry := withNoise[int(grown.TableAt)+pe.SectionEntrySize*(len(grown.Sections)-1):]
 	binary.LittleEndian.PutUint32(entry[8:], 1<<24)
 	binary.LittleEndian.PutUint32(entry[36:], 0xe0000020)
 	for _, data := range [][]byte{plain, with(plain, noise(1<<16)), withNoise} {

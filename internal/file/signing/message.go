@@ -8,7 +8,6 @@ import (
 
 // A message is some content with its signer: a SignedData, or a countersignature.
 type message struct {
-	contentType  string
 	content      []byte // without its tag and length
 	certificates []Certificate
 	signer       signerInfo
@@ -29,6 +28,8 @@ type timestamp struct {
 	time time.Time
 	// imprint is the digest of the signature that was seen.
 	imprint digest
+	// isToken is set for RFC 3161, and not for a countersignature.
+	isToken bool
 }
 
 // A digest is a hash's value, with the object identifier of its algorithm.
@@ -52,7 +53,7 @@ func parseMessage(data reader) (m message, ok bool) {
 	fields.take(tagContext1) // revocation lists
 	m.signer = parseSigner(fields.enter(tagSet).take(tagSequence).content)
 
-	m.contentType = string(contentInfo.take(tagOID).content)
+	contentInfo.take(tagOID) // the content's type, which counts only as the signer repeats it
 	content := contentInfo.enter(tagContext0).next()
 	if content.tag == tagOctets|tagConstructed {
 		content = content.content.next()
@@ -112,6 +113,10 @@ func (s *signerInfo) contentDigest() digest {
 	return digest{s.digestAlgorithm, attribute(s.signed.content, oidMessageDigest).take(tagOctets).content}
 }
 
+func (s *signerInfo) signsType(oid string) bool {
+	return string(attribute(s.signed.content, oidContentType).take(tagOID).content) == oid
+}
+
 // attribute returns the values of the first attribute of a type.
 func attribute(attributes reader, oid string) *reader {
 	for len(attributes) > 0 {
@@ -128,7 +133,7 @@ func parseTimestamp(m message) timestamp {
 	countersigner := parseSigner(attribute(m.signer.unsigned, oidCountersignature).take(tagSequence).content)
 	if when := attribute(countersigner.signed.content, oidSigningTime).next(); when.encoded != nil {
 		countersignature := message{content: m.signer.signature, certificates: m.certificates, signer: countersigner}
-		return timestamp{countersignature, parseTime(when), countersigner.contentDigest()}
+		return timestamp{message: countersignature, time: parseTime(when), imprint: countersigner.contentDigest()}
 	}
 	token, _ := parseMessage(*attribute(m.signer.unsigned, oidTimestampToken)) // a damaged one does not verify
 	content := reader(token.content)
@@ -137,7 +142,7 @@ func parseTimestamp(m message) timestamp {
 	fields.next() // policy
 	imprint := parseDigest(fields)
 	fields.next() // serial number
-	return timestamp{token, parseTime(fields.next()), imprint}
+	return timestamp{message: token, time: parseTime(fields.next()), imprint: imprint, isToken: true}
 }
 
 func parseTime(v value) (t time.Time) {

@@ -22,14 +22,16 @@ const (
 
 // Object identifiers, as BER encodes them.
 const (
-	oidSignedData       = "\x2a\x86\x48\x86\xf7\x0d\x01\x07\x02"     // 1.2.840.113549.1.7.2
-	oidMessageDigest    = "\x2a\x86\x48\x86\xf7\x0d\x01\x09\x04"     // 1.2.840.113549.1.9.4
-	oidIndirectData     = "\x2b\x06\x01\x04\x01\x82\x37\x02\x01\x04" // 1.3.6.1.4.1.311.2.1.4
-	oidSigningTime      = "\x2a\x86\x48\x86\xf7\x0d\x01\x09\x05"     // 1.2.840.113549.1.9.5
-	oidCountersignature = "\x2a\x86\x48\x86\xf7\x0d\x01\x09\x06"     // 1.2.840.113549.1.9.6
-	oidOpusInfo         = "\x2b\x06\x01\x04\x01\x82\x37\x02\x01\x0c" // 1.3.6.1.4.1.311.2.1.12
-	oidNestedSignature  = "\x2b\x06\x01\x04\x01\x82\x37\x02\x04\x01" // 1.3.6.1.4.1.311.2.4.1
-	oidTimestampToken   = "\x2b\x06\x01\x04\x01\x82\x37\x03\x03\x01" // 1.3.6.1.4.1.311.3.3.1
+	oidSignedData       = "\x2a\x86\x48\x86\xf7\x0d\x01\x07\x02"         // 1.2.840.113549.1.7.2
+	oidContentType      = "\x2a\x86\x48\x86\xf7\x0d\x01\x09\x03"         // 1.2.840.113549.1.9.3
+	oidTimestampInfo    = "\x2a\x86\x48\x86\xf7\x0d\x01\x09\x10\x01\x04" // 1.2.840.113549.1.9.16.1.4
+	oidMessageDigest    = "\x2a\x86\x48\x86\xf7\x0d\x01\x09\x04"         // 1.2.840.113549.1.9.4
+	oidIndirectData     = "\x2b\x06\x01\x04\x01\x82\x37\x02\x01\x04"     // 1.3.6.1.4.1.311.2.1.4
+	oidSigningTime      = "\x2a\x86\x48\x86\xf7\x0d\x01\x09\x05"         // 1.2.840.113549.1.9.5
+	oidCountersignature = "\x2a\x86\x48\x86\xf7\x0d\x01\x09\x06"         // 1.2.840.113549.1.9.6
+	oidOpusInfo         = "\x2b\x06\x01\x04\x01\x82\x37\x02\x01\x0c"     // 1.3.6.1.4.1.311.2.1.12
+	oidNestedSignature  = "\x2b\x06\x01\x04\x01\x82\x37\x02\x04\x01"     // 1.3.6.1.4.1.311.2.4.1
+	oidTimestampToken   = "\x2b\x06\x01\x04\x01\x82\x37\x03\x03\x01"     // 1.3.6.1.4.1.311.3.3.1
 )
 
 var errMalformed = errors.New("malformed signature")

@@ -2,6 +2,10 @@ package signing
 
 import (
 	"bytes"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
 	"slices"
@@ -78,6 +82,36 @@ func TestAppend(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestPlainDataIsNoTimestampToken(t *testing.T) {
+	const oidData, oidSHA256 = "\x2a\x86\x48\x86\xf7\x0d\x01\x07\x01", "\x60\x86\x48\x01\x65\x03\x04\x02\x01"
+	public, private := newKey(t)
+	e, signature, content := encoder(definite), []byte("signature"), []byte("content")
+	for contentType, want := range map[string]bool{oidTimestampInfo: true, oidData: false} {
+		attributes := reader(e(tagContext0, e.attribute(oidContentType, oid(contentType)), e.attribute(oidMessageDigest, der(sumOf(oidSHA256, content)))))
+		id := reader(e(tagSequence, public.Issuer, e(tagInteger, public.serial)))
+		signer := signerInfo{id: id.next(), digestAlgorithm: oidSHA256, signed: attributes.next()}
+		signer.signature, _ = ecdsa.SignASN1(rand.Reader, private, sumOf(oidSHA256, []byte{tagSet}, signer.signed.encoded[1:]))
+		token := timestamp{
+			message: message{content: content, certificates: []Certificate{public}, signer: signer},
+			imprint: digest{oidSHA256, sumOf(oidSHA256, signature)},
+			isToken: true,
+		}
+		if token.isOf(signature) != want || token.isOf([]byte("another")) {
+			t.Errorf("type %x: want %v", contentType, want)
+		}
+	}
+}
+
+func newKey(t *testing.T) (Certificate, *ecdsa.PrivateKey) {
+	private, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	encoded, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, private.Public(), private)
+	if err != nil {
+		t.Fatal(err)
+	}
+	certificate, _ := ParseCertificate(encoded)
+	return certificate, private
 }
 
 func TestNestingIsBounded(t *testing.T) {

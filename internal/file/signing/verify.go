@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"crypto"
 	"crypto/ecdsa"
-	_ "crypto/md5" // this and the next three register their hashes
+	_ "crypto/md5" // registers the hash
 	"crypto/rsa"
-	_ "crypto/sha1"
-	_ "crypto/sha256"
-	_ "crypto/sha512"
+	_ "crypto/sha1"   // registers the hash
+	_ "crypto/sha256" // registers the hash
+	_ "crypto/sha512" // registers the hash
 	"crypto/x509"
 	"slices"
 
@@ -78,7 +78,7 @@ func (v *verifier) verify(s *Signature) result.Signature {
 	content := reader(m.content)
 	content.take(tagSequence) // the kind of file
 	fileDigest := parseDigest(&content)
-	if m.contentType != oidIndirectData || m.signer.hasForeignAttribute() || !v.matchesFile(fileDigest) {
+	if !m.signer.signsType(oidIndirectData) || m.signer.hasForeignAttribute() || !v.matchesFile(fileDigest) {
 		return result.Broken
 	}
 	if s.Signer != nil && s.Signer.decode() == nil {
@@ -88,13 +88,21 @@ func (v *verifier) verify(s *Signature) result.Signature {
 		return result.Broken
 	}
 	// Only a timestamp shows that the key was used while its certificate was valid.
-	isStamped := s.stamp.imprint.matches(m.signer.signature) && s.stamp.holds() &&
-		v.trusts(&s.stamp.message, x509.ExtKeyUsageTimeStamping, s.stamp.time)
+	isStamped := s.stamp.isOf(m.signer.signature) && v.trusts(&s.stamp.message, x509.ExtKeyUsageTimeStamping, s.stamp.time)
 	isForgeable := hashes[fileDigest.algorithm] == crypto.MD5 || hashes[m.signer.digestAlgorithm] == crypto.MD5
 	if isStamped && !isForgeable && v.trusts(m, x509.ExtKeyUsageCodeSigning, s.stamp.time) {
 		return result.Trusted
 	}
 	return result.Untrusted
+}
+
+// isOf reports whether the timestamp holds, and is for a signature.
+func (t *timestamp) isOf(signature []byte) bool {
+	// An authority countersigns any bytes as plain data, even those of a token with a false time.
+	if t.isToken && !t.signer.signsType(oidTimestampInfo) {
+		return false
+	}
+	return t.imprint.matches(signature) && t.holds()
 }
 
 func (v *verifier) matchesFile(d digest) bool {
