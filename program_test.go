@@ -143,7 +143,7 @@ func TestEMBER2024IsAModel(t *testing.T) {
 	if verdicts[malgrain.Benign] == 0 {
 		t.Errorf("got %v", verdicts)
 	}
-	if r := scanner.Scan(t.Context(), "text", []byte("some words")); r.Reason != "no model covers text files" {
+	if r := scanner.Scan(t.Context(), "text", []byte("some words")); !strings.HasPrefix(r.Reason, "no model covers text files") {
 		t.Errorf("got %+v", r)
 	}
 }

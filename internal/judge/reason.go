@@ -111,6 +111,8 @@ func uncoveredWords(t result.FileType) string {
 	switch t {
 	case result.Empty:
 		return "the file is empty"
+	case result.Text:
+		return "no model covers text files, which may be scripts"
 	case result.Data:
 		return "its format is not known"
 	}

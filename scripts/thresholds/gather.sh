@@ -12,6 +12,9 @@ cd "$work"
 "$tools/get-benign" "$out"
 "$tools/get-benign" "$out" "$tools/modern.txt"
 "$tools/get-benign" --documents "$out" "$tools/documents.txt"
+# Short PDFs score far above long ones. These packages have many.
+printf 'deb %s\n' fonts-lmodern texlive-base texlive-latex-recommended texlive-pictures r-base-core r-cran-survival python-matplotlib-data >pdfs.txt
+"$tools/get-benign" --documents "$out" pdfs.txt
 upx=$("$tools/get-upx" "$work/upx")
 
 # This machine's Linux programs, by their first letter in place of a package.

@@ -46,7 +46,7 @@ const (
 var floors = map[result.FileType]struct{ suspicious, malicious float64 }{
 	result.PE:  {0.9, 0.99},
 	result.ELF: {0.9958, 0.999991},
-	result.PDF: {0.9, 0.99},
+	result.PDF: {0.982, 0.99},
 }
 
 // benignBelow lies under nearly all malware. On that test set, the lowest 1% lies under 0.18 for PE files and under 0.04 for ELF.

@@ -14,6 +14,10 @@ import (
 // featuresShown is how many of the weightiest features Explain gives.
 const featuresShown = 10
 
+// pdfDoubtFrom is the score that nine in ten malicious PDFs reach, by others' figures. A quarter of short harmless PDFs
+// score between the lower threshold and this. There the model abstains, and leaves the file to the judge of structure.
+const pdfDoubtFrom = 0.9
+
 // A Judge is a model, and its way of describing files.
 type Judge struct {
 	*Model
@@ -97,6 +101,8 @@ func withVerdict(o judge.Opinion) judge.Opinion {
 	case isWrapped:
 		o.Verdict, o.Reason = result.Unknown, judge.Wrapped
 		o.Score = nil
+	case score >= t.BenignBelow && score < pdfDoubtFrom && Kind(t.Kind) == PDF:
+		o.Verdict, o.Reason = "", judge.MiddlingScore
 	case score >= t.BenignBelow:
 		o.Verdict, o.Reason = result.Unknown, judge.MiddlingScore
 	default:

@@ -124,3 +124,11 @@ func TestOnlyTheAuthorsFilesOpen(t *testing.T) {
 		}
 	}
 }
+
+func TestAPDFWithAMiddlingScoreIsLeftToItsStructure(t *testing.T) {
+	for score, want := range map[float64]result.Verdict{0.01: result.Benign, 0.5: "", 0.95: result.Unknown} {
+		if got := withVerdict(judge.Opinion{Score: &score, Thresholds: PDF.thresholds()}); got.Verdict != want {
+			t.Errorf("%v: got %q", score, got.Verdict)
+		}
+	}
+}
