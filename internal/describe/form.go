@@ -51,7 +51,8 @@ func (d *Describer) whole(s *source.Sample, data []byte) Form {
 		f.isPacked = kind == packer.Packer
 	}
 	isClosedArchive := f.program == nil && s.Unopened != "" && s.Unopened == s.Format && !s.Package
-	if s.Packer || isClosedArchive {
+	wasUnpacked := s.Packer && s.Archive && s.Format == name // an installer's data alone could be appended to any program
+	if wasUnpacked || isClosedArchive {
 		f.Wrapper = s.Format
 	}
 	return f

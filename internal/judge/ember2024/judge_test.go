@@ -4,6 +4,7 @@ import (
 	stdpe "debug/pe"
 	"encoding/binary"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"testing"
@@ -57,8 +58,11 @@ func TestThresholdsGoByTheKindOfProgram(t *testing.T) {
 	library := withCharacteristics(stdpe.IMAGE_FILE_DLL | stdpe.IMAGE_FILE_EXECUTABLE_IMAGE)
 	posingAsGo := slices.Clone(program)
 	copy(posingAsGo[headerAt+linkerAt:], []byte{3, 0})
-	opened := unwrap.Outcome{Packer: true, Archive: true, OwnBytes: true, Format: "UPX"}
-	closed := unwrap.Outcome{Packer: true, Unopened: "UPX", Format: "UPX"}
+	noise := make([]byte, 32<<10)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // cannot fail
+	installer := slices.Concat(program, []byte("Inno Setup Setup Data"), noise)
+	copy(installer[8000:], "Inno Setup")
+	opened := unwrap.Outcome{Packer: true, Archive: true, OwnBytes: true, Format: "Inno Setup"}
 
 	for _, c := range []struct {
 		name      string
@@ -77,9 +81,10 @@ func TestThresholdsGoByTheKindOfProgram(t *testing.T) {
 		{name: "unusual for a signed program", data: program, signature: result.Trusted, score: 0.95, want: result.Suspicious},
 		{name: "posing as Go", data: posingAsGo, score: 0.9992, want: result.Malicious},
 		{name: "a packer's section name", data: pe.Parse(program).WithSectionName(0, "_winzip_"), score: 0.9992, want: result.Malicious},
-		{name: "a packer is never cleared", data: program, outcome: opened, score: 0, want: result.Unknown},
-		{name: "usual for a packer that was opened", data: program, outcome: opened, score: 0.994, want: result.Unknown},
-		{name: "high for a packer that was not", data: program, outcome: closed, score: 0.994, want: result.Suspicious},
+		{name: "a wrapper is never cleared", data: installer, outcome: opened, score: 0, want: result.Unknown},
+		{name: "usual for a wrapper that was opened", data: installer, outcome: opened, score: 0.994, want: result.Unknown},
+		{name: "high for a wrapper that was not", data: installer, score: 0.994, want: result.Suspicious},
+		{name: "an installer's data behind a plain program", data: program, outcome: opened, score: 0.9992, want: result.Malicious},
 	} {
 		if got := opinionOn(t, always(c.score), c.data, c.signature, c.outcome); got.Verdict != c.want {
 			t.Errorf("%s: got %s as a %s", c.name, got.Verdict, got.Thresholds.Kind)
