@@ -4,19 +4,25 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 var errEntities = errors.New("it declares entities, which can stand for any tag")
 
 // A Page is what an HTML page or an SVG picture holds besides text and drawings.
-// Each field describes the first of its kind, and is empty if there is none.
+// Each string describes the first of its kind, and is empty if there is none.
 type Page struct {
 	Script string
 	// Object is the name of a tag that embeds another program's content.
 	Object string
 	// Loads is the address of another page that this one loads or turns to, by itself.
 	Loads string
+	// Template is the address of the template that Word loads with the page.
+	Template string
+	// Links are the addresses that wait for a click.
+	Links []string
 }
 
 // ReadPage reads HTML or SVG. With an error, the Page has what was found so far.
@@ -24,10 +30,8 @@ func ReadPage(data []byte) (Page, error) {
 	var page Page
 	text, encodingErr := Decode(data)
 	err := Tags(text, page.readTag)
-	for _, mark := range []string{"<?php", "<?=", "<%"} {
-		if bytes.Contains(text, []byte(mark)) {
-			page.noteScript("code for a web server")
-		}
+	if bytes.Contains(text, []byte("<?php")) {
+		page.noteScript("code for a web server")
 	}
 	if bytes.Contains(text, []byte("<?xml-stylesheet")) && bytes.Contains(text, []byte("xsl")) {
 		page.noteScript("an XSL style sheet")
@@ -56,7 +60,7 @@ func (p *Page) noteScript(what string) { p.Script = cmp.Or(p.Script, what) }
 
 func (p *Page) readTag(tag *Tag) {
 	switch {
-	case tag.Is("script") && !holdsOnlyData(tag):
+	case tag.Is("script") && !holdsOnlyData(tag), tag.Is("handler"):
 		p.noteScript("a script element")
 	case tag.Is("object"), tag.Is("embed"), tag.Is("applet"):
 		p.Object = cmp.Or(p.Object, strings.ToLower(string(tag.Name)))
@@ -64,6 +68,10 @@ func (p *Page) readTag(tag *Tag) {
 		p.Loads = cmp.Or(p.Loads, tag.Value("src"), "a frame")
 	case tag.Is("meta") && strings.EqualFold(tag.Value("http-equiv"), "refresh"):
 		p.Loads = cmp.Or(p.Loads, tag.Value("content"))
+	case tag.Is("attachedTemplate"):
+		p.Template = cmp.Or(p.Template, tag.Value("href"))
+	case (tag.Is("a") || tag.Is("area")) && tag.Value("href") != "":
+		p.Links = append(p.Links, tag.Value("href"))
 	}
 	if p.Script != "" {
 		return
@@ -72,9 +80,7 @@ func (p *Page) readTag(tag *Tag) {
 		if isEventHandler(attribute) {
 			p.noteScript("the event handler " + string(attribute.Name))
 		}
-		if isScriptAddress(attribute) {
-			p.noteScript("an address that is a script")
-		}
+		p.readAddress(tag, attribute)
 	}
 }
 
@@ -88,24 +94,33 @@ func isEventHandler(attribute Attribute) bool {
 	return len(attribute.Name) >= shortest && len(attribute.value) > 0 && bytes.EqualFold(attribute.Name[:2], []byte("on"))
 }
 
-// scriptSchemes start the addresses that are code, or a page of their own.
-var scriptSchemes = []string{"javascript:", "vbscript:", "data:text/html", "data:application/xhtml"}
+var (
+	// scriptMarks start the addresses and styles that are code.
+	scriptMarks = []string{"javascript:", "vbscript:", ":expression("}
+	// captions are the attributes that are only shown.
+	captions = []string{"alt", "title", "aria-label"}
+	// showingTags only show the data that their address holds. Others open it or save it.
+	showingTags = []string{"img", "image", "feImage", "source", "link"}
 
-// isScriptAddress looks all through the value, as SVG's animations take lists of addresses.
-func isScriptAddress(attribute Attribute) bool {
-	if !bytes.ContainsAny(attribute.value, ":&") {
-		return false
+	ignoredInAddresses = strings.NewReplacer("\t", "", "\n", "", "\r", "", " ", "")
+)
+
+// readAddress looks all through the value, as SVG's animations take lists of addresses.
+func (p *Page) readAddress(tag *Tag, attribute Attribute) {
+	if !bytes.ContainsAny(attribute.value, ":&") || slices.Contains(captions, string(attribute.Name)) {
+		return
 	}
 	address := strings.ToLower(ignoredInAddresses.Replace(attribute.Value()))
-	for _, scheme := range scriptSchemes {
-		if strings.Contains(address, scheme) {
-			return true
+	for _, mark := range scriptMarks {
+		if strings.Contains(address, mark) {
+			p.noteScript("an address or a style that is a script")
 		}
 	}
-	return false
+	holdsData := strings.HasPrefix(strings.TrimLeftFunc(address, unicode.IsControl), "data:") || strings.Contains(address, ";data:")
+	if holdsData && !slices.ContainsFunc(showingTags, tag.Is) {
+		p.Object = cmp.Or(p.Object, strings.ToLower(string(tag.Name)))
+	}
 }
-
-var ignoredInAddresses = strings.NewReplacer("\t", "", "\n", "", "\r", "")
 
 // HidesScript reports whether a file of another format holds a script, for a server or a browser that takes it for a page.
 func HidesScript(data []byte) bool {

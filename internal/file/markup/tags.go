@@ -11,6 +11,7 @@ import (
 	"html"
 	"strings"
 
+	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -23,6 +24,7 @@ const (
 
 var (
 	errTangled  = errors.New("its tags are too tangled to read")
+	errTwice    = errors.New("a tag in it gives an attribute two values")
 	errEncoding = errors.New("its text is in an encoding that is not read")
 )
 
@@ -34,6 +36,8 @@ type Tag struct {
 	rest       []byte // after the name or, once they are read, the attributes
 	isRead     bool
 	attributes []Attribute
+	// isAmbiguous says that Value found two values, of which programs take different ones.
+	isAmbiguous bool
 }
 
 // An Attribute belongs to a Tag.
@@ -51,14 +55,16 @@ func (t *Tag) Is(name string) bool {
 	return len(t.Name) == len(name) && strings.EqualFold(string(t.Name), name)
 }
 
-// Value returns the value of the first attribute of that name, or "".
+// Value returns the value of the attribute of that name, or "".
 func (t *Tag) Value(name string) string {
+	value := ""
 	for _, attribute := range t.Attributes() {
 		if strings.EqualFold(string(attribute.Name), name) {
-			return attribute.Value()
+			t.isAmbiguous = t.isAmbiguous || value != "" && value != attribute.Value()
+			value = attribute.Value()
 		}
 	}
-	return ""
+	return value
 }
 
 // Text returns the text between the tag and the next, with its character references resolved.
@@ -73,9 +79,15 @@ func Decode(data []byte) ([]byte, error) {
 	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
 		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
 	}
-	const escape = 0x1b // in ISO 2022, it changes what ASCII's bytes mean
-	if bytes.IndexByte(data, 0) >= 0 || bytes.IndexByte(data, escape) >= 0 {
+	const declarationRoom = 1024
+	isUTF7 := bytes.Contains(bytes.ToLower(data[:min(len(data), declarationRoom)]), []byte("utf-7"))
+	if isUTF7 || bytes.IndexByte(data, 0) >= 0 {
 		return data, errEncoding
+	}
+	const escape = 0x1b // in Japanese mail, it changes what ASCII's bytes mean, so both readings are given
+	if bytes.IndexByte(data, escape) >= 0 {
+		decoded, err := japanese.ISO2022JP.NewDecoder().Bytes(data)
+		return append(decoded, data...), err
 	}
 	return data, nil
 }
@@ -84,10 +96,11 @@ func Decode(data []byte) ([]byte, error) {
 func Tags(text []byte, visit func(*Tag)) error {
 	budget := maxOverlap*len(text) + overlapAllowance
 	var tag Tag
+	var err error
 	for {
 		at := bytes.IndexByte(text, '<')
 		if at < 0 || at+1 == len(text) {
-			return nil
+			return err
 		}
 		text = text[at+1:]
 		if !startsName(text[0]) {
@@ -96,6 +109,9 @@ func Tags(text []byte, visit func(*Tag)) error {
 		name, rest := cutAt(text, endsName)
 		tag = Tag{Name: localName(name), rest: rest, attributes: tag.attributes[:0]}
 		visit(&tag)
+		if tag.isAmbiguous {
+			err = errTwice
+		}
 		budget -= len(text) - len(tag.rest)
 		if budget < 0 || len(tag.attributes) == maxAttributes {
 			return errTangled

@@ -2,6 +2,7 @@
 package media
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 )
@@ -10,6 +11,7 @@ var (
 	// ErrUnknownFormat is returned for a file of none of the formats.
 	ErrUnknownFormat = errors.New("its format is not read")
 	errDamaged       = errors.New("it is damaged or cut short")
+	errForeign       = errors.New("it holds data that is no part of its format")
 )
 
 // formats has, for each, bytes that it has at an offset, and what moves a cursor from its start to its end.
@@ -53,6 +55,9 @@ func Length(data []byte) (int, error) {
 		if c.failed {
 			return 0, errDamaged
 		}
+		if c.foreign > maxForeign {
+			return int(c.at), errForeign
+		}
 		return int(c.at), nil
 	}
 	return 0, ErrUnknownFormat
@@ -64,6 +69,17 @@ type cursor struct {
 	at     int64
 	order  binary.ByteOrder
 	failed bool
+	// foreign counts the bytes, zeros aside, that the format gives no meaning.
+	foreign int
+}
+
+// maxForeign allows for the small notes that editors leave for themselves.
+const maxForeign = 256
+
+func (c *cursor) noteForeign(start, end int64) {
+	if !c.failed && start < end {
+		c.foreign += int(end-start) - bytes.Count(c.data[start:end], []byte{0})
+	}
 }
 
 func (c *cursor) seek(offset int64) {

@@ -3,6 +3,8 @@ package media
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
+	"strings"
 )
 
 const (
@@ -10,12 +12,21 @@ const (
 	wmfPlaceable = "\xd7\xcd\xc6\x9a"
 )
 
+// pngChunks are the types of chunk that have a public definition.
+var pngChunks = strings.Fields(`IDAT IHDR PLTE IEND tRNS cHRM gAMA iCCP sBIT sRGB cICP mDCV cLLI tEXt zTXt iTXt bKGD hIST
+	pHYs sPLT eXIf tIME acTL fcTL fdAT oFFs pCAL sCAL caBX`)
+
 func walkPNG(c *cursor) {
+	const checksumSize = 4
 	c.skip(8)
 	for isLast := false; !isLast && !c.failed; {
 		length := c.u32()
-		isLast = c.sees("IEND") && length == 0
-		c.skip(4 + length + 4) // the type, the data and the checksum
+		kind := string(c.take(4))
+		isLast = kind == "IEND" && length == 0
+		c.skip(length + checksumSize)
+		if !slices.Contains(pngChunks, kind) {
+			c.noteForeign(c.at-checksumSize-length, c.at)
+		}
 	}
 }
 
@@ -98,12 +109,14 @@ func walkBMP(c *cursor) {
 func walkIcon(c *cursor) {
 	c.order = binary.LittleEndian
 	c.seek(4)
-	var end int64
+	var end, total int64
 	for range c.u16() {
 		c.skip(8)
 		size := c.u32()
 		end = max(end, c.u32()+size)
+		total += size
 	}
+	c.foreign = int(end - c.at - total) // the gaps between its pictures
 	c.seek(end)
 }
 

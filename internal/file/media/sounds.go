@@ -27,6 +27,10 @@ func walkBoxes(c *cursor) {
 		}
 		c.failed = c.failed || size < headerSize
 		c.seek(start + size)
+		kind := string(c.data[start+4 : start+headerSize])
+		if kind == "free" || kind == "wide" {
+			c.noteForeign(start, c.at)
+		}
 	}
 }
 

@@ -2,7 +2,9 @@ package office
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/malgrain/malgrain/internal/base/utf16le"
 )
@@ -123,6 +125,41 @@ func (c *Content) addVirtualPath(path string) {
 		c.add(DDE, program+" "+topic)
 	default:
 		c.add(LinkedData, strings.Trim(strings.ReplaceAll(path, separator, `\`), "\x01\x02\x04\x05"))
+	}
+}
+
+// A cell has a DDE link as program|'arguments'!item in Excel, and as a call in LibreOffice.
+var (
+	ddeReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w+)'?\|'([^'\n]*)' *!`) })
+	ddeCall      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bdde\s*\(\s*"?([^"]*)`) })
+)
+
+// ReadCSV finds a cell that Excel would take for a DDE link.
+func ReadCSV(text []byte) *Content {
+	c := &Content{}
+	c.addDDEReference(text)
+	return c
+}
+
+func (c *Content) addDDEReference(text []byte) {
+	if !bytes.Contains(text, []byte("|'")) { // this is much faster
+		return
+	}
+	match := ddeReference().FindSubmatch(text)
+	if match != nil {
+		c.add(DDE, string(match[1])+" "+string(match[2]))
+	}
+}
+
+// addFormula takes a cell's formula, of Excel or LibreOffice.
+func (c *Content) addFormula(formula string) {
+	c.addDDEReference([]byte(formula))
+	formula = strings.ToLower(formula)
+	if strings.Contains(formula, "dde") && ddeCall().MatchString(formula) {
+		c.add(DDE, ddeCall().FindStringSubmatch(formula)[1])
+	}
+	if strings.Contains(formula, "webservice") {
+		c.add(LinkedData, "a web service")
 	}
 }
 

@@ -13,7 +13,7 @@ const (
 )
 
 var (
-	errComputedField = errors.New("a field in it takes its name from another")
+	errComputedField = errors.New("the name of a field in it is computed or obscured")
 	errFieldNesting  = errors.New("its fields are nested too deeply")
 )
 

@@ -107,6 +107,7 @@ func (r *rtfReader) readControl() {
 	switch string(word) {
 	case "u":
 		code, _ := strconv.Atoi(string(digits))
+		r.checkFieldName()
 		r.skipped = 0
 		r.write(rune(uint16(code)))
 		r.skipped = 1
@@ -123,6 +124,17 @@ func (r *rtfReader) readControl() {
 		r.add(AutoObject, oleObject)
 	case "frfile", "subdocument":
 		r.add(LinkedData, "another document")
+	}
+}
+
+// checkFieldName is called at text that programs may skip. In a field's name, that could hide which field it is.
+func (r *rtfReader) checkFieldName() {
+	if len(r.captures) == 0 {
+		return
+	}
+	capture := r.captures[len(r.captures)-1]
+	if capture.word == "fldinst" && !bytes.Contains(capture.text, []byte(" ")) {
+		r.noteUnread(errComputedField)
 	}
 }
 
@@ -153,6 +165,8 @@ func (r *rtfReader) readSymbol() {
 	switch symbol {
 	case '\\', '{', '}':
 		r.write(rune(symbol))
+	case '*':
+		r.checkFieldName()
 	case '\'':
 		var code [1]byte
 		n, _ := hex.Decode(code[:], slice(r.rest, 0, 2))

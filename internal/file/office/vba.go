@@ -25,6 +25,22 @@ var automaticProcedure = sync.OnceValue(func() *regexp.Regexp {
 		`\w+_(?:painted|painting|layout|gotfocus|beforenavigate2|documentcomplete))\b`)
 })
 
+// IsActiveMime recognises the wrapping of macros and objects in a document that was saved as XML or as a web archive.
+func IsActiveMime(data []byte) bool { return bytes.HasPrefix(data, []byte("ActiveMime")) }
+
+// ReadActiveMime reads what is in that wrapping.
+func ReadActiveMime(data []byte) *Content {
+	c := compound{Content: &Content{}, room: maxDecompressed}
+	c.readActiveMime(data)
+	return c.Content
+}
+
+// readActiveMime passes a header with a field of variable size. The rest is as in a presentation.
+func (c *compound) readActiveMime(data []byte) {
+	const fieldSizeAt, fixedSize = 30, 42
+	c.readStorage(slice(data, fixedSize+u16(data, fieldSizeAt), len(data)), true)
+}
+
 // readProject reads the source of each module that a VBA project's directory lists ([MS-OVBA] 2.3.4.2).
 func (c *compound) readProject(compressed []byte, folder string) {
 	const projectVersion, moduleStreamName, moduleOffset = 0x09, 0x32, 0x31

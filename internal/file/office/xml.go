@@ -2,6 +2,7 @@ package office
 
 import (
 	"bytes"
+	"encoding/base64"
 	"errors"
 	"path"
 	"slices"
@@ -27,11 +28,11 @@ func IsXML(data []byte) bool {
 
 // ReadXML reads one part of an Office Open XML or OpenDocument file, or a whole document that is saved as XML.
 func ReadXML(data []byte) *Content {
-	c := &Content{}
+	c := &compound{Content: &Content{}, room: maxDecompressed}
 	text, err := markup.Decode(data)
 	c.noteUnread(err)
 	c.noteUnread(markup.CheckEntities(text))
-	fields := fieldReader{content: c}
+	fields := fieldReader{content: c.Content}
 	hasFields := false
 	c.noteUnread(markup.Tags(text, func(tag *markup.Tag) {
 		switch string(tag.Name) {
@@ -49,14 +50,10 @@ func ReadXML(data []byte) *Content {
 		}
 	}))
 	fields.endAll()
-	if _, arguments, found := bytes.Cut(text, []byte("DDE(&quot;")); found { // a formula of LibreOffice's
-		program, _, _ := bytes.Cut(arguments, []byte("&quot;"))
-		c.add(DDE, string(program))
-	}
 	if hasFields && bytes.Contains(text, []byte("<!")) {
 		c.noteUnread(errSplitField)
 	}
-	return c
+	return c.Content
 }
 
 func (r *fieldReader) mark(kind string) {
@@ -70,7 +67,7 @@ func (r *fieldReader) mark(kind string) {
 	}
 }
 
-func (c *Content) readOfficeTag(tag *markup.Tag) {
+func (c *compound) readOfficeTag(tag *markup.Tag) {
 	switch string(tag.Name) {
 	case "Relationship":
 		c.readRelationship(tag)
@@ -78,6 +75,10 @@ func (c *Content) readOfficeTag(tag *markup.Tag) {
 		c.addField(tag.Value("instr"))
 	case "ddeLink":
 		c.add(DDE, tag.Value("ddeService")+" "+tag.Value("ddeTopic"))
+	case "f":
+		c.addFormula(tag.Text())
+	case "macrosheet":
+		c.add(Macro, excel4Macro)
 	case "definedName":
 		c.addDefinedName(tag.Value("name"))
 	case "webPr", "dbPr", "textPr":
@@ -94,6 +95,11 @@ func (c *Content) readOfficeTag(tag *markup.Tag) {
 		c.add(Template, tag.Value("val"))
 	case "docSuppData":
 		c.add(Macro, "VBA")
+	case "binData":
+		data, _ := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(tag.Text()), "")) // its start is enough
+		if IsActiveMime(data) {
+			c.readActiveMime(data)
+		}
 	}
 }
 
@@ -117,7 +123,8 @@ func (c *Content) readRelationship(tag *markup.Tag) {
 	kind := strings.ToLower(path.Base(tag.Value("Type")))
 	target := tag.Value("Target")
 	mode := tag.Value("TargetMode")
-	if mode == "" || mode == "Internal" {
+	isAddress := strings.Contains(target, ":") || strings.HasPrefix(target, `\\`)
+	if (mode == "" || mode == "Internal") && !isAddress {
 		if feature, isActive := innerRelationships[kind]; isActive {
 			c.add(feature.Kind, feature.Text)
 		}
@@ -141,6 +148,8 @@ func (c *Content) readOpenDocumentTag(tag *markup.Tag) {
 		if tag.Value("language") != "ooo:Basic" { // that only lists libraries, which may be empty
 			c.add(Macro, "a script")
 		}
+	case "table-cell", "named-expression":
+		c.addFormula(tag.Value("formula") + tag.Value("expression"))
 	case "event-listener":
 		c.readEventListener(tag)
 	case "dde-source", "dde-connection-decl":

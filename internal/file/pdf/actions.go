@@ -2,6 +2,7 @@ package pdf
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -15,7 +16,7 @@ const (
 	Launch          // starts Target, or opens it in its own program
 	OpenFile        // goes to a place in the PDF at Target
 	OpenURL         // opens Target in a browser
-	SendOrLoad      // sends a form to Target, or takes data from it
+	SendOrLoad      // sends a form to Target, or takes data or a stream from it
 	Media           // a film, a sound or a model, which a player runs
 	XFAForm
 )
@@ -39,7 +40,7 @@ var actionTypes = map[string]Kind{
 func isActiveName(name value) bool {
 	switch string(name.nameBytes()) {
 	case "Launch", "GoToR", "GoToE", "URI", "SubmitForm", "ImportData", "Rendition",
-		"JS", "JavaScript", "OpenAction", "AA", "AcroForm", "XFA", "EF", "RichMediaContent", "Movie", "Sound", "3DD":
+		"JS", "JavaScript", "OpenAction", "AA", "AcroForm", "Base", "XFA", "EF", "RichMediaContent", "Movie", "Sound", "3DD":
 		return true
 	}
 	return false
@@ -60,6 +61,8 @@ func (d *Document) Actions() []Action {
 			switch key.name() {
 			case "JS":
 				add(Script, d.text(d.resolve(object{v, dictionary.id})))
+			case "Base": // the start of the file's relative addresses
+				add(OpenURL, d.text(d.resolve(object{v, dictionary.id})))
 			case "XFA":
 				add(XFAForm, "")
 			case "RichMediaContent", "Movie", "Sound", "3DD":
@@ -70,6 +73,12 @@ func (d *Document) Actions() []Action {
 					add(kind, d.targetOf(dictionary))
 				}
 			}
+		}
+	}
+	for _, s := range d.Streams {
+		file := d.fileName(d.get(s.dictionary, "F")) // it stands in for the stream's bytes
+		if file != "" {
+			actions = append(actions, Action{Kind: SendOrLoad, Target: file})
 		}
 	}
 	if d.work < 0 {
@@ -144,6 +153,11 @@ func (d *Document) automaticAmong(events object) (actions []object) {
 // Attachments returns the names of the attached files, by the number of each one's stream.
 func (d *Document) Attachments() map[int]string {
 	names := map[int]string{}
+	for _, s := range d.Streams { // one that nothing names can still be taken out
+		if d.get(s.dictionary, "Type").name() == "EmbeddedFile" {
+			names[s.Number()] = fmt.Sprint("object-", s.Number())
+		}
+	}
 	for _, file := range d.active {
 		for _, stream := range d.get(file, "EF").entries() {
 			number, _ := stream.reference()

@@ -18,7 +18,10 @@ import (
 // maxAlignment is how many stray bytes may follow a picture, as some writers round its size up.
 const maxAlignment = 3
 
-var errAfterTags = errors.New("text follows its last tag")
+var (
+	errAfterTags = errors.New("text follows its last tag")
+	errForOffice = errors.New("its name has Office open it, which reads it as another format")
+)
 
 func (e *examination) examineContent(ctx context.Context) {
 	switch {
@@ -35,12 +38,19 @@ func (e *examination) examineContent(ctx context.Context) {
 	case office.IsRTF(e.Data), e.IsAside && office.IsCompressedRTF(e.Data):
 		e.isPassive = true
 		e.examineOffice(office.ReadRTF(e.Data))
+	case office.IsActiveMime(e.Data):
+		e.examineOffice(office.ReadActiveMime(e.Data))
 	case slices.Contains(mediaTypes, e.Type):
 		e.examineMedia()
 	case e.isOfficeXML():
 		e.examineOfficeXML()
-	case e.Type == result.HTML, e.Type == result.SVG:
+	case e.Type == result.SVG:
 		e.isPassive = true
+	case e.Type == result.HTML, e.Type == result.XML && e.name.hasSuffixIn(pageSuffixes):
+		isPartOfMail := e.IsAside || e.place == inMail && e.name.suffix == ""
+		e.isPassive = e.name.hasSuffixIn(pageSuffixes) || isPartOfMail // under another name, it may be a script with a tag in it
+	case e.name.suffix == "csv" && e.Type == result.Text:
+		e.examineOffice(office.ReadCSV(e.Data))
 	default:
 		e.examineOther()
 	}
@@ -51,9 +61,16 @@ func (e *examination) examineContent(ctx context.Context) {
 	if e.Type != result.PDF && !e.IsContainer() && pdf.Is(e.Data) {
 		e.examinePDF(ctx)
 	}
+	if e.isPassive && e.name.hasSuffixIn(officeSuffixes) && !e.isOfOffice() {
+		e.noteUnread(errForOffice)
+	}
 	if e.isPassive && e.Unexplained > 0 {
 		e.noteUnread(fmt.Errorf("nothing accounts for %d of its bytes", e.Unexplained))
 	}
+}
+
+func (e *examination) isOfOffice() bool {
+	return e.Type == result.OLE || e.Type == result.Zip || isPackage(e.Type, e.name) || office.IsRTF(e.Data)
 }
 
 func (e *examination) examineMedia() {
@@ -95,5 +112,9 @@ func (e *examination) examinePage() {
 	}
 	if page.Loads != "" {
 		e.find(result.ExternalLink, page.Loads)
+	}
+	e.findTemplate(page.Template)
+	for _, address := range page.Links {
+		e.findHyperlink(address)
 	}
 }

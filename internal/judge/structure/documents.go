@@ -35,10 +35,7 @@ func (e *examination) examineOffice(content *office.Content) {
 		case office.Launch:
 			e.find(result.LaunchAction, text)
 		case office.Template:
-			// Most documents name a template on their author's disk.
-			if reachOf(text) != local {
-				e.findLink(result.RemoteTemplate, text)
-			}
+			e.findTemplate(text)
 		case office.LinkedObject:
 			e.findLink(result.RemoteObject, cmp.Or(text, "a linked object"))
 		case office.LinkedData:

@@ -26,8 +26,9 @@ func splitScheme(address string) (scheme, rest string) {
 	address = strings.ToLower(strings.ReplaceAll(strings.Trim(address, "\"' \t\r\n"), `\`, "/"))
 	scheme, rest, found := strings.Cut(address, ":")
 	isDrive := len(scheme) == 1
-	isOldMacPath := strings.Contains(scheme, " ") || strings.Count(rest, ":") >= 2 && !strings.ContainsAny(rest, "/=")
-	if !found || isDrive || isOldMacPath || strings.Contains(scheme, "/") {
+	hasMacFolders := strings.Count(rest, ":") >= 2 && !strings.ContainsAny(rest, "/=") && !slices.Contains(browsedSchemes, scheme)
+	isOldMacPath := strings.Contains(scheme, " ") || hasMacFolders
+	if !found || isDrive || isOldMacPath || strings.ContainsAny(scheme, "/#?") {
 		return "", address
 	}
 	return scheme, rest
@@ -60,16 +61,26 @@ func (e *examination) findLink(ifRemote result.FindingName, address string) {
 	}
 }
 
-// browsedSchemes lead to a browser or a mail program.
-var browsedSchemes = strings.Fields("http https ftp mailto tel news doi")
+// findTemplate passes a template on its author's disk, which most documents name.
+func (e *examination) findTemplate(address string) {
+	if reachOf(address) != local {
+		e.findLink(result.RemoteTemplate, address)
+	}
+}
 
-// findHyperlink passes a link that only shows a page or a document when it is clicked.
+// browsedSchemes lead to a browser, a mail program, a calendar or a telephone.
+var browsedSchemes = strings.Fields("http https ftp mailto cid news doi webcal tel sms sip callto")
+
+// findHyperlink passes a link that only shows a page or a nearby document when it is clicked.
 func (e *examination) findHyperlink(address string) {
 	scheme, rest := splitScheme(address)
-	isFile := scheme == "" || scheme == "file"
-	name := nameOf(rest)
+	if slices.Contains(browsedSchemes, scheme) {
+		return
+	}
+	file, _, _ := strings.Cut(rest, "#")
+	name := nameOf(file)
 	isDomain := name.suffix == "com"
-	if isFile && name.runs() && !isDomain || !isFile && !slices.Contains(browsedSchemes, scheme) {
+	if reachOf(address) == remote || name.runs() && !isDomain {
 		e.find(result.ExternalLink, address)
 	}
 }

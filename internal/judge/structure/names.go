@@ -12,11 +12,12 @@ import (
 
 // The suffixes, by what a double click does with them.
 var (
-	programSuffixes  = strings.Fields("exe scr com pif cpl msi msp msix appx jar apk xll")
-	scriptSuffixes   = strings.Fields("bat cmd vbs vbe js jse wsf wsh hta ps1 sct msc chm reg sh command py pyw")
-	shortcutSuffixes = strings.Fields("lnk url scf iqy slk desktop settingcontent-ms library-ms search-ms appref-ms")
+	programSuffixes  = strings.Fields("exe scr com pif cpl msi msp msix msixbundle appx appxbundle jar apk xll wll")
+	scriptSuffixes   = strings.Fields("bat cmd vbs vbe js jse wsf wsh wsc hta ps1 psm1 sct msc chm reg sh command py pyw")
+	shortcutSuffixes = strings.Fields("lnk url scf iqy slk rdp jnlp desktop settingcontent-ms library-ms search-ms searchconnector-ms appref-ms")
 
 	zippedSuffixes   = strings.Fields("docx docm dotx dotm xlsx xlsm xlsb xltx xltm pptx pptm ppsx potx odt ott ods ots odp otp odg otg")
+	officeSuffixes   = append(strings.Fields("doc dot wbk wiz xls xlt xla ppt pps rtf"), zippedSuffixes...)
 	documentSuffixes = append(strings.Fields("pdf doc xls ppt rtf"), zippedSuffixes...)
 	pageSuffixes     = strings.Fields("html htm xhtml shtml svg")
 	mediaSuffixes    = strings.Fields("jpg jpeg png gif bmp webp tif tiff heic svg mp3 wav ogg m4a mp4 avi mov mkv txt csv")

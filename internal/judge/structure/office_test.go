@@ -2,6 +2,8 @@ package structure_test
 
 import (
 	"bytes"
+	"compress/zlib"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"testing"
@@ -65,6 +67,15 @@ func TestPartsOfDOCX(t *testing.T) {
 		{relationship("image", "https://example.invalid/a.png"), mild(result.ExternalLink)},
 		{relationship("hyperlink", "https://example.invalid/a.exe"), benign},
 		{relationship("hyperlink", `file:///C:\greeter.exe`), mild(result.ExternalLink)},
+		{relationship("hyperlink", `file://example.invalid/a.hta#b`), mild(result.ExternalLink)},
+		{relationship("attachedTemplate", "http:example.invalid:80:"), grave(result.RemoteTemplate)},
+		{body(`<Relationship Type="attachedTemplate" Target="https://example.invalid"/>`), grave(result.RemoteTemplate)},
+		{body(`<Relationship Type="attachedTemplate" Target="https://example.invalid" xmlns:Target="a"/>`), unknown},
+		{body(`<f>greeter|'hello'!A0</f>`), grave(result.DDE)},
+		{body(`<f>"Budde (a|'b')"&amp;'c d'!A1</f>`), benign},
+		{body(`<table:table-cell table:formula='of:=dde ("greeter";"hello";"a")'/>`), grave(result.DDE)},
+		{body(`<f>_xlfn.WEBSERVICE(A1)</f>`), mild(result.ExternalLink)},
+		{body(`<xm:macrosheet/>`), mild(result.Macro)},
 		{body(begin + `<w:instrText> d</w:instrText><w:instrText>&#68;eAuto greeter hello</w:instrText>` + end), grave(result.DDE)},
 		{body(`<w:fldSimple w:instr="DDE greeter hello"/>`), grave(result.DDE)},
 		{body(`<w:fldSimple w:instr="PAGE"/><w:t>DDEAUTO is a field</w:t>`), benign},
@@ -83,6 +94,17 @@ func TestPartsOfDOCX(t *testing.T) {
 	}
 }
 
+func TestMacrosOfWord2003(t *testing.T) {
+	wrapped := bytes.NewBufferString("ActiveMime" + string(make([]byte, 20)) + "\x04" + string(make([]byte, 19)))
+	w := zlib.NewWriter(wrapped)
+	_, _ = w.Write(fixture(t, "auto-macro.xls"))
+	_ = w.Close()
+	asXML := `<?xml version="1.0"?><w:wordDocument xmlns:w="http://schemas.microsoft.com/office/word/2003/wordml">` +
+		`<w:binData w:name="editdata.mso">` + base64.StdEncoding.EncodeToString(wrapped.Bytes()) + `</w:binData></w:wordDocument>`
+	grave(result.AutoMacro).check(t, "a.xml", []byte(asXML))
+	grave(result.AutoMacro).check(t, "a.mht", mailWith("<p>Hello</p>", "editdata.mso", wrapped.Bytes()))
+}
+
 func TestRTF(t *testing.T) {
 	for text, w := range map[string]want{
 		`{\rtf1 Hello \{ \bin2 }} }`:                                     benign,
@@ -91,6 +113,9 @@ func TestRTF(t *testing.T) {
 		`{\rtf1{\*\template https://example.invalid/t.dot}}`:             grave(result.RemoteTemplate),
 		`{\rt{\*\template \u-65432?\'74tp://example.invalid}}`:           grave(result.RemoteTemplate),
 		`{\rtf1{\field{\*\fldinst{D}{\b DE}{AUTO greeter hello}}}}`:      grave(result.DDE),
+		`{\rtf1{\field{\*\fldinst{\*\x y}DDEAUTO greeter hello}}}`:       unknown,
+		`{\rtf1{\field{\*\fldinst\uc0\u68 DEAUTO greeter hello}}}`:       unknown,
+		`{\rtf1{\field{\*\fldinst{PAGE }{\*\datafield 00}}}}`:            benign,
 		`{\rtf1{\object\objemb{\*\objdata 0105000002000000}}}`:           mild(result.EmbeddedObject),
 		`{\rtf1{\object\objemb\objupdate{\*\objdata 0105000002000000}}}`: grave(result.AutoObject),
 	} {

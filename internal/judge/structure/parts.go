@@ -2,8 +2,11 @@ package structure
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
+	"sync"
 
+	"github.com/malgrain/malgrain/internal/file/markup"
 	"github.com/malgrain/malgrain/internal/file/media"
 	"github.com/malgrain/malgrain/internal/file/office"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
@@ -48,6 +51,8 @@ func (e *examination) examineOther() {
 		isProperty := e.Within.Format == ole.OutlookMessage || e.Within.Format == mail.TNEF.Name
 		isSignature := bytes.HasPrefix(e.Data, []byte{asn1Sequence})
 		e.isPassive = e.Type != result.Data || isProperty || isSignature
+	case e.place == inMail && e.Type == result.Text:
+		e.isPassive = e.name.hasSuffixIn(recordSuffixes) && isRecord(e.Data)
 	case e.place == inDocument && e.Within.Type == result.OLE:
 		stream := e.Path[strings.LastIndex(e.Path, "!/")+len("!/"):]
 		e.isPassive = stream == archive.MetadataName || office.IsKnownStream(stream)
@@ -73,8 +78,30 @@ func (e *examination) isKnownPart() bool {
 	case e.name.suffix == "odttf": // a font whose first 32 bytes are scrambled
 		const tablesRoom = 1024
 		return bytes.Contains(e.Data[:min(len(e.Data), tablesRoom)], []byte("head")) && e.Type == result.Data
-	case strings.Contains(e.Path, "!/ObjectReplacements/"): // the picture of a chart or a formula
-		return bytes.HasPrefix(e.Data, []byte("VCLMTF"))
 	}
-	return len(e.Data) == 0
+	isDrawing := bytes.HasPrefix(e.Data, []byte("VCLMTF")) // LibreOffice's picture of a chart, a formula or a table
+	return isDrawing || len(e.Data) == 0
+}
+
+// A record is a calendar, a visiting card, a report of delivery or a PGP signature, which mail programs only show.
+var (
+	recordSuffixes = []string{"", "ics", "vcf", "asc"}
+	recordForm     = sync.OnceValue(func() *regexp.Regexp {
+		const start = `(?:BEGIN:VCALENDAR|BEGIN:VCARD|Reporting-MTA:.*)\r?\n`
+		const fields = `(?:(?:[\w.-]+[:;].*|[ \t].*|\r)?(?:\n|$))*` // a line that starts with a space goes on with a field
+		const signature = `-----BEGIN PGP SIGNATURE-----\s+(?:\w+: .*\s+)*[\w+/=\s]+-----END PGP SIGNATURE-----\s*`
+		return regexp.MustCompile(`^(?:` + start + fields + `|` + signature + `)$`)
+	})
+	unfolder = strings.NewReplacer("\r\n ", "", "\r\n\t", "", "\n ", "", "\n\t", "")
+)
+
+// isRecord leaves out a calendar that has a file attached.
+func isRecord(text []byte) bool {
+	const maxRecordSize = 1 << 20
+	if len(text) > maxRecordSize || !recordForm().Match(text) {
+		return false
+	}
+	unfolded := strings.ToUpper(unfolder.Replace(string(text)))
+	hasFile := strings.Contains(unfolded, "ATTACH;") || strings.Contains(unfolded, "ATTACH:")
+	return !hasFile && !markup.HidesScript([]byte(unfolded))
 }

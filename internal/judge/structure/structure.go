@@ -111,7 +111,7 @@ func (e *examination) opinion() judge.Opinion {
 		return judge.Opinion{Verdict: result.Unknown, Reason: judge.Found, Findings: e.findings}
 	case e.unread != nil:
 		return judge.Opinion{Verdict: result.Unknown, Reason: judge.NotFullyRead, Detail: shorten(e.unread.Error())}
-	case e.isPassive && !e.name.runs():
+	case e.isPassive && !e.runsByName():
 		return judge.Opinion{Verdict: result.Benign, Reason: judge.HoldsNoCode}
 	}
 	return judge.Abstain(judge.NothingFound)

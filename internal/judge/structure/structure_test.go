@@ -2,6 +2,8 @@ package structure_test
 
 import (
 	"bytes"
+	"encoding/binary"
+	"fmt"
 	"image"
 	"image/gif"
 	"image/jpeg"
@@ -45,6 +47,12 @@ func TestNames(t *testing.T) {
 		{"photo.jpg/addon.node", toy, unknown},
 		{"logo.svg.js", script, unknown},
 		{"notes.txt", script, unknown},
+		{"hello", []byte("<!-- \necho Hello\n# -->"), unknown},
+		{"page.xls", []byte("<html><table></table></html>"), unknown},
+		{"two formats.doc", fixture(t, "plain.pdf"), unknown},
+		{"Order at example.com", fixture(t, "plain.pdf"), benign},
+		{"table.csv", []byte("a|'b',c\n1,2\n"), unknown},
+		{"table.csv", []byte("a,b\n1,=greeter|'hello'!A0\n"), grave(result.DDE)},
 		{"hello.bat", []byte("<html>\necho Hello\n</html>"), unknown},
 	} {
 		c.want.check(t, c.name, c.data)
@@ -55,19 +63,30 @@ func TestPages(t *testing.T) {
 	const svg = `<svg xmlns="http://www.w3.org/2000/svg">`
 	for page, w := range map[string]want{
 		`<html><p>Write &lt;a onclick="x"&gt; or javascript: <a href="https://example.invalid">so</a></html>`: benign,
-		svg + `<rect opacity="1"/></svg>`:                                     benign,
-		svg + `</svg> echo Hello`:                                             unknown,
-		`<!DOCTYPE svg [<!ENTITY a "&#60;script/>">]>` + svg + `&a;</svg>`:    unknown,
-		svg + `<h:script>alert("Hello")</h:script></svg>`:                     mild(result.Script),
-		`<html><SCRIPT>alert("Hello")</SCRIPT>`:                               mild(result.Script),
-		`<html><img title=">"/onerror = alert("Hello")>`:                      mild(result.Script),
-		`<html><a href=" java&#9;script&colon;alert('Hello')">`:               mild(result.Script),
-		`<html><style><a title="</style><img src onerror=alert('Hello')>">`:   mild(result.Script),
-		`<html><?php echo "Hello" ?>`:                                         mild(result.Script),
-		`<html><object data="a"></object>`:                                    mild(result.EmbeddedObject),
-		`<html><meta http-equiv=Refresh content="0;https://example.invalid">`: mild(result.ExternalLink),
+		svg + `<rect opacity="1"/></svg>`:                                                             benign,
+		svg + `</svg> echo Hello`:                                                                     unknown,
+		`<!DOCTYPE svg [<!ENTITY a "&#60;script/>">]>` + svg + `&a;</svg>`:                            unknown,
+		svg + `<h:script>alert("Hello")</h:script></svg>`:                                             mild(result.Script),
+		`<html><SCRIPT>alert("Hello")</SCRIPT>`:                                                       mild(result.Script),
+		`<html><img title=">"/onerror = alert("Hello")>`:                                              mild(result.Script),
+		`<html><a href=" java&#9;script&colon;alert('Hello')">`:                                       mild(result.Script),
+		`<html><style><a title="</style><img src onerror=alert('Hello')>">`:                           mild(result.Script),
+		`<html><?php echo "Hello" ?>`:                                                                 mild(result.Script),
+		`<html><img alt="JavaScript: a course" src="data:image/png;base64,">5 <% of <a href="sms:1">`: benign,
+		`<?xml version="1.0"?><html xmlns="http://www.w3.org/1999/xhtml"></html>`:                     benign,
+		"<html>\x1b$B%a!<%k\x1b(B</html>":                                                             benign,
+		"<html><scr\x1b(Bipt>alert('Hello')</script>":                                                 mild(result.Script),
+		`<html><meta charset="UTF-7">+ADw-script+AD4-</html>`:                                         unknown,
+		`<html><p style="width: expression(alert('Hello'))">`:                                         mild(result.Script),
+		svg + `<use href="data:image/svg+xml;base64,"/></svg>`:                                        mild(result.EmbeddedObject),
+		`<html><a download="a.vbs" href=" Data: image/png,MsgBox 1">`:                                 mild(result.EmbeddedObject),
+		`<html><a href="search-ms:query=Hello">`:                                                      mild(result.ExternalLink),
+		`<html><a href="file:///\\example.invalid\a.rtf!b">`:                                          mild(result.ExternalLink),
+		`<html><w:AttachedTemplate HRef="https://example.invalid/t.dot">`:                             grave(result.RemoteTemplate),
+		`<html><object data="a"></object>`:                                                            mild(result.EmbeddedObject),
+		`<html><meta http-equiv=Refresh content="0;https://example.invalid">`:                         mild(result.ExternalLink),
 	} {
-		w.check(t, page, []byte(page))
+		t.Run(page, func(t *testing.T) { w.check(t, "a.html", []byte(page)) })
 	}
 }
 
@@ -80,6 +99,8 @@ func TestMail(t *testing.T) {
 			"__substg1.0_10090102":    slices.Concat(make([]byte, 8), []byte("MELA"), make([]byte, 4), []byte(rtf)),
 		})
 	}
+	const calendar = "BEGIN:VCALENDAR\r\nSUMMARY;LANGUAGE=en:Lun\r\n ch\r\n%sEND:VCALENDAR\r\n"
+	const signature = "-----BEGIN PGP SIGNATURE-----\nVersion: 1\n\niQEz+/\n=abcd\n-----END PGP SIGNATURE-----\n"
 	installer := zipWith(t, nil, parts{"AndroidManifest.xml": "", "assets/a.pdf.js": "", "lib/a.so": string(toy)})
 	for name, c := range map[string]struct {
 		mail []byte
@@ -92,6 +113,11 @@ func TestMail(t *testing.T) {
 		"Outlook's, with a field":   {outlook(`{\rtf1{\fldinst DDE greeter}}`), grave(result.DDE)},
 		"Outlook's, with a program": {testwrap.CompoundOf(t, testwrap.OutlookStreams(toy)), grave(result.ProgramInMail)},
 		"attached text":             {mailWith(hello, "a.txt", []byte("Hello")), unknown},
+		"invitation":                {mailWith(hello, "a.ics", fmt.Appendf(nil, calendar, "")), benign},
+		"invitation with a file":    {mailWith(hello, "a.ics", fmt.Appendf(nil, calendar, "Att\r\n ach;VALUE=BINARY:SGk=\r\n")), unknown},
+		"invitation with a command": {mailWith(hello, "a.ics", fmt.Appendf(nil, calendar, "echo Hello\r\n")), unknown},
+		"PGP":                       {mailWith(hello, "signature.asc", []byte(signature)), benign},
+		"PGP and a command":         {mailWith(hello, "signature.asc", []byte(signature+"echo Hello")), unknown},
 		"script in body":            {mailWith(`Hello <b onclick="alert('Hello')">you</b>`, "", nil), mild(result.Script)},
 		"macro":                     {mailWith(hello, "a.xls", fixture(t, "macro.xls")), mild(result.Macro)},
 		"program":                   {mailWith(hello, "a", toy), grave(result.ProgramInMail)},
@@ -145,6 +171,22 @@ func TestMedia(t *testing.T) {
 		mild(result.Script).check(t, name, slices.Concat(data, []byte(`<?php echo "Hello" ?>`)))
 		grave(result.ProgramInDocument).check(t, name, slices.Concat(data, toy))
 	}
+}
+
+func TestForeignDataInMedia(t *testing.T) {
+	script := []byte(strings.Repeat("echo Hello\n", 30))
+	size := binary.BigEndian.AppendUint32(nil, uint32(len(script)))
+	picture := mediaFiles()["a.png"]
+	const afterHeader = 33
+	withChunk := func(kind string) []byte {
+		return slices.Concat(picture[:afterHeader], size, []byte(kind), script, make([]byte, 4), picture[afterHeader:])
+	}
+	benign.check(t, "a.png", withChunk("tEXt"))
+	unknown.check(t, "a.png", withChunk("zzZz"))
+	unknown.check(t, "a.m4a", slices.Concat([]byte("\x00\x00\x00\x10ftypM4A \x00\x00\x00\x00"), size, []byte("free"), script[8:]))
+	const iconHeader = "\x00\x00\x01\x00\x01\x00\x08\x08\x00\x00\x01\x00\x20\x00"
+	benign.check(t, "a.ico", slices.Concat([]byte(iconHeader+"\x4a\x01\x00\x00\x16\x00\x00\x00"), script))
+	unknown.check(t, "a.ico", slices.Concat([]byte(iconHeader+"\x01\x00\x00\x00\x5f\x01\x00\x00"), script))
 }
 
 func TestNothingWithBytesAppendedIsBenign(t *testing.T) {
