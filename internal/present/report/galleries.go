@@ -28,21 +28,31 @@ func wrongGuesses(r result.RecipeResult) []result.Prediction {
 	})
 }
 
-func (w *writeUp) addMistakes(r result.RecipeResult) {
+// variedMistakes returns the first few, and of those only a few with the same truth and guess.
+func variedMistakes(wrong []result.Prediction) []result.Prediction {
 	const maxShown, maxAlike = 12, 4
 	type kind struct{ label, guess string }
+	var varied []result.Prediction
+	seen := map[kind]int{}
+	for _, p := range wrong {
+		k := kind{p.Label, p.Guess}
+		seen[k]++
+		if seen[k] <= maxAlike && len(varied) < maxShown {
+			varied = append(varied, p)
+		}
+	}
+	return varied
+}
+
+func (w *writeUp) addMistakes(r result.RecipeResult) {
 	wrong := wrongGuesses(r)
 	if len(wrong) == 0 {
 		return
 	}
+	t := newTable("sample", "class", "guessed", "scan")
 	gallery := chart.Gallery{Across: tilesAcross}
-	shown := map[kind]int{}
-	for _, p := range wrong {
-		k := kind{p.Label, p.Guess}
-		if shown[k] == maxAlike || len(gallery.Tiles) == maxShown {
-			continue
-		}
-		shown[k]++
+	for _, p := range variedMistakes(wrong) {
+		t.add(w.pathShown(p.Path), textCell(p.Label), textCell(p.Guess), textCell(string(p.Verdict)))
 		caption := []string{Safe(p.Label), "guessed " + Safe(p.Guess), Safe(w.pathShown(p.Path))}
 		if p.Verdict != "" {
 			caption = append(caption, "scan: "+string(p.Verdict))
@@ -51,10 +61,14 @@ func (w *writeUp) addMistakes(r result.RecipeResult) {
 	}
 	s := Section{
 		From:  Page,
-		Title: r.Recipe + ": most confused samples",
-		Guide: fmt.Sprintf("The wrong guesses that it was surest of: %d of %d, and only a few of each kind. Check their labels first.", len(gallery.Tiles), len(wrong)),
+		Title: r.Recipe + ": samples that were guessed wrong",
+		Guide: fmt.Sprintf("%d of %d: a few of each kind, and the surest first where guesses have probabilities. Check their labels.", len(t.Rows), len(wrong)),
+		Table: t.withoutBlankColumns(),
 	}
-	s.Figures = []chart.Figure{w.figure("mistakes-"+r.Recipe, s.Title, gallery)}
+	if _, hasPictures := wrong[0].Thumbnail(); hasPictures {
+		s.Figures = []chart.Figure{w.figure("mistakes-"+r.Recipe, s.Title, gallery)}
+		s.ReplaceTable = true
+	}
 	w.add(s)
 }
 

@@ -31,7 +31,11 @@ func program(class string, seed uint64) string { return string(specimen.New(clas
 
 // loadWithOwn loads as an evaluation does.
 func loadWithOwn(t *testing.T, path, names string, o LoadOptions) (*Corpus, error) {
-	o.OwnColumns = OwnColumns(path, o.Labels)
+	own, err := OwnColumns(path, o.Labels)
+	if err != nil {
+		return nil, err
+	}
+	o.OwnColumns = own
 	features, err := describe.ParseFeaturesWithOwn(names, o.OwnColumns)
 	if err != nil {
 		return nil, err

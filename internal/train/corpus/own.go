@@ -12,8 +12,7 @@ import (
 )
 
 // OwnColumns names the user's own features in a data set that is a table, or in its label file.
-// A data set that cannot be opened has none, and Load will say what is wrong with it.
-func OwnColumns(path string, labels input.LabelFile) []string {
+func OwnColumns(path string, labels input.LabelFile) ([]string, error) {
 	if labels.Path != "" {
 		return dataset.OwnColumns(labels.Path)
 	}
@@ -22,10 +21,10 @@ func OwnColumns(path string, labels input.LabelFile) []string {
 	}
 	t, err := table.Open(path)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	defer t.Close()
-	return t.Own
+	return t.Own, nil
 }
 
 func (o LoadOptions) usesOwnTable(set *dataset.Set) bool {

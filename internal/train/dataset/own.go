@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -18,15 +19,17 @@ type OwnTable struct {
 }
 
 // OwnColumns names the own features in a label file, as columnName spells them. It reads only the file's start.
-// A file that is no such table has none, and opening it will say what is wrong with it.
-func OwnColumns(path string) []string {
+func OwnColumns(path string) ([]string, error) {
 	t, file, err := openTable(path)
+	if errors.Is(err, errNotRegular) { // such as a folder
+		return nil, nil
+	}
 	if err != nil {
-		return nil
+		return nil, fmt.Errorf("data set %q: %w", path, err)
 	}
 	defer file.Close()
 	header, _, _ := t.findHeader(isOwnHeader)
-	return ownColumnsOf(header)
+	return ownColumnsOf(header), nil
 }
 
 // openTable opens a text file of rows, which the caller must close.

@@ -40,7 +40,6 @@ func ReadPredictions(path string) ([]Prediction, error) {
 	if err != nil {
 		return nil, err
 	}
-	numbers := numberReader{delimiter: c.delimiter}
 	var predictions []Prediction
 	for r, err := range t.rows(c.delimiter) {
 		isAboveTable := r.line > 0 && r.line <= c.header.line
@@ -50,7 +49,7 @@ func ReadPredictions(path string) ([]Prediction, error) {
 		if err != nil {
 			return nil, err
 		}
-		p, err := c.prediction(r, &numbers)
+		p, err := c.prediction(r)
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", r.line, err)
 		}
@@ -86,7 +85,7 @@ func findPredictionColumns(t table) (predictionColumns, error) {
 	return c, find.err
 }
 
-func (c predictionColumns) prediction(r row, numbers *numberReader) (Prediction, error) {
+func (c predictionColumns) prediction(r row) (Prediction, error) {
 	p := Prediction{
 		Line:    r.line,
 		Path:    r.cell(c.path),
@@ -105,19 +104,20 @@ func (c predictionColumns) prediction(r row, numbers *numberReader) (Prediction,
 		return p, fmt.Errorf("the verdict %.40q is not malicious, suspicious, unknown or benign", p.Verdict)
 	}
 	var err error
-	p.Probability, err = readProbability(r.cell(c.probability), numbers)
+	p.Probability, err = c.readProbability(r.cell(c.probability))
 	if err != nil {
 		return p, err
 	}
-	p.Malice, err = readProbability(r.cell(c.malice), numbers)
+	p.Malice, err = c.readProbability(r.cell(c.malice))
 	return p, err
 }
 
-func readProbability(cell string, numbers *numberReader) (float64, error) {
+func (c predictionColumns) readProbability(cell string) (float64, error) {
 	const roundingSlack = 1e-5 // a sum of probabilities may pass 1
 	if nameIn(cell) == "" {
 		return math.NaN(), nil
 	}
+	numbers := numberReader{delimiter: c.delimiter} // a new one each time, as no mark can be for thousands
 	p, err := numbers.read(cell)
 	if err != nil {
 		return 0, err

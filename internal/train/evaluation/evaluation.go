@@ -2,6 +2,7 @@
 package evaluation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,10 +59,11 @@ func Evaluate(ctx context.Context, dataset string, load corpus.LoadOptions, o Op
 		return nil, err
 	}
 	load.OtherIsBenign = o.followsPaper()
-	load.OwnColumns = corpus.OwnColumns(dataset, load.Labels)
+	ownColumns, unreadable := corpus.OwnColumns(dataset, load.Labels)
+	load.OwnColumns = ownColumns
 	chosen, err := chooseRecipes(ctx, dataset, load, o)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(unreadable, err) // with no recipe at fault, Load reports an unreadable data set
 	}
 	imports, err := readImports(o.CompareWith)
 	if err != nil {

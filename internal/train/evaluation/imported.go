@@ -27,6 +27,7 @@ type importedRuns []importedRun
 
 func readImports(files []string) (importedRuns, error) {
 	var runs importedRuns
+	places := map[string]int{} // in runs, by task and recipe
 	for _, file := range files {
 		rows, err := dataset.ReadPredictions(file)
 		if err != nil {
@@ -34,11 +35,13 @@ func readImports(files []string) (importedRuns, error) {
 		}
 		for _, row := range rows {
 			run := runOf(file, row)
-			at := slices.IndexFunc(runs, run.hasSameName)
+			name := dataset.LabelKey(run.recipe) + run.task
+			at, isKnown := places[name]
 			switch {
-			case at < 0 && len(runs) == maxImportedRuns:
+			case !isKnown && len(runs) == maxImportedRuns:
 				return nil, fmt.Errorf("predictions %q: more than the limit of %d recipes", file, maxImportedRuns)
-			case at < 0:
+			case !isKnown:
+				places[name] = len(runs)
 				runs = append(runs, run)
 			case runs[at].file != file:
 				return nil, fmt.Errorf("both %q and %q hold a recipe called %q: rename one", runs[at].file, file, run.recipe)
@@ -61,10 +64,6 @@ func runOf(file string, row dataset.Prediction) importedRun {
 		}
 	}
 	return run
-}
-
-func (r importedRun) hasSameName(other importedRun) bool {
-	return r.task == other.task && dataset.LabelKey(r.recipe) == dataset.LabelKey(other.recipe)
 }
 
 func (runs importedRuns) ofTask(task string) []importedRun {

@@ -159,7 +159,7 @@ func (t *Table) Select(names []string) error {
 	for _, name := range names {
 		c := column{Column: columns[name]}
 		if c.Column == nil {
-			return fmt.Errorf("the table has no column %q", name)
+			return fmt.Errorf("it has no column %q", name)
 		}
 		if !c.holdsNumbers() {
 			return fmt.Errorf("column %q holds neither floats nor integers", name)
