@@ -81,7 +81,8 @@ func (c Confusion) F1(class int) float64 {
 
 // MacroF1 returns the mean F1 of the classes that occur as truth or as guess, as scikit-learn does.
 func (c Confusion) MacroF1() float64 {
-	sum, occurring := 0.0, 0
+	sum := 0.0
+	occurring := 0
 	for class := range c {
 		if c.Support(class)+c.Guessed(class) > 0 {
 			sum += c.F1(class)

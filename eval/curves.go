@@ -98,7 +98,8 @@ func Reliability(scored []Scored, ranges int) []Bin {
 
 // CalibrationError returns the mean gap between stated and observed, weighted by samples.
 func CalibrationError(bins []Bin) float64 {
-	gap, samples := 0.0, 0
+	gap := 0.0
+	samples := 0
 	for _, b := range bins {
 		gap += float64(b.Samples) * max(b.Stated-b.Observed, b.Observed-b.Stated)
 		samples += b.Samples

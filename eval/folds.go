@@ -18,20 +18,23 @@ func Folds(classes, groups []int, k int, seed uint64) []int {
 	slices.SortStableFunc(bundles, func(a, b []int) int { return cmp.Compare(len(b), len(a)) })
 
 	k = min(k, len(bundles))
-	folds, sizes := make([]int, len(classes)), make([]int, k)
+	folds := make([]int, len(classes))
+	sizes := make([]int, k)
 	held := make([]map[int]int, k) // per fold, the count of each class
 	for fold := range held {
 		held[fold] = map[int]int{}
 	}
 	for _, members := range bundles {
-		best, leastCrowding := -1, 0
+		best := -1
+		leastCrowding := 0
 		for fold := range k {
 			crowding := 0
 			for _, i := range members {
 				crowding += held[fold][classes[i]]
 			}
 			if best < 0 || crowding < leastCrowding || crowding == leastCrowding && sizes[fold] < sizes[best] {
-				best, leastCrowding = fold, crowding
+				best = fold
+				leastCrowding = crowding
 			}
 		}
 		for _, i := range members {
@@ -78,7 +81,8 @@ func Merge(a, b []int) []int {
 	for _, grouping := range [][]int{a, b} {
 		for _, members := range bundle(len(a), grouping) {
 			for _, i := range members[1:] {
-				x, y := find(members[0]), find(i)
+				x := find(members[0])
+				y := find(i)
 				leader[max(x, y)] = min(x, y)
 			}
 		}
@@ -94,7 +98,8 @@ func Merge(a, b []int) []int {
 // It reports false if there are not two different dates.
 func Cutoff(dates []time.Time, share float64) (time.Time, bool) {
 	sorted := slices.SortedFunc(slices.Values(dates), time.Time.Compare)
-	wanted, best := int(float64(len(sorted))*(1-share)), 0
+	wanted := int(float64(len(sorted)) * (1 - share))
+	best := 0
 	for i := 1; i < len(sorted); i++ {
 		if sorted[i].After(sorted[i-1]) && (best == 0 || i-wanted < wanted-best) {
 			best = i
@@ -116,7 +121,8 @@ func Conflicts(classes, groups []int) [][]int {
 // Number gives equal keys equal numbers, counting from 0 in order of first
 // appearance. It also returns how many different keys there are.
 func Number[K comparable](keys []K) (numbers []int, distinct int) {
-	numbers, seen := make([]int, len(keys)), map[K]int{}
+	numbers = make([]int, len(keys))
+	seen := map[K]int{}
 	for i, key := range keys {
 		if _, ok := seen[key]; !ok {
 			seen[key] = len(seen)

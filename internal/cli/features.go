@@ -97,7 +97,8 @@ func (a *app) newExtraction(ctx context.Context, paths []string, f featuresFlags
 	if err != nil {
 		return nil, err
 	}
-	options, modelHash := malgrain.ExtractOptions{Options: base, Features: f.features}, ""
+	options := malgrain.ExtractOptions{Options: base, Features: f.features}
+	modelHash := ""
 	if f.output.resume && (resume.FormatOf(f.output.path) == 1 || resume.FormatOf(spoolOf(f.output.path)) == 1) {
 		options.WholeFiles = true // as every file was described then
 	}
@@ -106,22 +107,27 @@ func (a *app) newExtraction(ctx context.Context, paths []string, f featuresFlags
 		if err != nil {
 			return nil, err
 		}
-		if options, err = model.ExtractOptions(base); err != nil {
+		options, err = model.ExtractOptions(base)
+		if err != nil {
 			return nil, err
 		}
 		modelHash = model.Info().Hash
 	}
 	e := &extraction{app: a, output: f.output, send: fleet.Send(f.fleet.send)}
-	if e.client, err = a.submitter(ctx, f.fleet); err != nil {
+	e.client, err = a.submitter(ctx, f.fleet)
+	if err != nil {
 		return nil, err
 	}
 	samples := outputFlags{path: samplesOf(f.output)}
 	isOwn := func(path string) bool { return f.output.isOwn(path) || samples.isOwn(path) }
-	if e.files, err = malgrain.Collect(ctx, paths, malgrain.CollectOptions{Options: options.Options, Skip: isOwn, Labels: f.labels}); err != nil {
+	e.files, err = malgrain.Collect(ctx, paths, malgrain.CollectOptions{Options: options.Options, Skip: isOwn, Labels: f.labels})
+	if err != nil {
 		return nil, err
 	}
-	options.Options, options.Identify = e.files.Options, isBinaryTable(f.output)
-	if e.extractor, err = malgrain.NewExtractor(options); err != nil {
+	options.Options = e.files.Options
+	options.Identify = isBinaryTable(f.output)
+	e.extractor, err = malgrain.NewExtractor(options)
+	if err != nil {
 		return nil, err
 	}
 	e.settings = resume.Settings{

@@ -79,9 +79,9 @@ func (c *canvas) text(x, y float64, anchor, text string) {
 	c.add(`<text x="%.1f" y="%.1f" text-anchor="%s">%s</text>`, x, y+fontSize/3, anchor, escaped(text))
 }
 
-// turnedText is text, turned against the clock about x and y.
-func (c *canvas) turnedText(x, y, degrees float64, anchor, text string) {
-	c.add(`<g transform="translate(%.1f %.1f) rotate(%.0f)">`, x, y, -degrees)
+// turnedText is text, turned to run upwards.
+func (c *canvas) turnedText(x, y float64, anchor, text string) {
+	c.add(`<g transform="translate(%.1f %.1f) rotate(-90)">`, x, y)
 	c.text(0, 0, anchor, text)
 	c.add("</g>")
 }

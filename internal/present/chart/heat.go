@@ -31,12 +31,12 @@ func (m HeatMap) draw(c *canvas) (width, height float64) {
 	right := left + cellWidth*float64(len(columns))
 	bottom := top + cellHeight*float64(len(rows))
 	c.text((left+right)/2, margin, centred, m.ColumnAxis)
-	c.turnedText(margin, (top+bottom)/2, 90, centred, m.RowAxis)
+	c.turnedText(margin, (top+bottom)/2, centred, m.RowAxis)
 
 	c.line(left, top, left, bottom, gridColour)
 	for n, name := range columns {
 		x := left + cellWidth*float64(n)
-		c.turnedText(x+cellWidth/2, top-6, 90, after, name)
+		c.turnedText(x+cellWidth/2, top-6, after, name)
 		c.line(x+cellWidth, top, x+cellWidth, bottom, gridColour)
 	}
 	c.line(left, top, right, top, gridColour)

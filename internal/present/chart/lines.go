@@ -84,7 +84,7 @@ func (l Lines) drawAxes(c *canvas) float64 {
 		c.line(xOf(0), y, xOf(1), y, gridColour)
 		c.text(xOf(0)-7, y, before, fmt.Sprintf("%d%%", 25*quarter))
 	}
-	c.turnedText(margin+2, yOf(0.5), 90, centred, l.YAxis)
+	c.turnedText(margin+2, yOf(0.5), centred, l.YAxis)
 
 	tickWidth := widthOf(slice.Map(l.XTicks, func(t Tick) string { return t.Label })...)
 	isCrowded := (tickWidth+6)*float64(len(l.XTicks)) > plotWidth
@@ -96,7 +96,7 @@ func (l Lines) drawAxes(c *canvas) float64 {
 		case !isCrowded:
 			c.text(x, yOf(0)+14, centred, tick.Label)
 		case n%every == 0:
-			c.turnedText(x, yOf(0)+8, 90, before, tick.Label)
+			c.turnedText(x, yOf(0)+8, before, tick.Label)
 		}
 	}
 	axisAt := yOf(0) + 14 + lineHeight

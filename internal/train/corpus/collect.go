@@ -122,7 +122,8 @@ func CollectFiles(ctx context.Context, paths []string, skip func(path string) bo
 func walkSamples(ctx context.Context, paths []string, skip func(path string) bool) iter.Seq[Sample] {
 	return func(yield func(Sample) bool) {
 		for _, root := range paths {
-			rootLabel, wrappers := folderName(root), dataset.Wrappers(root)
+			rootLabel := folderName(root)
+			wrappers := dataset.Wrappers(root)
 			for item := range source.Walk(ctx, []string{root}) {
 				sample := Sample{Item: item, Name: nameWithin(root, item.Path), Label: rootLabel}
 				steps := strings.Split(sample.Name, "/")

@@ -50,7 +50,8 @@ func ReadIndex(ctx context.Context, paths []string, o ReadOptions) (x *Index, fa
 		if file, _, _ := strings.Cut(e.Path, "!/"); given[filepath.Clean(file)] || given[filepath.Dir(file)] {
 			e.Label = ""
 		}
-		x.Samples, x.Signatures = append(x.Samples, Indexed{e.Path, e.Label, e.SHA256}), append(x.Signatures, e.Signature)
+		x.Samples = append(x.Samples, Indexed{e.Path, e.Label, e.SHA256})
+		x.Signatures = append(x.Signatures, e.Signature)
 		return true
 	})
 	if err == nil && len(x.Samples) == 0 {

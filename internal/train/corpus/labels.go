@@ -117,6 +117,7 @@ func (c *Corpus) mergeSpellings(o describe.Options) {
 		o.Notef("%s", note)
 	}
 	for i, name := range names {
-		c.Entries[i].Label, c.Entries[i].Group = name.Label, name.Group
+		c.Entries[i].Label = name.Label
+		c.Entries[i].Group = name.Group
 	}
 }

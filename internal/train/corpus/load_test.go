@@ -27,7 +27,7 @@ func writeFiles(t *testing.T, files map[string]string) string {
 	return dir
 }
 
-func program(class string, seed uint64) string { return string(specimen.New(class, seed)) }
+func program(class string) string { return string(specimen.New(class, 1)) }
 
 // loadWithOwn loads as an evaluation does.
 func loadWithOwn(t *testing.T, path, names string, o LoadOptions) (*Corpus, error) {
@@ -55,8 +55,8 @@ func valuesOf(t *testing.T, c *Corpus, descriptor string, entry int) []float32 {
 
 func TestLoadFindsClassesCopiesAndTheSplit(t *testing.T) {
 	dir := writeFiles(t, map[string]string{
-		"train/Alpha/a": program("Alpha", 1), "train/Alpha/empty": "", "train/Clean/b": program("benign", 1),
-		"val/alpha/copy": program("Alpha", 1),
+		"train/Alpha/a": program("Alpha"), "train/Alpha/empty": "", "train/Clean/b": program("benign"),
+		"val/alpha/copy": program("Alpha"),
 	})
 	c, err := loadWithOwn(t, dir, "entropy", LoadOptions{})
 	if err != nil {
@@ -104,7 +104,7 @@ func TestWhichClassIsBenign(t *testing.T) {
 
 func TestOwnFeaturesStayWithTheirFiles(t *testing.T) {
 	const table = "path,own_a,label,Own_B\nb,3,B,4\ngone,0,A,0\na,1,A,2\n"
-	dir := writeFiles(t, map[string]string{"files/a": program("A", 1), "files/b": program("B", 1), "files/t.csv": table})
+	dir := writeFiles(t, map[string]string{"files/a": program("A"), "files/b": program("B"), "files/t.csv": table})
 	folder := filepath.Join(dir, "files")
 	csv := filepath.Join(folder, "t.csv")
 	for path, labels := range map[string]input.LabelFile{csv: {}, folder: {Path: csv}} {

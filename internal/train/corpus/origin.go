@@ -64,7 +64,8 @@ func (x *Origin) collect(ctx context.Context, paths []string, given describe.Opt
 	if x.Name == "" {
 		files, err := Collect(ctx, paths, nil, given)
 		if err == nil {
-			x.Name, x.Method = "the index", files.Options.Method()
+			x.Name = "the index"
+			x.Method = files.Options.Method()
 		}
 		return files, err
 	}
@@ -97,7 +98,9 @@ func (x *Origin) readTable(ctx context.Context, path string, o describe.Options,
 	}
 	switch {
 	case x.Name == "":
-		x.Name, x.Method, x.Features = path, t.Method, t.Schema.Features
+		x.Name = path
+		x.Method = t.Method
+		x.Features = t.Schema.Features
 	case x.Features != "" && x.Features != t.Schema.Features:
 		return false, fmt.Errorf("%s was made with other features (%s) than %s (%s)", path, t.Schema.Features, x.Name, x.Features)
 	case x.Layout != nil && t.Layout != nil && *x.Layout != *t.Layout:

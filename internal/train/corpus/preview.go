@@ -78,7 +78,8 @@ func (o LoadOptions) collectAll(ctx context.Context, path string) (*Collection, 
 		if err != nil || len(o.Samples) == 0 {
 			return files, err
 		}
-		own, o.Options = slices.Collect(files.Samples), files.Options
+		own = slices.Collect(files.Samples)
+		o.Options = files.Options
 	}
 	if err := checkLabelled(o.Samples); err != nil {
 		return nil, err

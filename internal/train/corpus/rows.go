@@ -14,7 +14,8 @@ func (c *Corpus) add(e Entry) error {
 	if c.values == nil {
 		c.values = new(spill.Buffer)
 	}
-	e.stored, e.offset = c.values, c.values.Size()
+	e.stored = c.values
+	e.offset = c.values.Size()
 	_, err := c.values.Write(asBytes(e.Values))
 	e.Values = nil
 	c.Entries = append(c.Entries, e)
@@ -31,9 +32,11 @@ type RowReader func(buffer []float32, entry int) ([]float32, error)
 // Rows returns a reader of features, which must be among the corpus's.
 func (c *Corpus) Rows(features describe.Features) RowReader {
 	return func(buffer []float32, entry int) ([]float32, error) {
-		e, row := &c.Entries[entry], slices.Grow(buffer[:0], features.Len())[:features.Len()]
+		e := &c.Entries[entry]
+		row := slices.Grow(buffer[:0], features.Len())[:features.Len()]
 		for _, to := range features {
-			from, dst := c.Features.Named(to.Name), row[to.Start:to.End]
+			from := c.Features.Named(to.Name)
+			dst := row[to.Start:to.End]
 			if e.stored == nil {
 				copy(dst, e.Values[from.Start:])
 			} else if _, err := e.stored.ReadAt(asBytes(dst), e.offset+int64(4*from.Start)); err != nil {

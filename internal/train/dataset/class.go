@@ -58,7 +58,8 @@ func subfoldersOnDisk(dir string) (names []string) {
 	for _, entry := range entries {
 		isFolder := entry.IsDir() || entry.Type()&os.ModeSymlink != 0 && !isFile(filepath.Join(dir, entry.Name()))
 		if isFolder && !source.IsStray(entry.Name()) {
-			if names = append(names, entry.Name()); len(names) == 2 {
+			names = append(names, entry.Name())
+			if len(names) == 2 {
 				break
 			}
 		}

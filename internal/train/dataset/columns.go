@@ -72,7 +72,8 @@ func (t table) findHeader(isHeader func(row) bool) (header row, delimiter rune, 
 			return rows[at], d, rows[at+1:]
 		}
 		if len(rows) > len(split) {
-			split, delimiter = rows, d
+			split = rows
+			delimiter = d
 		}
 	}
 	return row{}, delimiter, split
@@ -163,7 +164,8 @@ func bareColumns(rows []row, delimiter rune, isSample func(cell string) bool, re
 	}
 	c := pathThenLabel(delimiter, 2)
 	if votes[1] > votes[0] {
-		c.path, c.label = 1, 0
+		c.path = 1
+		c.label = 0
 	}
 	first := slices.IndexFunc(rows, func(r row) bool { return likeness(r.cells[c.path]) > nothingLikeAPath })
 	switch first {

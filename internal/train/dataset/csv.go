@@ -47,7 +47,8 @@ func parseCSV(ctx context.Context, content []byte, dir string) (*Set, error) {
 		return nil, err
 	}
 	r := csvReader{set: Set{Dir: dir}, indexOf: map[string]int{}}
-	if r.columns, err = findColumns(t, dir, &r.remarks); err != nil {
+	r.columns, err = findColumns(t, dir, &r.remarks)
+	if err != nil {
 		return nil, err
 	}
 	r.set.Own = newOwnTable(r.columns)

@@ -90,7 +90,8 @@ func parseDatesAs(cells []dateCell, ordered []string) ([]time.Time, error) {
 			continue
 		}
 		var ok bool
-		if dates[i], ok = parser.parse(strings.Join(strings.Fields(cell.text), " ")); !ok {
+		dates[i], ok = parser.parse(strings.Join(strings.Fields(cell.text), " "))
+		if !ok {
 			return dates[:i], fmt.Errorf("line %d: cannot read the date %q: write all dates as YYYY-MM-DD", cell.line, cell.text)
 		}
 	}

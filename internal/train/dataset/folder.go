@@ -37,7 +37,8 @@ func (f folder) children() (folders []folder, loose []string) {
 			i++
 			continue
 		}
-		start, prefix := i, f.prefix+name+separator
+		start := i
+		prefix := f.prefix + name + separator
 		for i < len(f.files) && strings.HasPrefix(f.files[i], prefix) {
 			i++
 		}

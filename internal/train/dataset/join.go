@@ -79,7 +79,8 @@ func join(ctx context.Context, dir string, labels input.LabelFile, hash Hasher) 
 	if len(j.files) == 0 {
 		return nil, errors.New("the folder holds no samples")
 	}
-	if j.labelTable, err = openLabelTable(t, labels.Column, func(cell string) bool { return isHash(cell) || j.slotNamed(cell) != nil }, &r.remarks); err != nil {
+	j.labelTable, err = openLabelTable(t, labels.Column, func(cell string) bool { return isHash(cell) || j.slotNamed(cell) != nil }, &r.remarks)
+	if err != nil {
 		return nil, err
 	}
 	if err := j.match(ctx, hash); err != nil {
@@ -140,7 +141,8 @@ func (j *joiner) match(ctx context.Context, hash Hasher) error {
 	var paths []string
 	for i := range j.files {
 		if c := &j.files[i]; j.matches(c) == nil {
-			left, paths = append(left, c), append(paths, c.path)
+			left = append(left, c)
+			paths = append(paths, c.path)
 		}
 	}
 	if len(left) == 0 {
@@ -162,7 +164,10 @@ func (j *joiner) match(ctx context.Context, hash Hasher) error {
 }
 
 func (j *joiner) pass(ctx context.Context, trustNames bool) error {
-	j.digits, j.rowCount, j.unmatched, j.rowNotes = map[int]bool{}, 0, 0, notes{}
+	j.digits = map[int]bool{}
+	j.rowCount = 0
+	j.unmatched = 0
+	j.rowNotes = notes{}
 	for r, err := range j.rows {
 		switch {
 		case ctx.Err() != nil, err != nil && r.line == 0:
@@ -189,8 +194,10 @@ func (j *joiner) add(r row, trustNames bool) {
 		j.digits[len(h)], name = true, h
 		slots = append(slots, j.slots[key{hashInName, h}], j.slots[key{hashOfFile, h}])
 	}
-	if slots = slices.DeleteFunc(slots, func(s *slot) bool { return s == nil }); len(slots) == 0 {
-		if j.unmatched++; j.unmatched == 1 {
+	slots = slices.DeleteFunc(slots, func(s *slot) bool { return s == nil })
+	if len(slots) == 0 {
+		j.unmatched++
+		if j.unmatched == 1 {
 			j.anyRow = fmt.Sprintf("%.200q on line %d", name, r.line)
 		}
 	}
@@ -209,7 +216,8 @@ func (j *joiner) matches(c *candidate) (keys []key) {
 		if j.slots[k].row.line == 0 {
 			continue
 		}
-		if keys = append(keys, k); k.kind < hashInName {
+		keys = append(keys, k)
+		if k.kind < hashInName {
 			break
 		}
 	}
@@ -266,7 +274,8 @@ func (j *joiner) conflict(c *candidate, r, other row) error {
 func (j *joiner) gather(remarks *notes) (*Set, error) {
 	set := Set{Own: newOwnTable(j.columns)}
 	var dates []dateCell
-	alone, isSplit := 0, false
+	alone := 0
+	isSplit := false
 	for i := range j.files {
 		c := &j.files[i]
 		r, err := j.rowOf(c)
@@ -333,7 +342,8 @@ func (j *joiner) whyEmpty(alone int) error {
 // splitOf tells whether a file lies in a folder such as train or val.
 func splitOf(name string) (heldOut, inSplit bool) {
 	for folder := range strings.SplitSeq(path.Dir(name), "/") {
-		if heldOut, inSplit = heldOutBySplit[LabelKey(folder)]; inSplit {
+		heldOut, inSplit = heldOutBySplit[LabelKey(folder)]
+		if inSplit {
 			break
 		}
 	}

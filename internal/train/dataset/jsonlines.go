@@ -49,7 +49,8 @@ func (t table) jsonLines() (header row, rows iter.Seq2[row, error], err error) {
 		header.cells = append(header.cells, r.cells...)
 	}
 	slices.Sort(header.cells)
-	if header.cells = slices.Compact(header.cells); len(header.cells) == 0 {
+	header.cells = slices.Compact(header.cells)
+	if len(header.cells) == 0 {
 		return row{}, nil, errors.New("JSON, but not JSON Lines: write one whole object on each line")
 	}
 	header.cells = header.cells[:min(len(header.cells), maxJSONFields)]

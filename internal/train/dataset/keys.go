@@ -45,10 +45,12 @@ func ends(name string) []string {
 
 // keysOfFile takes a path below the folder, and gives the best key first.
 func keysOfFile(name string) []key {
-	keys, folded := []key{{exactPath, name}}, fold(name)
+	keys := []key{{exactPath, name}}
+	folded := fold(name)
 	for _, form := range slices.Compact([]string{folded, stemOf(folded), stemOf(stemOf(folded))}) { // such as a.exe.zip
 		for i, end := range ends(form) {
-			if keys = append(keys, key{pathEnd, end}); i == 0 {
+			keys = append(keys, key{pathEnd, end})
+			if i == 0 {
 				keys = append(keys, key{wholePath, end})
 			}
 		}
@@ -73,7 +75,8 @@ func keysOfRow(name, dir, labelDir string) []key {
 		return nil
 	}
 	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
-	keys, folded := []key{{exactPath, name}}, fold(name)
+	keys := []key{{exactPath, name}}
+	folded := fold(name)
 	if below, err := filepath.Rel(dir, resolve(labelDir, name)); err == nil {
 		keys = append(keys, key{exactPath, filepath.ToSlash(below)})
 	}

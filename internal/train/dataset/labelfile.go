@@ -67,7 +67,8 @@ func openLabelTable(t table, column string, isSample func(cell string) bool, rem
 	var first []row
 	var err error
 	if t.isJSON() {
-		if l.header, l.rows, err = t.jsonLines(); err != nil {
+		l.header, l.rows, err = t.jsonLines()
+		if err != nil {
 			return nil, err
 		}
 		first = leading(l.rows)
@@ -155,9 +156,11 @@ func (l *labelTable) findConventions(isChosen bool) {
 	case l.label == first("signature") && has("sha256hash"): // MalwareBazaar, which holds only malware
 		l.blank = result.NoFamily
 	case isChosen && l.label != first("label"):
-		l.flag, l.family = first("label"), l.label
+		l.flag = first("label")
+		l.family = l.label
 	case first(familyHeadings...) >= 0 || has("appeared"): // EMBER, whose first release has no families
-		if l.flag = first("label"); !isChosen {
+		l.flag = first("label")
+		if !isChosen {
 			l.family = first(familyHeadings...)
 		}
 	}
@@ -221,7 +224,8 @@ func (l *labelTable) identity(r row) (name string, hashes []string) {
 			name = cmp.Or(name, nameIn(cell))
 		}
 	}
-	if name = cmp.Or(r.cell(l.path), name); isHash(name) && hashes == nil {
+	name = cmp.Or(r.cell(l.path), name)
+	if isHash(name) && hashes == nil {
 		return "", []string{strings.ToLower(name)}
 	}
 	return name, hashes

@@ -32,7 +32,8 @@ func mergeField(samples []Sample, field func(*Sample) *string, remarks *notes) {
 		if spelling == "" {
 			continue
 		}
-		if counts[spelling]++; counts[spelling] == 1 {
+		counts[spelling]++
+		if counts[spelling] == 1 {
 			spellings = append(spellings, spelling)
 		}
 	}

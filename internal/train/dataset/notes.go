@@ -18,9 +18,11 @@ type notes struct {
 // add counts one more case of the topic. A user's text in the example must be formatted with %q.
 func (n *notes) add(topic, example string, args ...any) {
 	if n.counts == nil {
-		n.examples, n.counts = map[string][]string{}, map[string]int{}
+		n.examples = map[string][]string{}
+		n.counts = map[string]int{}
 	}
-	if n.counts[topic]++; n.counts[topic] == 1 {
+	n.counts[topic]++
+	if n.counts[topic] == 1 {
 		n.topics = append(n.topics, topic)
 	}
 	if n.counts[topic] <= examplesPerNote {

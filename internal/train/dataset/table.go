@@ -53,7 +53,8 @@ func newTable(content io.ReaderAt, size int64) (table, error) {
 	if err != nil {
 		return table{}, err
 	}
-	t.head, t.headSize = commentedHeader.ReplaceAllString(string(head), "$1"), int64(len(head))
+	t.head = commentedHeader.ReplaceAllString(string(head), "$1")
+	t.headSize = int64(len(head))
 	if strings.Contains(t.head, "\x00") {
 		return table{}, errors.New("not UTF-8 text: unpack an archive first, and save labels as CSV UTF-8")
 	}
@@ -84,7 +85,8 @@ func (r *lineFeeds) Read(p []byte) (kept int, err error) {
 			r.afterCR = false
 			continue
 		}
-		if r.afterCR = b == '\r'; r.afterCR {
+		r.afterCR = b == '\r'
+		if r.afterCR {
 			b = '\n'
 		}
 		p[kept] = b
@@ -98,7 +100,8 @@ func (r *lineFeeds) Read(p []byte) (kept int, err error) {
 func (t table) rows(delimiter rune) iter.Seq2[row, error] {
 	return func(yield func(row, error) bool) {
 		reader := csv.NewReader(t.text())
-		reader.Comma, reader.FieldsPerRecord = delimiter, -1
+		reader.Comma = delimiter
+		reader.FieldsPerRecord = -1
 		reader.TrimLeadingSpace = delimiter != '\t' // it would swallow empty cells
 		for {
 			cells, err := reader.Read()
@@ -115,7 +118,8 @@ func (t table) rows(delimiter rune) iter.Seq2[row, error] {
 			}
 			used := 0
 			for i := range cells {
-				if cells[i] = unquote(strings.TrimSpace(cells[i])); cells[i] != "" {
+				cells[i] = unquote(strings.TrimSpace(cells[i]))
+				if cells[i] != "" {
 					used = i + 1
 				}
 			}
@@ -145,7 +149,8 @@ func leading(all iter.Seq2[row, error]) []row {
 		if err == nil { // an error is reported later, if it lies below the header
 			rows = append(rows, r)
 		}
-		if seen++; seen == leadingRows {
+		seen++
+		if seen == leadingRows {
 			break
 		}
 	}

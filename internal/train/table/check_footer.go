@@ -67,7 +67,8 @@ func checkFooter(file io.ReaderAt, size int64) error {
 	}
 	var rows int64
 	for _, group := range claims.RowGroups {
-		if rows += group.NumRows; group.NumRows < 0 || group.NumRows > size || len(group.Columns) != leaves {
+		rows += group.NumRows
+		if group.NumRows < 0 || group.NumRows > size || len(group.Columns) != leaves {
 			return errFooter
 		}
 	}
@@ -107,7 +108,8 @@ func (r *boundedThrift) ReadField() (thrift.Field, error) {
 		return field, err
 	}
 	if last := len(r.open) - 1; field.Type == thrift.STOP {
-		if r.open[last]--; r.open[last] == 0 {
+		r.open[last]--
+		if r.open[last] == 0 {
 			r.open = r.open[:last]
 		}
 	}

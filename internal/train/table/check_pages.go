@@ -54,7 +54,8 @@ func (p *pageChecker) checkChunk(column *parquet.Column, chunk *format.ColumnMet
 		p.in.Reset(rest)
 		err := decodeThrift(p.in, min(end-at, spareRoom), &h)
 		read, _ := rest.Seek(0, io.SeekCurrent) // cannot fail
-		if at += read - int64(p.in.Buffered()); err != nil || h.CompressedPageSize < 0 || int64(h.CompressedPageSize) > end-at {
+		at += read - int64(p.in.Buffered())
+		if err != nil || h.CompressedPageSize < 0 || int64(h.CompressedPageSize) > end-at {
 			return errPage
 		}
 		count := valueCount(&h)
@@ -71,11 +72,13 @@ func (p *pageChecker) checkChunk(column *parquet.Column, chunk *format.ColumnMet
 		if h.Type == format.DictionaryPage {
 			p.room -= need
 		} else {
-			rows, largest = rows-count, max(largest, need+expansion)
+			rows -= count
+			largest = max(largest, need+expansion)
 		}
 		at += int64(h.CompressedPageSize)
 	}
-	if p.room -= largest; p.room < 0 {
+	p.room -= largest
+	if p.room < 0 {
 		return errPageSize
 	} else if rows < 0 {
 		return errPage
@@ -95,18 +98,21 @@ func valueCount(h *format.PageHeader) int64 {
 
 // checkPage checks the page whose body is at offset, and returns the bytes that its encoding leaves out.
 func (p *pageChecker) checkPage(column *parquet.Column, h *format.PageHeader, offset int64, count int) (expansion int64, err error) {
-	codec, encoding := column.Compression().CompressionCodec(), h.DataPageHeader.V.Encoding
+	codec := column.Compression().CompressionCodec()
+	encoding := h.DataPageHeader.V.Encoding
 	hasLevels := column.Optional() && h.Type == format.DataPage
 	var levelsStart, levelsEnd int
 	switch v2 := &h.DataPageHeaderV2.V; {
 	case h.Type == format.DataPageV2 && h.DataPageHeaderV2.Valid:
-		encoding, levelsStart = v2.Encoding, int(v2.RepetitionLevelsByteLength)
+		encoding = v2.Encoding
+		levelsStart = int(v2.RepetitionLevelsByteLength)
 		levelsEnd = levelsStart + int(v2.DefinitionLevelsByteLength)
 		if v2.IsCompressed.Valid && !v2.IsCompressed.V {
 			codec = format.Uncompressed
 		}
 	case h.Type == format.DictionaryPage:
-		if encoding = h.DictionaryPageHeader.V.Encoding; encoding == format.PlainDictionary { //nolint:staticcheck // DuckDB writes it
+		encoding = h.DictionaryPageHeader.V.Encoding
+		if encoding == format.PlainDictionary { //nolint:staticcheck // DuckDB writes it
 			encoding = format.Plain
 		}
 	case h.Type != format.DataPage:
@@ -119,7 +125,8 @@ func (p *pageChecker) checkPage(column *parquet.Column, h *format.PageHeader, of
 	if _, err := p.file.ReadAt(p.stored, offset); err != nil {
 		return 0, err
 	}
-	levels, values := p.stored[levelsStart:levelsEnd], p.stored[levelsEnd:]
+	levels := p.stored[levelsStart:levelsEnd]
+	values := p.stored[levelsEnd:]
 	if codec != format.Uncompressed {
 		size := int(h.UncompressedPageSize) - levelsEnd
 		p.body = slices.Grow(p.body[:0], size)[:size]
@@ -130,7 +137,8 @@ func (p *pageChecker) checkPage(column *parquet.Column, h *format.PageHeader, of
 	}
 	if hasLevels {
 		end := 4 + int(binary.LittleEndian.Uint32(values))
-		levels, values = values[4:end], values[end:]
+		levels = values[4:end]
+		values = values[end:]
 	}
 	if !runsFit(levels, 1, count) {
 		return 0, errPage
@@ -146,7 +154,8 @@ func decompress(codec format.CompressionCodec, dst, src []byte) (err error) {
 	var stream io.Reader
 	switch codec {
 	case format.Snappy:
-		if n, err = snappy.DecodedLen(src); n == len(dst) {
+		n, err = snappy.DecodedLen(src)
+		if n == len(dst) {
 			_, err = snappy.Decode(dst, src)
 		}
 	case format.Zstd:
@@ -184,7 +193,8 @@ func checkEncoding(encoding format.Encoding, data []byte, count int) (shared int
 		_, fits = skipDeltas(data, count)
 	case format.DeltaByteArray:
 		suffixes, ok := skipDeltas(data, count)
-		if _, fits = skipDeltas(suffixes, count); !ok {
+		_, fits = skipDeltas(suffixes, count)
+		if !ok {
 			return 0, errPage
 		}
 		prefixes, err := parquet.DeltaBinaryPacked.DecodeInt32(nil, data)
@@ -206,7 +216,8 @@ func runsFit(data []byte, bits, count int) bool {
 	const maxPadding = 1024 // writers fill up their last bit-packed run: DuckDB to 256 values
 	for left := uint64(count) + maxPadding; len(data) > 0; {
 		header, n := binary.Uvarint(data)
-		values, size := header>>1, (bits+7)/8
+		values := header >> 1
+		size := (bits + 7) / 8
 		if n <= 0 || values > left {
 			return false
 		}
@@ -216,7 +227,8 @@ func runsFit(data []byte, bits, count int) bool {
 		if values > left {
 			return false
 		}
-		left, data = left-values, data[min(n+size, len(data)):]
+		left -= values
+		data = data[min(n+size, len(data)):]
 	}
 	return true
 }
@@ -231,7 +243,10 @@ func skipDeltas(data []byte, count int) (rest []byte, fits bool) {
 		data = data[n:]
 		return int(uint32(v))
 	}
-	blockValues, miniblocks, values, _ := next(), next(), next(), next()
+	blockValues := next()
+	miniblocks := next()
+	values := next()
+	next() // the first value
 	if values > count || miniblocks == 0 || blockValues < miniblocks {
 		return nil, false
 	}
@@ -241,7 +256,8 @@ func skipDeltas(data []byte, count int) (rest []byte, fits bool) {
 		data = data[miniblocks:]
 		for _, bits := range widths {
 			if values > 0 {
-				values, data = values-blockValues/miniblocks, data[min(blockValues/miniblocks*int(bits)/8, len(data)):]
+				values -= blockValues / miniblocks
+				data = data[min(blockValues/miniblocks*int(bits)/8, len(data)):]
 			}
 		}
 	}

@@ -27,7 +27,8 @@ func (c *column) start(chunk parquet.ColumnChunk) {
 }
 
 func (c *column) close() {
-	if parquet.Release(c.page); c.pages != nil {
+	parquet.Release(c.page)
+	if c.pages != nil {
 		_ = c.pages.Close() // only returns buffers to their pool
 	}
 	*c = column{Column: c.Column}
@@ -35,7 +36,8 @@ func (c *column) close() {
 
 func (c *column) nextPage() (err error) {
 	parquet.Release(c.page)
-	if c.page, err = c.pages.ReadPage(); errors.Is(err, parquet.ErrCorrupted) {
+	c.page, err = c.pages.ReadPage()
+	if errors.Is(err, parquet.ErrCorrupted) {
 		return errChecksum
 	} else if err != nil {
 		return errPage
@@ -67,8 +69,10 @@ func (c *column) floats(dst []float64, stride int, cells []parquet.Value) (done 
 		for i, v := range c.doubles[:n] {
 			dst[(done+i)*stride] = v
 		}
-		if c.doubles = c.doubles[n:]; c.values != nil {
-			if n, err = c.values.ReadValues(cells[done:]); n == 0 && !errors.Is(err, io.EOF) {
+		c.doubles = c.doubles[n:]
+		if c.values != nil {
+			n, err = c.values.ReadValues(cells[done:])
+			if n == 0 && !errors.Is(err, io.EOF) {
 				return done, errPage
 			}
 			for i, cell := range cells[done : done+n] {
@@ -78,7 +82,8 @@ func (c *column) floats(dst []float64, stride int, cells []parquet.Value) (done 
 				dst[(done+i)*stride] = number(cell)
 			}
 		}
-		if done += n; n > 0 {
+		done += n
+		if n > 0 {
 			continue
 		}
 		if err := c.nextPage(); err != nil {
@@ -86,7 +91,8 @@ func (c *column) floats(dst []float64, stride int, cells []parquet.Value) (done 
 		}
 		if c.Type().Kind() == parquet.Double && c.page.Dictionary() == nil && c.page.NumNulls() == 0 {
 			data := c.page.Data()
-			c.doubles, c.values = data.Double(), nil
+			c.doubles = data.Double()
+			c.values = nil
 		}
 	}
 	return done, nil

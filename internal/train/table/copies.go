@@ -22,7 +22,8 @@ func CopyGroups(ctx context.Context, spool io.Reader, count, threads int) (func(
 	groups, err := likeness.NearCopies(ctx, signatures, threads)
 	return func(row *Row) {
 		if hasSignature(row) && len(groups) > 0 {
-			row.CopyGroup, groups = groups[0]+1, groups[1:]
+			row.CopyGroup = groups[0] + 1
+			groups = groups[1:]
 		}
 	}, err
 }

@@ -63,7 +63,8 @@ func (f *joinedFile) add(w *parquet.GenericWriter[any]) error {
 		return err
 	}
 	part := w.File().Metadata()
-	f.footer.Schema, f.footer.Metadata = part.Schema, part.KeyValueMetadata
+	f.footer.Schema = part.Schema
+	f.footer.Metadata = part.KeyValueMetadata
 	for _, group := range part.RowGroups {
 		group.FileOffset += start
 		group.Ordinal = int16(len(f.footer.RowGroups))
@@ -88,7 +89,8 @@ func (f *joinedFile) close() error {
 		_, _ = f.Write([]byte(magic)) // out keeps its first error
 	}
 	start := f.size
-	f.footer.Version, f.footer.CreatedBy = 1, "malgrain"
+	f.footer.Version = 1
+	f.footer.CreatedBy = "malgrain"
 	if err := thrift.NewEncoder(new(thrift.CompactProtocol).NewWriter(f)).Encode(&f.footer); err != nil {
 		return err
 	}

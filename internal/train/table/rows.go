@@ -58,7 +58,8 @@ func (t *Table) newRowReader(withValues bool) *rowReader {
 
 // startGroup checks the next row group's pages, and moves every column there.
 func (r *rowReader) startGroup() error {
-	group, chunks := &r.content.Metadata().RowGroups[r.nextGroup], r.content.RowGroups()[r.nextGroup].ColumnChunks()
+	group := &r.content.Metadata().RowGroups[r.nextGroup]
+	chunks := r.content.RowGroups()[r.nextGroup].ColumnChunks()
 	r.checker.room = spareRoom + roomPerByte*r.content.Size()
 	for i := range r.columns {
 		if c := &r.columns[i]; c.Column != nil {
@@ -68,7 +69,8 @@ func (r *rowReader) startGroup() error {
 			c.start(chunks[c.Index()])
 		}
 	}
-	r.nextGroup, r.groupEnd = r.nextGroup+1, r.groupEnd+int(group.NumRows)
+	r.nextGroup++
+	r.groupEnd += int(group.NumRows)
 	return nil
 }
 
@@ -85,7 +87,8 @@ func (r *rowReader) read(i int) (err error) {
 		if c.Column == nil {
 			continue
 		}
-		if err = c.next(r.cells[:1]); err == nil {
+		err = c.next(r.cells[:1])
+		if err == nil {
 			err = r.row.set(field, c, r.cells[0])
 		}
 		if err != nil {
@@ -106,7 +109,8 @@ func (r *rowReader) read(i int) (err error) {
 		}
 		r.unread = r.batch[:rows*width]
 	}
-	r.row.Values, r.unread = r.unread[:width:width], r.unread[width:]
+	r.row.Values = r.unread[:width:width]
+	r.unread = r.unread[width:]
 	if err := checkValues(r.row.Values, r.selected); err != nil {
 		return fmt.Errorf("row %d, %w", i, err)
 	}

@@ -94,7 +94,8 @@ func (s *Schema) node() orderedGroup {
 // cells returns the values of sampleFields.
 func (row *Row) cells() [len(sampleFields)]parquet.Value {
 	text := func(s string) parquet.Value { return parquet.ByteArrayValue([]byte(escape(s))) }
-	date, copyGroup := parquet.NullValue(), parquet.NullValue()
+	date := parquet.NullValue()
+	copyGroup := parquet.NullValue()
 	if !row.Date.IsZero() {
 		date = parquet.Int64Value(row.Date.UnixMicro()).Level(0, 1, dateColumn)
 	}
@@ -145,12 +146,14 @@ func (w *parquetWriter) writeCells(column int) {
 }
 
 func (w *parquetWriter) writeBatch() {
-	batch, width := w.batch, len(w.schema.Columns)
+	batch := w.batch
+	width := len(w.schema.Columns)
 	if len(batch) == 0 {
 		return
 	}
 	cells := slices.Grow(w.cells[:0], batchRows)[:len(batch)/width]
-	w.cells, w.batch = cells, batch[:0]
+	w.cells = cells
+	w.batch = batch[:0]
 	for column := range width {
 		for i := range cells {
 			cells[i] = parquet.DoubleValue(batch[i*width+column])
@@ -160,13 +163,16 @@ func (w *parquetWriter) writeBatch() {
 }
 
 func (w *parquetWriter) endGroup() {
-	if w.writeBatch(); w.err == nil {
-		w.groupSize, w.err = 0, w.file.add(w.group)
+	w.writeBatch()
+	if w.err == nil {
+		w.groupSize = 0
+		w.err = w.file.add(w.group)
 	}
 }
 
 func (w *parquetWriter) Close() error {
-	if w.endGroup(); w.err == nil {
+	w.endGroup()
+	if w.err == nil {
 		w.err = w.file.close()
 	}
 	err := w.err
