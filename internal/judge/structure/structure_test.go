@@ -101,6 +101,9 @@ func TestMail(t *testing.T) {
 	}
 	const calendar = "BEGIN:VCALENDAR\r\nSUMMARY;LANGUAGE=en:Lun\r\n ch\r\n%sEND:VCALENDAR\r\n"
 	const signature = "-----BEGIN PGP SIGNATURE-----\nVersion: 1\n\niQEz+/\n=abcd\n-----END PGP SIGNATURE-----\n"
+	withPart := func(header string) []byte {
+		return bytes.Replace(mailWith(hello, "", nil), []byte("text/plain\r\n"), []byte("text/plain"+header+"\r\n"), 1)
+	}
 	installer := zipWith(t, nil, parts{"AndroidManifest.xml": "", "assets/a.pdf.js": "", "lib/a.so": string(toy)})
 	for name, c := range map[string]struct {
 		mail []byte
@@ -118,6 +121,10 @@ func TestMail(t *testing.T) {
 		"invitation with a command": {mailWith(hello, "a.ics", fmt.Appendf(nil, calendar, "echo Hello\r\n")), unknown},
 		"PGP":                       {mailWith(hello, "signature.asc", []byte(signature)), benign},
 		"PGP and a command":         {mailWith(hello, "signature.asc", []byte(signature+"echo Hello")), unknown},
+		"only a header":             {[]byte("From: a@example.invalid\nSubject: Hello\n\n"), benign},
+		"odd disposition":           {withPart("\r\nContent-Disposition: other"), unknown},
+		"saved file":                {withPart("\r\nContent-Location: file:///C:/a.vbs"), unknown},
+		"two names":                 {withPart("; name=a.vbs\r\nContent-Disposition: inline; filename=a.txt"), grave(result.ProgramInMail)},
 		"script in body":            {mailWith(`Hello <b onclick="alert('Hello')">you</b>`, "", nil), mild(result.Script)},
 		"macro":                     {mailWith(hello, "a.xls", fixture(t, "macro.xls")), mild(result.Macro)},
 		"program":                   {mailWith(hello, "a", toy), grave(result.ProgramInMail)},

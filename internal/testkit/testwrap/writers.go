@@ -11,9 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/malgrain/malgrain/internal/base/utf16le"
 	"github.com/malgrain/malgrain/internal/testkit/testenv"
-
-	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
 // CompoundOf has libgsf write a compound file, with a storage for each folder.
@@ -32,8 +31,8 @@ func OutlookStreams(attachment []byte) Files {
 	const inner = second + "__substg1.0_3701000D/" + first
 	return Files{
 		"__properties_version1.0": make([]byte, 32), "__substg1.0_1000001E": []byte("Hello"),
-		first + "__substg1.0_37010102": attachment, first + "__substg1.0_3704001F": archive.Wide("FACTUR~1.EXE"),
-		first + "__substg1.0_3707001F": archive.Wide("facture n°1.exe"), second + "__substg1.0_3001001F": archive.Wide("Fwd"),
+		first + "__substg1.0_37010102": attachment, first + "__substg1.0_3704001F": utf16le.Bytes("FACTUR~1.EXE"),
+		first + "__substg1.0_3707001F": utf16le.Bytes("facture n°1.exe"), second + "__substg1.0_3001001F": utf16le.Bytes("Fwd"),
 		inner + "__substg1.0_37010102": SmallTurnip, inner + "__substg1.0_3707001E": []byte("caf\xe9.exe\x00"),
 	}
 }
@@ -83,7 +82,7 @@ func TNEFOf(first, second []byte) []byte {
 	return slices.Concat([]byte("\x78\x9f\x3e\x22\x01\x00"), attribute(1, 0x89006, []byte{0, 0, 1, 0}),
 		attribute(2, 0x69002, make([]byte, 14)), attribute(2, 0x6800f, first), attribute(2, 0x18010, []byte("TOOL.EXE\x00")),
 		attribute(2, 0x69002, make([]byte, 14)), attribute(2, 0x18010, []byte("ALONGN~1.EXE\x00")),
-		attribute(2, 0x69005, slices.Concat([]byte{2, 0, 0, 0}, property(0x37010102, second), property(0x3707001f, archive.Wide("a long name.exe\x00")))))
+		attribute(2, 0x69005, slices.Concat([]byte{2, 0, 0, 0}, property(0x37010102, second), property(0x3707001f, utf16le.Bytes("a long name.exe\x00")))))
 }
 
 // SignedMailOf has OpenSSL sign a MIME entity, with further options of its cms command.

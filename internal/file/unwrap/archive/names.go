@@ -38,11 +38,3 @@ func WideName(b []byte, unit func([]byte) uint16) string {
 
 // ForwardSlashes puts a path of Windows into the form of all others.
 func ForwardSlashes(name string) string { return strings.ReplaceAll(name, `\`, "/") }
-
-// Wide returns text in little-endian UTF-16.
-func Wide(text string) (wide []byte) {
-	for _, unit := range utf16.Encode([]rune(text)) {
-		wide = le.AppendUint16(wide, unit)
-	}
-	return wide
-}

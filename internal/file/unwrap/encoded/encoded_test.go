@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/malgrain/malgrain/internal/base/utf16le"
 	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/internal/file/unwrap/encoded"
@@ -63,7 +64,7 @@ func TestForms(t *testing.T) {
 		"XML":                  `<a b="` + wrapped(text, 76, "&#xA;") + `"/>`,
 		"JSON":                 `{"a":"` + strings.ReplaceAll(wrapped(text, 76, `\n`), "/", `\/`) + `"}`,
 		"URL alphabet":         base64.RawURLEncoding.EncodeToString(toy),
-		"UTF-16":               "\xff\xfe" + string(archive.Wide("$a = '"+wrapped(text, 76, "\r\n")+"'")),
+		"UTF-16":               "\xff\xfe" + string(utf16le.Bytes("$a = '"+wrapped(text, 76, "\r\n")+"'")),
 		"indented":             "a:\n" + strings.Repeat(" ", 60) + text,
 		"after a picture":      "\xff\xd8\xff" + string(noise(5000)) + "xy" + text,
 		"after another run":    inBase64(noise(9000)) + "\n" + text,
@@ -106,7 +107,7 @@ func TestOtherRunsAreNoMembers(t *testing.T) {
 
 func FuzzSearch(f *testing.F) {
 	small := testwrap.SmallTurnip[:300]
-	testwrap.Fuzz(f, nil, []byte(wrapped(inBase64(small), 64, "\"+\"")), []byte(numbers("0x%x,", small)), []byte("\xff\xfe"+string(archive.Wide(inBase64(small)))))
+	testwrap.Fuzz(f, nil, []byte(wrapped(inBase64(small), 64, "\"+\"")), []byte(numbers("0x%x,", small)), []byte("\xff\xfe"+string(utf16le.Bytes(inBase64(small)))))
 }
 
 func BenchmarkSearch(b *testing.B) {

@@ -19,7 +19,7 @@ import (
 var mailFields = map[string]bool{
 	"received": true, "return-path": true, "message-id": true, "mime-version": true, "content-transfer-encoding": true,
 	"from": false, "to": false, "cc": false, "subject": false, "date": false,
-	"content-type": false, "content-disposition": false,
+	"content-type": false, "content-disposition": false, "content-location": false,
 }
 
 // A mailHeader is read past any stray lines, which are no field. Mail programs differ in where the body then starts.
@@ -184,6 +184,14 @@ func (h mailHeader) parameter(field, name string) string {
 func (h mailHeader) fileName() string {
 	name := cmp.Or(h.parameter("content-disposition", "filename"), h.parameter("content-type", "name"))
 	return decodeWords(name)
+}
+
+// isOwnText reports a part that is shown as the mail's text, unless it has a name.
+// Any disposition but inline marks an attachment (RFC 2183), and a web archive says where each of its files came from.
+func (h mailHeader) isOwnText(kind string) bool {
+	disposition := h.token("content-disposition")
+	isSavedFile := h.fields["content-location"] != nil && kind != "text/html"
+	return slices.Contains(textTypes, kind) && (disposition == "" || disposition == "inline") && !isSavedFile
 }
 
 // text returns a field as people read it.

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -96,6 +97,9 @@ func (m *mailReader) read(mail []byte) error {
 	m.End = m.Content.Size
 	m.Explain(0, m.End)
 	_, listErr := m.listEntity(mail, 0)
+	if len(m.parts) == 0 && listErr == nil { // a mail that is only a header is a container too
+		listErr = m.listUnencoded(part{Member: archive.Member{Name: "part-1.txt", IsAside: true}}, nil, false)
+	}
 	done := m.GuessFrom(func() string { return parseMailHeader(mail).text("subject") + "\n" + m.ownText() })
 	defer done()
 	for _, p := range m.parts {
@@ -221,12 +225,23 @@ func (m *mailReader) listBody(h mailHeader, body []byte) error {
 	}
 	if p.Name == "" {
 		p.Name = fmt.Sprintf("part-%d%s", len(m.parts)+1, partExtensions[kind])
-		p.IsAside = slices.Contains(textTypes, kind) && h.token("content-disposition") != "attachment"
+		p.IsAside = h.isOwnText(kind)
 	}
+	err := m.listDecoded(h, p, body)
+	// Programs differ in which of two names they save it under.
+	otherName := decodeWords(h.parameter("content-type", "name"))
+	if err == nil && path.Ext(otherName) != "" && !strings.EqualFold(path.Ext(otherName), path.Ext(p.Name)) {
+		p.Name = otherName
+		err = m.listDecoded(h, p, body)
+	}
+	return err
+}
+
+func (m *mailReader) listDecoded(h mailHeader, p part, body []byte) error {
 	encoding := h.token("content-transfer-encoding")
 	switch encoding {
 	case "base64":
-		return m.listBase64(p, kind, body)
+		return m.listBase64(p, h.token("content-type"), body)
 	case "quoted-printable":
 		p.open = func() io.Reader { return quotedPrintableReader(body) }
 		return m.add(p)

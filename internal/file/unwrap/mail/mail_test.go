@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/malgrain/malgrain/internal/base/utf16le"
 	"github.com/malgrain/malgrain/internal/file/pe"
 	"github.com/malgrain/malgrain/internal/file/unwrap"
 
@@ -239,9 +240,9 @@ func TestEnvelope(t *testing.T) {
 	const property = "__substg1.0_"
 	for kind, data := range map[string][]byte{
 		"eml": []byte(header), "mbox": []byte("From z\n" + header), "emlx": emlxOf(header, len(header)),
-		"received by Outlook": testwrap.CompoundOf(t, testwrap.Files{"__properties_version1.0": make([]byte, 32), property + "007D001F": archive.Wide(header)}),
+		"received by Outlook": testwrap.CompoundOf(t, testwrap.Files{"__properties_version1.0": make([]byte, 32), property + "007D001F": utf16le.Bytes(header)}),
 		"written in Outlook": testwrap.CompoundOf(t, testwrap.Files{
-			"__properties_version1.0": submitted, property + "0C1A001F": archive.Wide("Zoë"), property + "0C1F001E": []byte("z@example.com"),
+			"__properties_version1.0": submitted, property + "0C1A001F": utf16le.Bytes("Zoë"), property + "0C1F001E": []byte("z@example.com"),
 			property + "0E04001E": []byte(want.To), property + "0037001E": []byte(want.Subject), property + "1035001E": []byte(want.MessageID),
 		}),
 	} {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/malgrain/malgrain/internal/base/utf16le"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/internal/testkit/testwrap"
 )
@@ -22,7 +23,7 @@ func TestPasswordInTheText(t *testing.T) {
 		chatter += fmt.Sprintf("word%d ", i)
 	}
 	outlook := testwrap.OutlookStreams(locked)
-	outlook["__substg1.0_1000001F"] = archive.Wide("Open it with Abc-x!")
+	outlook["__substg1.0_1000001F"] = utf16le.Bytes("Open it with Abc-x!")
 	for kind, data := range map[string][]byte{
 		"a word":          testwrap.MailOf("Use Abc-x! for it", "a", locked),
 		"7z":              testwrap.MailOf("Use Abc-x! for it", "a", lockedWith(t, password, "7z")),

@@ -14,6 +14,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/malgrain/malgrain/internal/base/utf16le"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
@@ -104,7 +105,7 @@ func (r rarKeyRecipe) stretch4() (key rarKey) {
 	const rounds = 1 << rar4KeyPower
 	hash := sha1.New()
 	batched := bufio.NewWriter(hash)
-	round := append(append(archive.Wide(r.password), r.salt...), 0, 0, 0, 0)
+	round := append(append(utf16le.Bytes(r.password), r.salt...), 0, 0, 0, 0)
 	for i := range uint32(rounds) {
 		le.PutUint32(round[len(round)-4:], i)
 		_, _ = batched.Write(round[:len(round)-1]) // a hash takes everything

@@ -11,6 +11,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/malgrain/malgrain/internal/base/utf16le"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
@@ -63,7 +64,7 @@ func deriveKey(s *archive.Session, recipe archive.KeyRecipe) ([32]byte, error) {
 	return key, nil
 }
 
-func seed(r archive.KeyRecipe) []byte { return append([]byte(r.Salt), archive.Wide(r.Password)...) }
+func seed(r archive.KeyRecipe) []byte { return append([]byte(r.Salt), utf16le.Bytes(r.Password)...) }
 
 // stretch hashes the seed and a counter 2^power times over.
 func stretch(r archive.KeyRecipe) [32]byte {
