@@ -128,11 +128,8 @@ func (c *Content) addVirtualPath(path string) {
 	}
 }
 
-// A cell has a DDE link as program|'arguments'!item in Excel, and as a call in LibreOffice.
-var (
-	ddeReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w+)'?\|'([^'\n]*)' *!`) })
-	ddeCall      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bdde\s*\(\s*"?([^"]*)`) })
-)
+// ddeCall matches LibreOffice's function, and the program that it names.
+var ddeCall = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bdde\s*\(\s*"?([^"]*)`) })
 
 // ReadCSV finds a cell that Excel would take for a DDE link.
 func ReadCSV(text []byte) *Content {
@@ -141,13 +138,17 @@ func ReadCSV(text []byte) *Content {
 	return c
 }
 
+// addDDEReference finds the first program|'arguments'!item, as it is typed in a cell of Excel.
 func (c *Content) addDDEReference(text []byte) {
-	if !bytes.Contains(text, []byte("|'")) { // this is much faster
-		return
-	}
-	match := ddeReference().FindSubmatch(text)
-	if match != nil {
-		c.add(DDE, string(match[1])+" "+string(match[2]))
+	for len(text) > 0 {
+		before, rest, _ := bytes.Cut(text, []byte("|'"))
+		arguments, item, _ := bytes.Cut(rest, []byte("'"))
+		if bytes.HasPrefix(bytes.TrimLeft(item, " "), []byte("!")) {
+			program := before[bytes.LastIndexAny(before, "=+-@(,;\" \n")+1:]
+			c.add(DDE, string(program)+" "+string(arguments))
+			return
+		}
+		text = rest
 	}
 }
 

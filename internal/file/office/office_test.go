@@ -93,5 +93,7 @@ func FuzzStream(f *testing.F) {
 		c.readObjectLink(data)
 		ReadRTF(data)
 		ReadXML(data)
+		ReadCSV(data)
+		ReadActiveMime(data)
 	})
 }

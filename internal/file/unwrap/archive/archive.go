@@ -5,13 +5,10 @@ package archive
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 )
-
-var le = binary.LittleEndian
 
 // A Session opens one top-level file and the archives nested in it, which share its limits.
 type Session struct {
