@@ -92,13 +92,18 @@ func filesIn(t *tree, whole *file) []*file {
 
 // standsOut reports a part that its whole cannot speak for. A program belongs in a program's package, and in nothing else.
 func standsOut(part, whole *file) bool {
-	if part.Verdict == result.Malicious || part.Verdict == result.Error {
-		return true
-	}
 	if isProgram(part.Type) {
-		return part.Verdict.IsFlagged() || !isProgram(whole.Type)
+		return part.Verdict.IsFlagged() || part.Verdict == result.Error || !isProgram(whole.Type)
 	}
-	return slices.ContainsFunc(part.Findings, func(f result.Finding) bool { return f.Name == result.ProgramInDocument })
+	if part.DecidedBy != "" && slices.ContainsFunc(part.Members, isAlarming) {
+		return false // that member is listed, and its path names this part
+	}
+	return isAlarming(part.Result)
+}
+
+func isAlarming(r result.Result) bool {
+	isHiddenProgram := func(f result.Finding) bool { return f.Name == result.ProgramInDocument }
+	return r.Verdict == result.Malicious || r.Verdict == result.Error || slices.ContainsFunc(r.Findings, isHiddenProgram)
 }
 
 // learntFrom returns the sample that an update would take from an item, or nil if there is none.

@@ -150,6 +150,12 @@ func TestOnlyProgramsAreGroupedAndADocumentHidesNone(t *testing.T) {
 	}
 }
 
+func TestThePartsAroundAProgramTakeNoLineOfTheirOwn(t *testing.T) {
+	embedded := documentOf("Inner", "word/embeddings/tool.bin", program("Alpha", 1))
+	batch := runOn(t, "a.docx", documentOf("Outer", "word/embeddings/b.docx", embedded))
+	requireGroups(t, batch.Groups, [][]string{{"a.docx!/word/embeddings/b.docx!/word/embeddings/tool.bin"}, {"a.docx"}})
+}
+
 func TestEveryResultIsInOneGroup(t *testing.T) {
 	inner := zipOf("letter.docx", documentOf("Hello"), "invoice.pdf.exe", program("Beta", 1))
 	mail := "From: a@example.com\r\nSubject: Hello\r\n\r\nSome words.\r\n"
