@@ -21,11 +21,15 @@ type InspectOptions struct {
 	Passwords []string
 	// MaxMemberSize, if set, lowers the limit of 2 GiB on a file that is unpacked from an archive.
 	MaxMemberSize int64
+	// OnFile, if set, hears each file's own facts as soon as they are read, so that their memory can be counted.
+	// Unless Threads is 1, it is called from several goroutines at once.
+	OnFile func(Inspection)
 }
 
 // Inspect yields the facts of each item in order, after those of the files inside it. It ends early if ctx does.
 func Inspect(ctx context.Context, items iter.Seq[Item], options InspectOptions) iter.Seq[Inspection] {
 	inspector := inspect.New(options.Threads, describe.Unpacking{Passwords: options.Passwords, MaxMemberSize: options.MaxMemberSize})
+	inspector.OnFile = options.OnFile
 	return func(yield func(Inspection) bool) {
 		for inspections := range parallel.Ordered(ctx, options.Threads, items, inspector.Inspect) {
 			for _, inspection := range inspections {

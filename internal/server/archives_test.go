@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -105,4 +106,27 @@ func TestWaitingUploadsCannotKeepEveryScanFromEnding(t *testing.T) {
 		t.Errorf("the statuses are %v", statuses)
 	}
 	s.awaitMetric(t, "malgrain_in_flight_bytes 0")
+}
+
+func TestInspectChargesForWhatEachMemberHolds(t *testing.T) {
+	const room = 16 << 20
+	s := start(t, func(c *Config) {
+		c.Limits.MaxSize = room / 2
+		c.Limits.MaxInFlight = room
+	})
+	if status, answer := s.ask(t, "/v1/inspect", manyMembers(1000)); status != http.StatusOK {
+		t.Errorf("many members with few facts: %d %.200s", status, answer)
+	}
+
+	var longAddresses []byte
+	for i := range 100 {
+		longAddresses = fmt.Appendf(longAddresses, "https://example.invalid/%d/%s\n", i, strings.Repeat("a", 2000))
+	}
+	members := map[string][]byte{}
+	for i := range 100 { // their addresses alone would take 20 MB
+		members[fmt.Sprint(i)] = longAddresses
+	}
+	if status, answer := s.ask(t, "/v1/inspect", zipOf(members)); status != http.StatusRequestEntityTooLarge {
+		t.Errorf("few members with many facts: %d %.200s", status, answer)
+	}
 }

@@ -18,20 +18,30 @@ import (
 )
 
 // An Inspector scans without a model, so that its findings are those of any scan. It is safe for concurrent use.
-type Inspector struct{ scanner *scan.Scanner }
+type Inspector struct {
+	scanner *scan.Scanner
+	// OnFile, if set, hears each file's own facts as soon as they are read.
+	OnFile func(result.Inspection)
+}
 
 // New returns an Inspector that uses so many cores.
 func New(threads int, unpacking describe.Unpacking) Inspector {
 	options := scan.Options{Options: describe.Options{Threads: threads}, Unpacking: unpacking}
 	scanner, _ := scan.New(nil, options) // only a model, a layout or a list can be at fault
-	return Inspector{scanner}
+	return Inspector{scanner: scanner}
 }
 
 type tree = source.Tree[scan.Visited[result.Inspection]]
 
 // Inspect returns each member's inspection before that of the file that holds it.
 func (i Inspector) Inspect(ctx context.Context, item source.Item) []result.Inspection {
-	inspectOwnBytes := func(file *judge.File) result.Inspection { return inspectFile(ctx, file) }
+	inspectOwnBytes := func(file *judge.File) result.Inspection {
+		in := inspectFile(ctx, file)
+		if i.OnFile != nil {
+			i.OnFile(in)
+		}
+		return in
+	}
 	return appendTree(nil, scan.Visit(ctx, i.scanner, item, inspectOwnBytes))
 }
 

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain"
-	"github.com/malgrain/malgrain/internal/scan"
 )
 
 func TestPolicyLooksAtEveryMember(t *testing.T) {
@@ -13,7 +12,7 @@ func TestPolicyLooksAtEveryMember(t *testing.T) {
 		return malgrain.Result{Path: "m", Verdict: malgrain.Error, Reason: string(cause), Cause: cause, Format: format}
 	}
 	zip, sevenZip, rar := failed(malgrain.Encrypted, "zip"), failed(malgrain.Encrypted, "7z"), failed(malgrain.Encrypted, "rar")
-	lockedRAR := scan.Gather("r", []malgrain.Result{failed(malgrain.Encrypted, "")})
+	lockedRAR := malgrain.Gather("r", []malgrain.Result{failed(malgrain.Encrypted, "")})
 	lockedRAR.Type = "RAR"
 	malware, unknown := malgrain.Result{Verdict: malgrain.Malicious, Family: "A"}, malgrain.Result{Verdict: malgrain.Unknown}
 	suspicious := malgrain.Result{Verdict: malgrain.Suspicious, Family: "B"}
@@ -38,7 +37,7 @@ func TestPolicyLooksAtEveryMember(t *testing.T) {
 		want := strings.Split(c.want, ",")
 		for allMatches, want := range map[bool][]string{true: want, false: want[:1]} {
 			var got []string
-			for _, r := range c.policy.replies(scan.Gather("a", c.members), allMatches) {
+			for _, r := range c.policy.replies(malgrain.Gather("a", c.members), allMatches) {
 				got = append(got, strings.TrimPrefix(r.text, "a: "))
 			}
 			if strings.Join(got, ",") != strings.Join(want, ",") {

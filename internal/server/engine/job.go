@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -20,9 +21,9 @@ const (
 	resultCost    = 2304
 	opinionCost   = 384 // of each model after the first
 	neighbourCost = 512
-	// inspectionCost allows for a program's lists of imports, sections and addresses.
-	inspectionCost = 64 << 10
-	pathByteCost   = 4
+	pathByteCost  = 4
+	// valueCost is what a value in a list takes besides its text: a string's header, and room for the list to grow.
+	valueCost = 32
 )
 
 // ErrUnexplained is the error of Explain for a member that is absent or cannot be reached.
@@ -105,13 +106,15 @@ func (j *Job) Scan(ctx context.Context, item malgrain.Item) (result malgrain.Res
 
 // Similar finds the k training samples nearest to an item, or to each file in it, in the first model that has any.
 func (j *Job) Similar(ctx context.Context, item malgrain.Item, k int) (matches []malgrain.Match, err error) {
-	models, options := j.scanner.Models(), j.scanner.Options()
+	models := j.scanner.Models()
+	scanning := j.scanner.Options()
+	options := malgrain.IndexOptions{Options: scanning.Options, Passwords: scanning.Passwords, MaxMemberSize: scanning.MaxMemberSize}
 	at := slices.IndexFunc(models, func(m *malgrain.Model) bool { return !m.Info().Pretrained })
 	if at < 0 {
 		return nil, ErrNoSamples
 	}
 	err = j.run(ctx, item, resultCost+int64(k)*neighbourCost, func(ctx context.Context, item malgrain.Item) (err error) {
-		matches, err = models[at].Index().SimilarTo(ctx, item, k, malgrain.IndexOptions{Options: options.Options, Passwords: options.Passwords, MaxMemberSize: options.MaxMemberSize})
+		matches, err = models[at].Index().SimilarTo(ctx, item, k, options)
 		return err
 	})
 	return matches, err
@@ -120,12 +123,23 @@ func (j *Job) Similar(ctx context.Context, item malgrain.Item, k int) (matches [
 // Inspect returns the facts of an item, after those of each file in it.
 func (j *Job) Inspect(ctx context.Context, item malgrain.Item) (inspections []malgrain.Inspection, err error) {
 	scanning := j.scanner.Options()
-	options := malgrain.InspectOptions{Threads: 1, Passwords: scanning.Passwords, MaxMemberSize: scanning.MaxMemberSize}
-	err = j.run(ctx, item, inspectionCost, func(ctx context.Context, item malgrain.Item) error {
+	err = j.runCharging(ctx, item, resultCost, func(ctx context.Context, item malgrain.Item, charge func(int64)) error {
+		chargeFor := func(in malgrain.Inspection) { charge(inspectionCost(in)) }
+		options := malgrain.InspectOptions{Threads: 1, Passwords: scanning.Passwords, MaxMemberSize: scanning.MaxMemberSize, OnFile: chargeFor}
 		inspections = slices.Collect(malgrain.Inspect(ctx, slices.Values([]malgrain.Item{item}), options))
+		for _, in := range inspections {
+			chargeFor(in) // for the answer, in which a document repeats its parts' addresses
+		}
 		return nil
 	})
 	return inspections, err
+}
+
+// inspectionCost bounds the bytes of one copy of a file's facts, whose lists a hostile file can make long.
+func inspectionCost(in malgrain.Inspection) int64 {
+	encoded, _ := json.Marshal(in) // if this fails, so will the answer
+	values := bytes.Count(encoded, []byte(","))
+	return int64(len(encoded) + valueCost*values)
 }
 
 // Explain returns the page that explains an item, or the member of it with that path.

@@ -25,17 +25,26 @@ type run struct {
 	*Job
 	item       malgrain.Item
 	sampleCost int64
-	work       func(context.Context, malgrain.Item) error
+	work       chargingWork
 
 	hasPriority bool
 	isLarge     atomic.Bool
 }
 
+// A chargingWork calls charge for the bytes that it holds beyond the cost of each sample. If they do not fit, ctx ends.
+type chargingWork func(ctx context.Context, item malgrain.Item, charge func(bytes int64)) error
+
 // run does work on a core, charges for each sample's result as it comes, and lets go of the upload.
 func (j *Job) run(ctx context.Context, item malgrain.Item, sampleCost int64, work func(context.Context, malgrain.Item) error) error {
+	return j.runCharging(ctx, item, sampleCost, func(ctx context.Context, item malgrain.Item, _ func(int64)) error { return work(ctx, item) })
+}
+
+// runCharging is run for work whose results differ in size.
+func (j *Job) runCharging(ctx context.Context, item malgrain.Item, sampleCost int64, work chargingWork) error {
 	defer j.dropUpload()
 	r := &run{Job: j, item: item, sampleCost: sampleCost, work: work}
-	s, limits := j.engine.scheduler, j.engine.Limits
+	s := j.engine.scheduler
+	limits := j.engine.Limits
 	defer func() {
 		if r.hasPriority {
 			s.priority.release()
@@ -69,8 +78,8 @@ func (r *run) try(ctx context.Context, occupy func(preempt func()) (release func
 	defer occupy(func() { cancel(errNeedsSlowLane) })()
 
 	before := r.results
-	charge := func(path string) {
-		if err := r.charge(ctx, r.sampleCost+pathByteCost*int64(len(path))); err != nil {
+	charge := func(bytes int64) {
+		if err := r.charge(ctx, bytes); err != nil {
 			cancel(err)
 		}
 		r.isLarge.Store(r.results-before > smallJob || r.uploaded > largeUpload)
@@ -79,9 +88,10 @@ func (r *run) try(ctx context.Context, occupy func(preempt func()) (release func
 	if r.upload != nil {
 		item.Stream = new(slices.Clone(r.upload)) // reading uses it up
 	}
-	charge(item.Path)
-	item.OnMember = charge
-	err := r.work(ctx, item)
+	chargeForSample := func(path string) { charge(r.sampleCost + pathByteCost*int64(len(path))) }
+	chargeForSample(item.Path)
+	item.OnMember = chargeForSample
+	err := r.work(ctx, item, charge)
 	if ctx.Err() != nil {
 		r.engine.budget.give(r.results - before)
 		r.results = before
@@ -100,10 +110,12 @@ func (r *run) charge(ctx context.Context, bytes int64) error {
 		return err
 	}
 	s := r.engine.scheduler
-	if r.hasPriority = r.hasPriority || s.priority.tryAcquire(); !r.hasPriority {
+	r.hasPriority = r.hasPriority || s.priority.tryAcquire()
+	if !r.hasPriority {
 		return errNeedsPriority
 	}
-	for deadline := time.Now().Add(r.engine.Limits.LongQueueTimeout); errors.Is(err, errBudgetFull) && time.Now().Before(deadline); err = r.hold(bytes) {
+	deadline := time.Now().Add(r.engine.Limits.LongQueueTimeout)
+	for errors.Is(err, errBudgetFull) && time.Now().Before(deadline) {
 		// Running scans give way and answers get written, but those that wait would keep their uploads for good.
 		if r.engine.budget.admits(s.preemptedHold.Load()+r.held(), bytes, r.held()) != nil {
 			s.evictOne()
@@ -113,6 +125,7 @@ func (r *run) charge(ctx context.Context, bytes int64) error {
 		case <-ctx.Done():
 			return nil
 		}
+		err = r.hold(bytes)
 	}
 	return err
 }
