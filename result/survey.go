@@ -39,9 +39,18 @@ type Part struct {
 	Start, End int64
 }
 
-// PartKinds lists what a Part can hold, in the order of a usual file.
+// What a Part can hold.
+const (
+	HeadersPart  = "headers"
+	CodePart     = "code"
+	WritablePart = "writable data"
+	ReadOnlyPart = "read-only data"
+	OverlayPart  = "appended data"
+)
+
+// PartKinds lists those, in the order of a usual file.
 func PartKinds() []string {
-	return []string{"headers", "code", "writable data", "read-only data", "appended data"}
+	return []string{HeadersPart, CodePart, WritablePart, ReadOnlyPart, OverlayPart}
 }
 
 // A Mark labels a place on a plot, from 0 at its top to 1 at its bottom.

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/malgrain/malgrain"
@@ -10,7 +12,8 @@ import (
 func (a *app) renderCommand() *cobra.Command {
 	var flags sampleFlags
 	var options malgrain.RenderOptions
-	dir, view := "", string(malgrain.PlotView)
+	var dir string
+	view := string(malgrain.PlotView)
 	cmd := &cobra.Command{
 		Use:   "render PATH... -o DIR",
 		Short: "Draw files as PNG plots",
@@ -21,7 +24,11 @@ func (a *app) renderCommand() *cobra.Command {
 			"are always inert, and get no layout.json.",
 		Args: somePaths,
 		RunE: func(cmd *cobra.Command, paths []string) (err error) {
-			if options.Options, err = a.options(flags); err != nil {
+			if dir == "" {
+				return usageError(cmd, errors.New("name a folder for the plots with -o"))
+			}
+			options.Options, err = a.options(flags)
+			if err != nil {
 				return err
 			}
 			options.View = malgrain.View(view)
@@ -49,6 +56,5 @@ func (a *app) renderCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&options.Inert, "inert", false, "keep only the upper four bits of each byte")
 	addChoice(cmd, &view, "view", "what to draw", "plot", "entropy", "sections")
 	flags.add(cmd)
-	_ = cmd.MarkFlagRequired("output")
 	return cmd
 }

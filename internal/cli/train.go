@@ -37,7 +37,6 @@ func (a *app) trainCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `MODEL` file to write")
-	_ = cmd.MarkFlagRequired("output")
 	cmd.Flags().StringVar(&options.Recipe, "recipe", malgrain.DefaultRecipe, "the `RECIPE`, such as sfta-gda")
 	addFittingFlags(cmd, &options.Pool, &options.Compact)
 	flags.add(cmd)
@@ -54,7 +53,7 @@ func addFittingFlags(cmd *cobra.Command, pool, compact *bool) {
 // Commands with one output take turns, so that each update starts from the model that the last one wrote.
 func (a *app) makeModel(cmd *cobra.Command, inputs []string, output string, fit func() (*malgrain.Model, error)) error {
 	if output == "" {
-		return usageError(cmd, errors.New("-o needs a file's name"))
+		return usageError(cmd, errors.New("-o needs a file's name, such as -o model.mg"))
 	}
 	if err := checkOutput(output, inputs, ""); err != nil {
 		return err

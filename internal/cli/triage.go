@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -32,11 +33,15 @@ func (a *app) triageCommand() *cobra.Command {
 			"As JSON Lines or CSV, the report has scan's line for each file, with the number of its group.\n\n" +
 			exitCodeHelp,
 		Args: somePaths,
-		RunE: func(cmd *cobra.Command, paths []string) error { return a.triage(cmd.Context(), paths, f) },
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if f.output.path == "" {
+				return usageError(cmd, errors.New("name the report with -o, such as -o report.html"))
+			}
+			return a.triage(cmd.Context(), paths, f)
+		},
 	}
 	f.add(cmd)
 	cmd.Flags().StringVarP(&f.output.path, "output", "o", "", "write to `REPORT`: a page, or .jsonl or .csv; - is standard output")
-	_ = cmd.MarkFlagRequired("output")
 	cmd.Flags().Float64Var(&f.maxDistance, "max-distance", triageDistance, "join no groups that lie more than `D` apart")
 	f.found.add(cmd)
 	return cmd

@@ -33,7 +33,7 @@ func Explanation(e *result.Explanation) string {
 	if len(e.Reasons) > 0 {
 		s.heading("What swayed EMBER2024 most (+ speaks for malware, - against):")
 		for _, reason := range e.Reasons {
-			s.line("  %+.2f  %s", reason.Weight, Defang(strings.TrimSuffix(reason.Feature+": "+reason.Text, ": ")))
+			s.line("  %+.2f  %s", reason.Weight, strings.TrimSuffix(reason.Feature+": "+Defang(reason.Text), ": "))
 		}
 	}
 	if len(e.Regions) > 0 {
