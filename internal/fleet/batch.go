@@ -66,11 +66,18 @@ func (b *batch) takes(e *entry, room int, content int64) bool {
 func (r *run) inspect(ctx context.Context, sample malgrain.Sample) *entry {
 	e := &entry{Sample: sample}
 	if e.Stream != nil {
-		new(source.Reader).Read(ctx, e.Item, func(s *source.Sample) { e.loaded, e.Data, e.Err = s, s.Data, s.Err })
+		new(source.Reader).Read(ctx, e.Item, func(s *source.Sample) {
+			e.loaded = s
+			e.Data = s.Data
+			e.Err = s.Err
+		})
 	}
-	if e.stamp.Size = int64(len(e.Data)); e.Err == nil && e.Data == nil && e.Root == nil && e.File == nil {
+	e.stamp.Size = int64(len(e.Data))
+	isPlainPath := e.Err == nil && e.Data == nil && e.Root == nil && e.File == nil
+	if isPlainPath {
 		info, err := os.Lstat(e.Path)
-		if e.isLink = err == nil && info.Mode()&fs.ModeSymlink != 0; e.isLink {
+		e.isLink = err == nil && info.Mode()&fs.ModeSymlink != 0
+		if e.isLink {
 			info, err = os.Stat(e.Path)
 		}
 		if err == nil && info.Mode().IsRegular() && info.Size() <= source.MaxFileSize {
@@ -79,7 +86,8 @@ func (r *run) inspect(ctx context.Context, sample malgrain.Sample) *entry {
 		}
 	}
 	if e.Err != nil || e.Data == nil {
-		e.answer, e.done = r.local(ctx, e.Item), true
+		e.answer = r.local(ctx, e.Item)
+		e.done = true
 	}
 	return e
 }
@@ -107,7 +115,8 @@ func (r *run) batches(ctx context.Context, samples iter.Seq[malgrain.Sample]) it
 		var due <-chan time.Time
 		flush := func() bool {
 			full := filling
-			filling, due = nil, nil
+			filling = nil
+			due = nil
 			return full == nil || yield(full)
 		}
 		for {
@@ -123,11 +132,14 @@ func (r *run) batches(ctx context.Context, samples iter.Seq[malgrain.Sample]) it
 				}
 				// Batches start small and grow, so that a short run is spread over the fleet too.
 				seen += e.stamp.Size
-				if filling != nil && !filling.takes(e, r.room, min(max(seen/32, maxPayload), maxBatchContent)) && !flush() {
+				content := min(max(seen/32, maxPayload), maxBatchContent)
+				isFull := filling != nil && !filling.takes(e, r.room, content)
+				if isFull && !flush() {
 					return
 				}
 				if filling == nil {
-					filling, due = &batch{answered: make(chan struct{})}, time.After(batchDelay)
+					filling = &batch{answered: make(chan struct{})}
+					due = time.After(batchDelay)
 				}
 				filling.entries = append(filling.entries, e)
 				filling.content += e.stamp.Size

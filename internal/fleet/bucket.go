@@ -28,7 +28,8 @@ func (r *run) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.store, err = newStore(r.Client, bucket, r.key); err != nil {
+	r.store, err = newStore(r.Client, bucket, r.key)
+	if err != nil {
 		return err
 	}
 	return r.storeSpec(ctx)
@@ -37,7 +38,8 @@ func (r *run) start(ctx context.Context) error {
 // openBucket creates the bucket if it is missing. Handles go by name, so earlier ones stay good.
 func (r *run) openBucket(ctx context.Context) (bucket jetstream.ObjectStore, err error) {
 	err = r.retry(ctx, "open the run's object store", func(ctx context.Context) (err error) {
-		if bucket, err = r.js.ObjectStore(ctx, bucketPrefix+r.id); !errors.Is(err, jetstream.ErrBucketNotFound) {
+		bucket, err = r.js.ObjectStore(ctx, bucketPrefix+r.id)
+		if !errors.Is(err, jetstream.ErrBucketNotFound) {
 			return err
 		}
 		return createFirstAllowed(func(o streamOptions) (err error) {

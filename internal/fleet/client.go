@@ -64,7 +64,8 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 	life, end := context.WithCancelCause(context.Background())
 	c := &Client{note: config.Note, stallTimeout: config.StallTimeout, life: life, ballast: make([]byte, ballastSize)}
 	c.link, c.cut = context.WithCancel(life)
-	if c.conn, err = nats.Connect(config.URL, append(config.security(), c.behaviour(end)...)...); err != nil {
+	c.conn, err = nats.Connect(config.URL, append(config.security(), c.behaviour(end)...)...)
+	if err != nil {
 		return nil, fmt.Errorf("connect to NATS at %s: %w", servers, err)
 	}
 	if err := c.prepare(ctx); err != nil {
@@ -118,21 +119,26 @@ func (c *Client) prepare(ctx context.Context) (err error) {
 		return fmt.Errorf("its max_payload is %d bytes, and malgrain needs %d", c.conn.MaxPayload(), minPayload)
 	}
 	c.room = int(min(c.conn.MaxPayload(), maxPayload)) - envelope
-	if c.js, err = jetstream.New(c.conn); err != nil {
+	c.js, err = jetstream.New(c.conn)
+	if err != nil {
 		return err
 	}
 	ctx, cancel := c.withLifetime(ctx)
 	defer cancel(nil)
 	// Of processes that create the queue at the same moment, a server may fail all but one.
 	const minTries = 4
-	for try, deadline := 1, time.Now().Add(electionTimeout); ; try++ {
+	deadline := time.Now().Add(electionTimeout)
+	for try := 1; ; try++ {
 		err = c.attempt(ctx, requestTimeout, func(ctx context.Context) (err error) {
-			if _, err = c.js.AccountInfo(ctx); err == nil {
+			_, err = c.js.AccountInfo(ctx)
+			if err == nil {
 				c.queue, err = openQueue(ctx, c.js)
 			}
 			return err
 		})
-		if again := try < minTries || isTransient(err) && time.Now().Before(deadline); err == nil || !again || !pause(ctx, retryDelay) {
+		mayBeElecting := isTransient(err) && time.Now().Before(deadline)
+		triesAgain := err != nil && (try < minTries || mayBeElecting)
+		if !triesAgain || !pause(ctx, retryDelay) {
 			break
 		}
 	}
@@ -157,7 +163,8 @@ func (c *Client) Close() { c.conn.Close() }
 func withoutSecrets(urls string) (string, error) {
 	var servers []string
 	for text := range strings.SplitSeq(urls, ",") {
-		if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+		text = strings.TrimSpace(text)
+		if !strings.Contains(text, "://") {
 			text = "nats://" + text
 		}
 		parsed, err := url.Parse(text)

@@ -60,7 +60,8 @@ func (s *workerSet) capacity() (threads int, anyRoot bool, joined <-chan struct{
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, w := range s.workers {
-		threads, anyRoot = threads+w.Threads, anyRoot || w.HasRoot
+		threads += w.Threads
+		anyRoot = anyRoot || w.HasRoot
 	}
 	if s.joined == nil {
 		s.joined = make(chan struct{})

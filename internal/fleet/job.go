@@ -34,7 +34,8 @@ func parseBody(body []byte) ([]task, error) {
 		if t.Inline < 0 || t.Inline > len(content) {
 			return nil, errMalformedJob
 		}
-		tasks[i].data, content = content[:t.Inline:t.Inline], content[t.Inline:]
+		tasks[i].data = content[:t.Inline:t.Inline]
+		content = content[t.Inline:]
 	}
 	return tasks, err
 }

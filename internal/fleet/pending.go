@@ -119,7 +119,8 @@ func (r *run) exchange(ctx context.Context, pack packFunc, release func()) ([]by
 			return nil, err
 		}
 		if now := r.jobs.markQueued(j); now != progress {
-			progress, losses = now, 0
+			progress = now
+			losses = 0
 		}
 		select {
 		case answers := <-j.answers:

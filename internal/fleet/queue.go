@@ -32,13 +32,15 @@ type queue struct {
 
 // openQueue creates what is missing. It changes nothing that exists, so an operator may set limits.
 func openQueue(ctx context.Context, js jetstream.JetStream) (q queue, err error) {
-	if q.stream, err = js.Stream(ctx, streamName); errors.Is(err, jetstream.ErrStreamNotFound) {
+	q.stream, err = js.Stream(ctx, streamName)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		q.stream, err = createStream(ctx, js)
 	}
 	if err != nil {
 		return q, fmt.Errorf("open the stream %s: %w", streamName, err)
 	}
-	if q.consumer, err = q.stream.Consumer(ctx, consumerName); errors.Is(err, jetstream.ErrConsumerNotFound) {
+	q.consumer, err = q.stream.Consumer(ctx, consumerName)
+	if errors.Is(err, jetstream.ErrConsumerNotFound) {
 		q.consumer, err = createConsumer(ctx, q.stream)
 	}
 	if err != nil {

@@ -41,7 +41,8 @@ func (c *Client) attempt(ctx context.Context, timeout time.Duration, request fun
 // retry repeats a request until it succeeds or ctx ends. A node that dies takes requests with
 // it and no error says so, so the first try is short. Later ones allow for a slow network.
 func (c *Client) retry(ctx context.Context, what string, request func(context.Context) error) error {
-	since, told := time.Now(), false
+	since := time.Now()
+	told := false
 	var failure *string
 	defer func() { c.failure.CompareAndSwap(failure, nil) }()
 	for timeout := requestTimeout; ; {

@@ -49,7 +49,8 @@ func (r *run) addModels(models []*malgrain.Model) error {
 			return err
 		}
 		stored := object{modelPrefix + model.Info().Hash, int64(len(file))}
-		r.spec.Models, r.models[stored] = append(r.spec.Models, stored), file
+		r.spec.Models = append(r.spec.Models, stored)
+		r.models[stored] = file
 	}
 	return nil
 }
@@ -89,7 +90,9 @@ type run struct {
 
 // execute calls use for each sample in order, until it returns false, and leaves nothing on the server.
 func (r *run) execute(ctx context.Context, samples iter.Seq[malgrain.Sample], use func(malgrain.Sample, answer) bool) error {
-	r.id, r.key, r.encodedSpec = rand.Text(), make([]byte, keySize), encode(r.spec)
+	r.id = rand.Text()
+	r.encodedSpec = encode(r.spec)
+	r.key = make([]byte, keySize)
 	_, _ = rand.Read(r.key) // never fails
 	r.buffers = make(chan []byte, maxPacking)
 	for range maxPacking {

@@ -33,7 +33,7 @@ func OpenRoot(dir string) (*Root, error) {
 	if err != nil {
 		return nil, errors.Join(err, root.Close())
 	}
-	given, _ := filepath.Abs(dir) // needs only the working directory, which Resolve has found
+	given, _ := filepath.Abs(dir) // needs only the working directory, which realpath.Of has found
 	return &Root{root, []string{resolved, given}}, nil
 }
 
@@ -61,7 +61,8 @@ func (o *opener) open(path string, want stamp) (_ *os.File, err error) {
 	folder, name := filepath.Split(path)
 	if o.folder == nil || folder != o.path {
 		o.close()
-		if o.folder, err = o.root.openFolder(folder); err != nil {
+		o.folder, err = o.root.openFolder(folder)
+		if err != nil {
 			return nil, err
 		}
 		o.path = folder
@@ -90,8 +91,10 @@ func (r *resolver) resolve(path string, isLink bool) (_ string, err error) {
 		return realpath.Of(path)
 	}
 	folder, name := filepath.Split(path)
-	if folder += "."; folder != r.folder {
-		if r.resolved, err = realpath.Of(folder); err != nil {
+	folder += "."
+	if folder != r.folder {
+		r.resolved, err = realpath.Of(folder)
+		if err != nil {
 			r.folder = ""
 			return "", err
 		}

@@ -54,7 +54,9 @@ func (w *watchdog) check(passed time.Duration, noWorker bool) time.Duration {
 // failOnStall ends the run once it has waited too long for nothing.
 func (r *run) failOnStall(ctx context.Context) {
 	for pause(ctx, stallCheckEvery) {
-		cause, limit, noWorker := "workers are idle, but JetStream delivers them no job", defaultStallTimeout, false
+		cause := "workers are idle, but JetStream delivers them no job"
+		limit := defaultStallTimeout
+		noWorker := false
 		threads, _, _ := r.workers.capacity()
 		switch failure := r.failure.Load(); {
 		case !r.conn.IsConnected():
@@ -64,7 +66,9 @@ func (r *run) failOnStall(ctx context.Context) {
 		case failure != nil:
 			cause = *failure
 		case threads == 0:
-			cause, limit, noWorker = "no worker is connected", defaultWorkerTimeout, true
+			cause = "no worker is connected"
+			limit = defaultWorkerTimeout
+			noWorker = true
 		}
 		if still := r.watchdog.check(stallCheckEvery, noWorker); still >= cmp.Or(r.stallTimeout, limit) {
 			r.end(fmt.Errorf("%w: nothing has moved for %v: %s", ErrStalled, still, cause))

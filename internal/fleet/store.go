@@ -131,7 +131,8 @@ func (d *download) Read(p []byte) (int, error) {
 		if d.next >= d.object.parts() {
 			return 0, io.EOF
 		}
-		if d.unread, d.err = d.store.getPart(d.ctx, d.object.part(d.next)); d.err != nil {
+		d.unread, d.err = d.store.getPart(d.ctx, d.object.part(d.next))
+		if d.err != nil {
 			d.err = fmt.Errorf("read %s from the object store: %w", d.object.Name, d.err)
 		}
 		d.next++

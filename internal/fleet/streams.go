@@ -39,7 +39,8 @@ func createFirstAllowed(create func(streamOptions) error, storages ...jetstream.
 	for _, replicas := range []int{clusterReplicas, 1} {
 		for _, storage := range storages {
 			for _, maxBytes := range []int64{0, reservedBytes} {
-				if err = create(streamOptions{replicas, storage, maxBytes}); refusalOf(err) == nil || isTransient(err) {
+				err = create(streamOptions{replicas, storage, maxBytes})
+				if refusalOf(err) == nil || isTransient(err) {
 					return err
 				}
 			}

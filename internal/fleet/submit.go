@@ -25,7 +25,8 @@ func (r *run) answerBatch(ctx context.Context, b *batch) (extra int, err error) 
 	if r.send == Paths || r.send == Auto && b.anyRoot {
 		shared := remaining(func(e *entry) bool { return e.resolved != "" })
 		pack := func(buffer []byte) ([]byte, error) { return finishBody(buffer, pathTasks(shared)), nil }
-		if weight, err = r.submit(ctx, shared, pack, func() {}); err != nil {
+		weight, err = r.submit(ctx, shared, pack, func() {})
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -55,11 +56,13 @@ func messageSized(entries []*entry, room int) iter.Seq[[]*entry] {
 		start, used := 0, int64(0)
 		for i, e := range entries {
 			size := e.stamp.Size + int64(e.taskSize())
-			if used += size; used > int64(room) && i > start {
+			used += size
+			if used > int64(room) && i > start {
 				if !yield(entries[start:i]) {
 					return
 				}
-				start, used = i, size
+				start = i
+				used = size
 			}
 		}
 		yield(entries[start:])
@@ -83,7 +86,8 @@ func (r *run) submit(ctx context.Context, entries []*entry, pack packFunc, relea
 		return 0, fmt.Errorf("a worker's answer is malformed: %w", err)
 	}
 	for i, e := range entries {
-		e.answer, e.done = answers[i], answers[i].Declined == ""
+		e.answer = answers[i]
+		e.done = e.answer.Declined == ""
 	}
 	return 2 * len(encoded), nil // decoded, with pointers and lengths
 }
@@ -115,14 +119,16 @@ func (p *packer) pack(ctx context.Context, buffer []byte, entries []*entry) ([]b
 		} else if err != nil {
 			return nil, err
 		}
-		tasks[i], buffer = t, buffer[:len(buffer)+t.Inline]
+		tasks[i] = t
+		buffer = buffer[:len(buffer)+t.Inline]
 	}
 	return finishBody(buffer, tasks), nil
 }
 
 func (p *packer) packOne(ctx context.Context, e *entry, free []byte) (t task, failure error) {
 	t = task{Name: e.Path}
-	content, size := io.Reader(bytes.NewReader(e.Data)), int64(len(e.Data))
+	content := io.Reader(bytes.NewReader(e.Data))
+	size := int64(len(e.Data))
 	if e.Data == nil {
 		file, info, err := source.Open(e.Item)
 		if err != nil {
@@ -134,7 +140,9 @@ func (p *packer) packOne(ctx context.Context, e *entry, free []byte) (t task, fa
 				failure = readError{err}
 			}
 		}()
-		if content, size = file, info.Size(); size > source.MaxFileSize { // it has grown since it was inspected
+		content = file
+		size = info.Size()
+		if size > source.MaxFileSize { // it has grown since it was inspected
 			return t, readError{source.ErrTooLarge}
 		}
 	}

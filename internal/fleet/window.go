@@ -50,9 +50,11 @@ func (r *run) slideWindow(ctx context.Context, samples iter.Seq[malgrain.Sample]
 			return context.Cause(ctx)
 		}
 		for _, e := range b.entries {
-			if e.release(); ctx.Err() != nil {
+			e.release()
+			if ctx.Err() != nil {
 				return context.Cause(ctx)
-			} else if !use(e.Sample, e.answer) {
+			}
+			if !use(e.Sample, e.answer) {
 				return nil
 			}
 		}
@@ -71,7 +73,8 @@ type window struct {
 
 func (w *window) adjust(unanswered, weight int) {
 	w.mu.Lock()
-	w.unanswered, w.weight = w.unanswered+unanswered, w.weight+weight
+	w.unanswered += unanswered
+	w.weight += weight
 	w.mu.Unlock()
 	select {
 	case w.changed <- struct{}{}:
@@ -90,7 +93,8 @@ func (w *window) admit(ctx context.Context, b *batch, workers *workerSet, dog *w
 		w.mu.Unlock()
 		var enter chan<- *batch
 		if fits {
-			b.anyRoot, enter = anyRoot, w.started
+			b.anyRoot = anyRoot
+			enter = w.started
 		}
 		select {
 		case enter <- b:

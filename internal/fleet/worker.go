@@ -158,7 +158,8 @@ func (d *delivery) awaitUnwanted(ctx context.Context) error {
 	const grace = 3 // after a restart of the server, the submitter may be the last to reconnect
 	for missed := 0; pause(ctx, time.Second); {
 		_, err := d.tell(ctx, notice{Verb: inquire})
-		if missed++; !errors.Is(err, nats.ErrNoResponders) {
+		missed++
+		if !errors.Is(err, nats.ErrNoResponders) {
 			missed = 0
 		}
 		if missed == grace || errors.Is(err, errUnwanted) {
@@ -169,7 +170,8 @@ func (d *delivery) awaitUnwanted(ctx context.Context) error {
 }
 
 func (d *delivery) process(ctx context.Context) (err error) {
-	if d.setup, err = d.setups.get(ctx, d.run); err != nil {
+	d.setup, err = d.setups.get(ctx, d.run)
+	if err != nil {
 		return err
 	}
 	body, err := d.store.unseal(d.message.Subject(), d.message.Data())
@@ -184,7 +186,8 @@ func (d *delivery) process(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	rest, size := encode(answers), min(answerPartSize, d.room)
+	rest := encode(answers)
+	size := min(answerPartSize, d.room)
 	for ; len(rest) > size; rest = rest[size:] {
 		if _, err := d.tell(ctx, notice{Verb: answering, Data: rest[:size]}); err != nil {
 			return err
@@ -195,15 +198,18 @@ func (d *delivery) process(ctx context.Context) (err error) {
 }
 
 func (d *delivery) answerAll(ctx context.Context, tasks []task) (answers []answer, err error) {
-	lock, answerOne := d.exclusive.RLocker(), func(ctx context.Context, _ int, t task) (answer, error) { return d.answer(ctx, t) }
+	lock := d.exclusive.RLocker()
+	answerOne := func(ctx context.Context, _ int, t task) (answer, error) { return d.answer(ctx, t) }
 	if metadata, err := d.message.Metadata(); err != nil || metadata.NumDelivered > 1 {
-		lock, answerOne = &d.exclusive, d.answerRedelivered
+		lock = &d.exclusive
+		answerOne = d.answerRedelivered
 	}
 	lock.Lock()
 	defer lock.Unlock()
 	answers = make([]answer, len(tasks))
 	for i, t := range tasks {
-		if answers[i], err = answerOne(ctx, i, t); err != nil {
+		answers[i], err = answerOne(ctx, i, t)
+		if err != nil {
 			return nil, err
 		}
 	}

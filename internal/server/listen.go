@@ -28,16 +28,17 @@ func (c Config) check() (at addresses, err error) {
 		return at, errors.New("a token is one word of ASCII letters, digits and punctuation")
 	}
 	if c.Listen != "" {
-		if at.http, err = net.ResolveTCPAddr("tcp", c.Listen); err != nil {
+		at.http, err = net.ResolveTCPAddr("tcp", c.Listen)
+		if err != nil {
 			return at, fmt.Errorf("--listen takes HOST:PORT or off: %w", err)
 		}
 		if !at.http.IP.IsLoopback() && c.Token == "" {
 			return at, fmt.Errorf("--listen %s is not a loopback address, so it needs a token: set MALGRAIN_TOKEN, or give --token-file or --token", c.Listen)
 		}
 	}
-	// A bare number is surely meant as a port, not as a socket's name.
-	if c.Clamd != "" && !strings.Contains(c.Clamd, "/") && (strings.Contains(c.Clamd, ":") || strings.Trim(c.Clamd, "0123456789") == "") {
-		if at.clamd, err = net.ResolveTCPAddr("tcp", c.Clamd); err != nil {
+	if isTCPAddress(c.Clamd) {
+		at.clamd, err = net.ResolveTCPAddr("tcp", c.Clamd)
+		if err != nil {
 			return at, fmt.Errorf("--clamd takes HOST:PORT or a socket's path: %w", err)
 		}
 		if !at.clamd.IP.IsLoopback() && !c.ClamdPublic {
@@ -46,6 +47,12 @@ func (c Config) check() (at addresses, err error) {
 		}
 	}
 	return at, nil
+}
+
+// isTCPAddress tells an address from a socket's path. A bare number is surely meant as a port.
+func isTCPAddress(text string) bool {
+	isNumber := text != "" && strings.Trim(text, "0123456789") == ""
+	return isNumber || strings.Contains(text, ":") && !strings.Contains(text, "/")
 }
 
 func (s *Service) open(at addresses) (err error) {
@@ -61,7 +68,8 @@ func (s *Service) open(at addresses) (err error) {
 	if at.http == nil {
 		return nil
 	}
-	switch s.HTTP, err = listenTCP(at.http); {
+	s.HTTP, err = listenTCP(at.http)
+	switch {
 	case err == nil:
 	case c.ListenIfFree:
 		c.Log.Warn("going on without HTTP; choose another address with --listen", "error", err)

@@ -57,7 +57,8 @@ func Listen(c Config) (*Service, error) {
 		return nil, err
 	}
 	s := &Service{config: c}
-	if s.engine, err = engine.New(c.Load, c.Limits, c.Log); err != nil {
+	s.engine, err = engine.New(c.Load, c.Limits, c.Log)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.open(at); err != nil {

@@ -52,8 +52,12 @@ func (f Format) AppendCluster(lines []byte, nth int, c malgrain.Cluster) (_ []by
 	}
 	for i, n := range c.Members {
 		if f == CSV {
-			lines = append(appendCells(lines, n.Path, n.Label, n.SHA256, number(n.Distance), strconv.Itoa(nth), strconv.Itoa(len(c.Members)), strconv.FormatBool(i == 0)), '\n')
-		} else if lines, err = AppendJSON(lines, member{n, nth, len(c.Members), i == 0}); err != nil {
+			lines = appendCells(lines, n.Path, n.Label, n.SHA256, number(n.Distance), strconv.Itoa(nth), strconv.Itoa(len(c.Members)), strconv.FormatBool(i == 0))
+			lines = append(lines, '\n')
+			continue
+		}
+		lines, err = AppendJSON(lines, member{n, nth, len(c.Members), i == 0})
+		if err != nil {
 			break
 		}
 	}

@@ -70,7 +70,8 @@ func AppendJSON[T any](line []byte, value T) ([]byte, error) {
 			return append(append(line, encoded...), '\n'), nil
 		}
 		r, size := utf8.DecodeRune(encoded[at:])
-		line, encoded = append(line, encoded[:at]...), encoded[at+size:]
+		line = append(line, encoded[:at]...)
+		encoded = encoded[at+size:]
 		for _, unit := range utf16.AppendRune(nil, r) {
 			line = fmt.Appendf(line, `\u%04x`, unit)
 		}

@@ -113,7 +113,8 @@ func (p pen) fit(text string, width int) (fitted string) {
 		if width < 0 {
 			return ellipsis + fitted
 		}
-		text, fitted = text[:len(text)-size], last+fitted
+		text = text[:len(text)-size]
+		fitted = last + fitted
 	}
 	return fitted
 }

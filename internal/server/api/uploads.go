@@ -116,7 +116,8 @@ type form struct {
 func (f *form) Read(p []byte) (int, error) {
 	n, err := f.body.Read(p)
 	f.read += int64(n)
-	if f.gap += n; f.inFile {
+	f.gap += n
+	if f.inFile {
 		f.gap = 0
 	} else if f.gap > maxFormGap {
 		return 0, errFormGap

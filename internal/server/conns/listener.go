@@ -89,13 +89,15 @@ func (l *Listener) Remove(conn net.Conn) {
 func (l *Listener) CloseIdle() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for l.closing = true; l.idle.Len() > 0; {
+	l.closing = true
+	for l.idle.Len() > 0 {
 		l.closeOldestIdle()
 	}
 }
 
 func (l *Listener) markIdle(conn net.Conn) {
-	if l.open[conn] = l.idle.PushBack(conn); l.closing {
+	l.open[conn] = l.idle.PushBack(conn)
+	if l.closing {
 		l.closeOldestIdle()
 	}
 }

@@ -30,7 +30,7 @@ func (l Limits) CheckSize(size int64) error {
 	return nil
 }
 
-// Receive reads an upload into memory. The item is good for one call of Scan, Similar or Explain.
+// Receive reads an upload into memory. The item is good for one call of Scan, Similar, Inspect or Explain.
 func (j *Job) Receive(name string, r io.Reader) (malgrain.Item, error) {
 	for {
 		next := blocks.Get().(*block)
