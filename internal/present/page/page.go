@@ -40,7 +40,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"chance":    chance,
 		"score":     result.FormatScore,
 		"threshold": report.Threshold,
-		"signer":    report.Signer,
+		"signature": report.Signature,
 		"versions":  report.VersionInfo,
 		"leftOut":   report.LeftOut,
 		"count":     report.Count,

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/malgrain/malgrain/result"
@@ -9,9 +10,7 @@ import (
 // Batch returns a triage as JSON Lines or CSV: a scan's line for every file, group by group, with its group's number.
 // A document's parts have their document's number, and an archive has that of its gravest member.
 func (f Format) Batch(b *result.Batch) (lines []byte, err error) {
-	if f == CSV {
-		lines = append(appendCells(nil, resultColumns...), ",group\n"...)
-	}
+	lines = f.headerOf(slices.Concat(resultColumns, []string{"group"})...)
 	for i, group := range b.Groups {
 		for _, file := range group.Files {
 			for _, r := range append([]result.Result{file.Result}, file.Related...) {

@@ -20,7 +20,7 @@ func Explanation(e *result.Explanation) string {
 	s.field("type", string(r.Type))
 	if e.Facts != nil {
 		s.field("packer", e.Facts.Packer)
-		s.field("signature", signatureWords(*e.Facts))
+		s.field("signature", Signature(*e.Facts))
 	}
 	s.field("findings", slice.Map(r.Findings, findingWords)...)
 	s.field("warnings", r.Warnings...)

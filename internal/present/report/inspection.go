@@ -76,11 +76,13 @@ func VersionInfo(f result.Facts) []string {
 }
 
 // InspectionHeader returns what comes before the first inspection.
-func (f Format) InspectionHeader() []byte {
+func (f Format) InspectionHeader() []byte { return f.headerOf(inspectionColumns...) }
+
+func (f Format) headerOf(columns ...string) []byte {
 	if f != CSV {
 		return nil
 	}
-	return append(appendCells(nil, inspectionColumns...), '\n')
+	return append(appendCells(nil, columns...), '\n')
 }
 
 // AppendInspection appends one file's facts: a line or, as Text, a paragraph. Only JSON has its addresses as they are.
@@ -100,7 +102,7 @@ func (f Format) AppendInspection(out []byte, in result.Inspection) ([]byte, erro
 func inspectionText(in result.Inspection) string {
 	values := inspectionValues(in)
 	if in.Facts != nil {
-		values["signature"] = []string{signatureWords(*in.Facts)}
+		values["signature"] = []string{Signature(*in.Facts)}
 	}
 	var s sheet
 	s.line("%s", in.Path)
@@ -117,8 +119,8 @@ func inspectionText(in result.Inspection) string {
 	return s.String() + "\n"
 }
 
-// signatureWords is Signer, but also says that a Windows program is unsigned.
-func signatureWords(f result.Facts) string {
+// Signature is Signer, but also says that a Windows program is unsigned.
+func Signature(f result.Facts) string {
 	words := Signer(f)
 	if words == "" && f.Type == result.PE {
 		return "unsigned"

@@ -30,10 +30,7 @@ func (s *sheet) neighbours(neighbours []malgrain.Neighbour) {
 
 // ClusterHeader returns what comes before the first cluster.
 func (f Format) ClusterHeader() []byte {
-	if f != CSV {
-		return nil
-	}
-	return []byte("path,label,sha256,distance,cluster,cluster_size,representative\n")
+	return f.headerOf("path", "label", "sha256", "distance", "cluster", "cluster_size", "representative")
 }
 
 // AppendCluster appends the cluster that is nth in order, with a line for each sample.
