@@ -36,6 +36,45 @@ func (r Rate) MarshalJSON() ([]byte, error) {
 	return json.Marshal(float64(r))
 }
 
+// An Evaluation is what Evaluate measured, as evaluate --json prints it. Every rate is a fraction.
+type Evaluation struct {
+	Dataset string `json:"dataset"`
+	// Model is the hash of the saved model that was tested, if one was.
+	Model   string `json:"model,omitempty"`
+	Samples int    `json:"samples"`
+	// Skipped counts the files that could not be read.
+	Skipped int `json:"skipped"`
+	// Unwrapped counts the samples that were the only file in a wrapper, and stood for it.
+	Unwrapped int     `json:"unwrapped,omitempty"`
+	Classes   []Class `json:"classes"`
+	// Benign is the label of the benign class, if there is one.
+	Benign string `json:"benign,omitempty"`
+
+	Split Split `json:"split"`
+	// Folds is 1 for a single test set.
+	Folds int `json:"folds"`
+	// Repeats is how often the folds were dealt, if that was asked for.
+	Repeats int `json:"repeats,omitempty"`
+	// Tested counts the samples in the test sets of one repeat.
+	Tested int     `json:"tested"`
+	Seed   uint64  `json:"seed"`
+	MaxFPR float64 `json:"max_fpr"`
+
+	Duplicates Duplicates `json:"duplicates"`
+	// Results has one for each recipe, and then for each that was imported.
+	Results []RecipeResult `json:"results"`
+	// PairedTests compares every two results, under the option Repeats or CompareWith.
+	PairedTests []PairedTest `json:"paired_tests,omitempty"`
+	// Paper is set under the option Paper.
+	Paper *PaperTables `json:"paper,omitempty"`
+	// Published is the paper's Table 5, under the option Compare.
+	Published []Published `json:"published,omitempty"`
+	// Notes lists what a reader of the figures should know.
+	Notes []string `json:"notes,omitempty"`
+	// Examples shows a sample of each class, under the option Thumbnails. A table has none.
+	Examples []Example `json:"-"`
+}
+
 // A RecipeResult scores one recipe's out-of-fold predictions, pooled over all folds and repeats.
 type RecipeResult struct {
 	Recipe string `json:"recipe"`
@@ -297,12 +336,5 @@ type Example struct {
 	Label   string
 	Picture plot.Picture
 	// Borders is what the descriptor sfta sees in it.
-	Borders []Border
-}
-
-// A Border is a texture.BorderFigure, which says what the fields mean.
-type Border struct {
-	Picture           plot.Picture
-	Above, Below      float64
-	Dimension, Pixels float64
+	Borders []BorderFigure
 }

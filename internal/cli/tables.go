@@ -90,7 +90,7 @@ func (e *extraction) convert(ctx context.Context, rows io.Reader, count int) err
 			out := bufio.NewWriter(list)
 			_, _ = out.WriteString(report.SamplesHeader(schema.HasFolds)) // out keeps its first error
 			return cmp.Or(copyTo(table.NewNPYWriter(file, schema), func(row *table.Row) error {
-				_, err := out.Write(report.AppendSample(out.AvailableBuffer(), sampleLine(row), schema.HasFolds))
+				_, err := out.Write(report.AppendSample(out.AvailableBuffer(), row, schema.HasFolds))
 				return err
 			}), out.Flush())
 		})
@@ -111,11 +111,4 @@ func (e *extraction) schema() table.Schema {
 		schema.HasFolds = schema.HasFolds || sample.Fold != ""
 	}
 	return schema
-}
-
-func sampleLine(row *table.Row) report.SampleLine {
-	return report.SampleLine{
-		Path: row.Path, Label: row.Label, Group: row.Group, Date: row.Date, Split: row.Split(), Fold: row.Fold,
-		SHA256: row.SHA256, CopyGroup: row.CopyGroup,
-	}
 }

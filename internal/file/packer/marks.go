@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/malgrain/malgrain/internal/base/utf16le"
 	"github.com/malgrain/malgrain/internal/file/pe"
 )
 
@@ -80,9 +81,9 @@ func hasSections(names ...string) test {
 
 // mentions looks for an ASCII text in the whole image, also as UTF-16. It is slow, so it comes after other tests.
 func mentions(text string) test {
-	wide := strings.Join(strings.Split(text, ""), "\x00")
+	wide := utf16le.Bytes(text)
 	return func(p *program) bool {
-		return bytes.Contains(p.image, []byte(text)) || bytes.Contains(p.image, []byte(wide))
+		return bytes.Contains(p.image, []byte(text)) || bytes.Contains(p.image, wide)
 	}
 }
 

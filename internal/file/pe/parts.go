@@ -15,7 +15,7 @@ const maxName = 32
 // A Kind says what a part of a file holds.
 type Kind string
 
-// The kinds of part.
+// The kinds of part, as result.PartKinds lists them.
 const (
 	Headers  Kind = "headers"
 	Code     Kind = "code"
@@ -23,9 +23,6 @@ const (
 	ReadOnly Kind = "read-only data"
 	Overlay  Kind = "appended data"
 )
-
-// Kinds lists every Kind, in the order of a usual file.
-func Kinds() []Kind { return []Kind{Headers, Code, Writable, ReadOnly, Overlay} }
 
 // A Part is bytes Start to End-1 of a file. Its Name is the file's own text, and may be anything.
 type Part struct {

@@ -1,8 +1,10 @@
 package pe
 
 import (
+	"bytes"
 	"debug/pe"
-	"unicode/utf16"
+
+	"github.com/malgrain/malgrain/internal/base/utf16le"
 )
 
 const (
@@ -79,15 +81,8 @@ func (t ResourceTable) Numbered(id uint32) ResourceTable {
 
 // Named returns the table under a name.
 func (t ResourceTable) Named(name string) ResourceTable {
-	units := utf16.Encode([]rune(name))
-	return t.find(func(key uint32) bool {
-		text := t.name(key)
-		same := len(text) == 2*len(units)
-		for i := 0; same && i < len(units); i++ {
-			same = le.Uint16(text[2*i:]) == units[i]
-		}
-		return same
-	})
+	wide := utf16le.Bytes(name)
+	return t.find(func(key uint32) bool { return bytes.Equal(t.name(key), wide) })
 }
 
 // FirstResource returns as much as is there of the first resource under a table.

@@ -2,7 +2,8 @@ package pe
 
 import (
 	"iter"
-	"unicode/utf16"
+
+	"github.com/malgrain/malgrain/internal/base/utf16le"
 )
 
 // VersionStrings returns the first table of strings in the version resource, such as CompanyName, or nil.
@@ -63,9 +64,9 @@ func versionBlocks(data []byte) iter.Seq[versionBlock] {
 
 // wideString decodes UTF-16 up to a zero, and returns how many bytes that takes with the zero.
 func wideString(data []byte) (text string, size int64) {
-	var units []uint16
-	for ; len(data) >= 2 && le.Uint16(data) != 0; data = data[2:] {
-		units = append(units, le.Uint16(data))
+	end := 0
+	for end+2 <= len(data) && le.Uint16(data[end:]) != 0 {
+		end += 2
 	}
-	return string(utf16.Decode(units)), 2 * int64(len(units)+1)
+	return utf16le.String(data[:end]), int64(end + 2)
 }

@@ -4,14 +4,14 @@ import (
 	"html/template"
 	"io"
 
-	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/present/chart"
 	"github.com/malgrain/malgrain/internal/present/report"
+	"github.com/malgrain/malgrain/result"
 )
 
 // Evaluation writes the page for an evaluation. It shows the samples' pictures if those were kept.
-func Evaluation(w io.Writer, e *malgrain.Evaluation) error {
+func Evaluation(w io.Writer, e *result.Evaluation) error {
 	document := report.NewDocument(e, fileName)
 	p := evaluationPage{Title: document.Title, Dataset: e.Dataset}
 	for _, s := range document.In(report.Page) {

@@ -44,6 +44,17 @@ func shownClasses(most int, results ...result.RecipeResult) (classes []int, note
 	return classes, []string{note}
 }
 
+// largestClasses returns the classes that have samples or, of too many, the largest.
+func largestClasses(all []result.Class) (classes []result.Class, notes []string) {
+	classes = slice.Filter(all, func(c result.Class) bool { return c.Samples > 0 })
+	if len(classes) <= maxTableClasses {
+		return classes, nil
+	}
+	note := fmt.Sprintf("Of %d classes, these are the %d largest; --json has them all.", len(classes), maxTableClasses)
+	slices.SortStableFunc(classes, func(a, b result.Class) int { return cmp.Compare(b.Samples, a.Samples) })
+	return classes[:maxTableClasses], []string{note}
+}
+
 func (w *writeUp) addRecalls() {
 	if len(w.Results) < 2 {
 		return

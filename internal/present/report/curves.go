@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/malgrain/malgrain/eval"
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/present/chart"
 	"github.com/malgrain/malgrain/result"
 )
@@ -58,7 +59,7 @@ func (a logAxis) curve(corners []eval.ROCPoint) []chart.Point {
 }
 
 func (w *writeUp) addROC() {
-	results := slices.DeleteFunc(slices.Clone(w.Results), func(r result.RecipeResult) bool { return !ratesOf(r).AUC.IsKnown() })
+	results := slice.Filter(w.Results, func(r result.RecipeResult) bool { return ratesOf(r).AUC.IsKnown() })
 	if len(results) == 0 {
 		return
 	}

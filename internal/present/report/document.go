@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/malgrain/malgrain/eval"
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/present/chart"
 	"github.com/malgrain/malgrain/result"
 )
@@ -48,7 +49,7 @@ type Section struct {
 
 // In returns the sections that a medium shows.
 func (d Document) In(m Medium) []Section {
-	return slices.DeleteFunc(slices.Clone(d.Sections), func(s Section) bool { return s.From > m })
+	return slice.Filter(d.Sections, func(s Section) bool { return s.From <= m })
 }
 
 // Figures lists the figures of all sections.
@@ -141,7 +142,7 @@ func (t *Table) withoutBlankColumns() *Table {
 }
 
 func (t *Table) rowsWhere(keep func(Row) bool) *Table {
-	return &Table{Head: t.Head, Rows: slices.DeleteFunc(slices.Clone(t.Rows), func(r Row) bool { return !keep(r) })}
+	return &Table{Head: t.Head, Rows: slice.Filter(t.Rows, keep)}
 }
 
 func (t *Table) withoutFooters() *Table { return t.rowsWhere(func(r Row) bool { return !r.IsFooter }) }

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/eval"
 	"github.com/malgrain/malgrain/internal/testkit/testenv"
 	"github.com/malgrain/malgrain/result"
@@ -33,7 +32,7 @@ func awkwardNames() []string {
 
 // documentOf is that of a model that is always right.
 func documentOf(labels []string) Document {
-	e := &malgrain.Evaluation{Dataset: labels[0], Benign: labels[1], Notes: labels, Samples: len(labels)}
+	e := &result.Evaluation{Dataset: labels[0], Benign: labels[1], Notes: labels, Samples: len(labels)}
 	r := result.RecipeResult{Recipe: labels[2], Confusion: eval.NewConfusion(len(labels), nil, nil)}
 	for class, label := range labels {
 		r.Confusion[class][class] = 1
@@ -101,7 +100,7 @@ func TestAClassWithoutTestSamplesHasNoRow(t *testing.T) {
 		Confusion: eval.Confusion{{0, 0}, {3, 1}},
 		PerClass:  []result.ClassScore{{Class: result.Class{Label: "untested"}}, {Class: result.Class{Label: "tested", Samples: 4}}},
 	}
-	text := NewDocument(&malgrain.Evaluation{Results: []result.RecipeResult{r}}, filepath.Base).Text()
+	text := NewDocument(&result.Evaluation{Results: []result.RecipeResult{r}}, filepath.Base).Text()
 	if strings.Count(text, "untested") != 1 || !regexp.MustCompile(`#1 +untested\n +#1 tested +1 +3\n`).MatchString(text) {
 		t.Error(text)
 	}

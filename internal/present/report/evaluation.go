@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/present/chart"
 	"github.com/malgrain/malgrain/result"
@@ -15,14 +14,14 @@ import (
 
 // A writeUp is a document in the making.
 type writeUp struct {
-	*malgrain.Evaluation
+	*result.Evaluation
 	sections    []Section
 	pathShown   func(path string) string
 	figureNames map[string]bool
 }
 
 // NewDocument writes an evaluation up, with the summary first. pathShown says how to name a sample's file.
-func NewDocument(e *malgrain.Evaluation, pathShown func(path string) string) Document {
+func NewDocument(e *result.Evaluation, pathShown func(path string) string) Document {
 	w := &writeUp{Evaluation: e, pathShown: pathShown, figureNames: map[string]bool{}}
 	w.add(Section{Lines: []string{w.dataSentence(), w.methodSentence()}})
 	w.addSummary()
@@ -43,7 +42,7 @@ func NewDocument(e *malgrain.Evaluation, pathShown func(path string) string) Doc
 }
 
 // Comparison returns, for a terminal, the table that has a line for each recipe.
-func Comparison(e *malgrain.Evaluation) string {
+func Comparison(e *result.Evaluation) string {
 	w := &writeUp{Evaluation: e, figureNames: map[string]bool{}}
 	w.addSummary()
 	return Document{Sections: w.sections}.Text()
@@ -89,10 +88,7 @@ func (w *writeUp) dataSentence() string {
 	if w.Model != "" { // whose own classes are among those
 		classes = len(w.Results[0].Saved.Classes)
 	}
-	sentence := fmt.Sprintf("%s: %s in %d class", w.Dataset, Count(w.Samples, "sample"), classes)
-	if classes != 1 {
-		sentence += "es"
-	}
+	sentence := fmt.Sprintf("%s: %s in %s", w.Dataset, Count(w.Samples, "sample"), Classes(classes))
 	if w.Benign != "" {
 		sentence += fmt.Sprintf("; the benign class is %q", w.Benign)
 	}

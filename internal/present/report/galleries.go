@@ -18,7 +18,7 @@ const tilesAcross = 6
 
 // wrongGuesses lists each misjudged sample once, the surest mistakes first.
 func wrongGuesses(r result.RecipeResult) []result.Prediction {
-	wrong := slices.DeleteFunc(slices.Clone(r.Predictions), func(p result.Prediction) bool { return p.Right() || p.Guess == "" })
+	wrong := slice.Filter(r.Predictions, func(p result.Prediction) bool { return p.Guess != "" && !p.Right() })
 	slices.SortStableFunc(wrong, func(a, b result.Prediction) int { return cmp.Compare(b.Probability, a.Probability) })
 	seen := map[string]bool{}
 	return slices.DeleteFunc(wrong, func(p result.Prediction) bool {
@@ -73,13 +73,9 @@ func (w *writeUp) addMistakes(r result.RecipeResult) {
 }
 
 func (w *writeUp) addData() {
-	s := Section{From: Print, Title: "The data set", Table: newTable("class", "samples", "share")}
-	classes := slices.DeleteFunc(slices.Clone(w.Classes), func(c result.Class) bool { return c.Samples == 0 })
-	if len(classes) > maxTableClasses {
-		s.Notes = append(s.Notes, fmt.Sprintf("Of %d classes, these are the %d largest; --json has them all.", len(classes), maxTableClasses))
-		slices.SortStableFunc(classes, func(a, b result.Class) int { return cmp.Compare(b.Samples, a.Samples) })
-	}
-	for _, class := range firstOf(classes, maxTableClasses) {
+	classes, notes := largestClasses(w.Classes)
+	s := Section{From: Print, Title: "The data set", Table: newTable("class", "samples", "share"), Notes: notes}
+	for _, class := range classes {
 		s.Table.add(class.Label, countCell(class.Samples), rateCell(eval.Share(class.Samples, w.Samples)))
 	}
 	bars := s.Table.only("samples").bars("Samples")

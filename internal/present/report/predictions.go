@@ -3,12 +3,11 @@ package report
 import (
 	"strconv"
 
-	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/result"
 )
 
 // Predictions returns a CSV of each sample's out-of-fold result under each recipe, and then in each run behind the paper's tables.
-func Predictions(e *malgrain.Evaluation) []byte {
+func Predictions(e *result.Evaluation) []byte {
 	out := []byte("path,label,predicted,probability,malware_probability,verdict,family,fold,recipe,repeat\n")
 	out = appendPredictions(out, e.Results, "")
 	if e.Paper != nil {

@@ -4,17 +4,11 @@ import (
 	"encoding/hex"
 	"strconv"
 	"time"
+
+	"github.com/malgrain/malgrain/internal/train/table"
 )
 
-// A SampleLine says what one row of a .npy table is.
-type SampleLine struct {
-	Path, Label, Group, Split, Fold string
-	Date                            time.Time // zero if unknown
-	SHA256                          [32]byte
-	CopyGroup                       int // 0 if neither it nor the hash is known
-}
-
-// SamplesHeader starts the CSV of those lines.
+// SamplesHeader starts the CSV that says what each row of a .npy table is.
 func SamplesHeader(hasFolds bool) string {
 	header := "path,label,sha256,group,date,split,near_copy_group"
 	if hasFolds {
@@ -24,16 +18,16 @@ func SamplesHeader(hasFolds bool) string {
 }
 
 // AppendSample appends a line of that CSV.
-func AppendSample(line []byte, s SampleLine, hasFolds bool) []byte {
+func AppendSample(line []byte, s *table.Row, hasFolds bool) []byte {
 	var sum, date, copyGroup string
 	if !s.Date.IsZero() {
 		date = s.Date.Format(time.RFC3339)
 	}
-	if s.CopyGroup > 0 {
+	if s.CopyGroup > 0 { // without one, the hash is not known either
 		sum = hex.EncodeToString(s.SHA256[:])
 		copyGroup = strconv.Itoa(s.CopyGroup)
 	}
-	cells := []string{s.Path, s.Label, sum, s.Group, date, s.Split, copyGroup}
+	cells := []string{s.Path, s.Label, sum, s.Group, date, s.Split(), copyGroup}
 	if hasFolds {
 		cells = append(cells, s.Fold)
 	}

@@ -1,12 +1,12 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/present/chart"
 	"github.com/malgrain/malgrain/result"
 )
@@ -75,17 +75,14 @@ func coverageSentence(v *result.VerdictScores) string {
 	return sentence + "."
 }
 
-func (w *writeUp) addOutcomesByClass(from Medium, title string, classes map[string]result.Outcomes) {
-	s := Section{From: from, Title: title, Table: newOutcomeTable("class")}
-	labels := slices.Sorted(maps.Keys(classes))
-	if len(labels) > maxTableClasses {
-		s.Notes = []string{fmt.Sprintf("Of %d classes, these are the %d largest; --json has them all.", len(labels), maxTableClasses)}
-		slices.SortStableFunc(labels, func(a, b string) int { return cmp.Compare(classes[b].Samples, classes[a].Samples) })
+func (w *writeUp) addOutcomesByClass(from Medium, title string, outcomes map[string]result.Outcomes) {
+	classOf := func(label string) result.Class { return result.Class{Label: label, Samples: outcomes[label].Samples} }
+	classes, notes := largestClasses(slice.Map(slices.Sorted(maps.Keys(outcomes)), classOf))
+	t := newOutcomeTable("class")
+	for _, class := range classes {
+		t.addOutcomes(class.Label, outcomes[class.Label])
 	}
-	for _, label := range firstOf(labels, maxTableClasses) {
-		s.Table.addOutcomes(label, classes[label])
-	}
-	w.add(s)
+	w.add(Section{From: from, Title: title, Table: t, Notes: notes})
 }
 
 func (w *writeUp) addEdits(r result.RecipeResult) {

@@ -86,7 +86,8 @@ func holderOfCommonest(members []*member, holders []int32) (best *member) {
 	for _, m := range members {
 		for _, c := range m.candidates {
 			if holders[c.window] > most {
-				best, most = m, holders[c.window]
+				best = m
+				most = holders[c.window]
 			}
 		}
 	}

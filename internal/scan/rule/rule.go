@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/result"
 )
@@ -63,7 +64,7 @@ func (k *Maker) Make(ctx context.Context, family string, members, harmless iter.
 		p.dropHarmless(m)
 	}
 
-	known, setAside := split(all)
+	known, setAside := slice.Partition(all, func(at int) bool { return at%membersPerTest == firstTested })
 	drafts := p.choose(known, known)
 	for _, d := range drafts {
 		d.setAside = setAside
@@ -78,27 +79,11 @@ func (k *Maker) Make(ctx context.Context, family string, members, harmless iter.
 	if err := checkSound(passed, all, set.Dropped); err != nil {
 		return nil, err
 	}
-	var tested []*draft
-	for _, d := range passed {
-		set.Rules = append(set.Rules, d.rule())
-		if d.setAside != nil {
-			tested = append(tested, d)
-		}
-	}
+	tested := slice.Filter(passed, func(d *draft) bool { return d.setAside != nil })
+	set.Rules = slice.Map(passed, (*draft).rule)
 	set.Members = countMatches(all, passed...)
 	set.SetAside = countMatches(setAside, tested...)
 	return set, nil
-}
-
-func split(members []*member) (known, setAside []*member) {
-	for i, m := range members {
-		if i%membersPerTest == firstTested {
-			setAside = append(setAside, m)
-		} else {
-			known = append(known, m)
-		}
-	}
-	return known, setAside
 }
 
 // settingAside yields most of the items, and appends the others to tests.
@@ -133,17 +118,13 @@ func (k *Maker) testOnHarmless(ctx context.Context, p *pool, drafts []*draft, fi
 	if set.Harmless == 0 || set.HarmlessSetAside == 0 {
 		return nil, errors.New("there are too few harmless files to test a rule on: give at least 3, and better thousands")
 	}
-	for i, d := range drafts {
-		if !hasFailed[i].Load() {
-			passed = append(passed, d)
-		}
-	}
-	set.Dropped = len(drafts) - len(passed)
+	passed, failed := slice.Partition(drafts, func(at int) bool { return hasFailed[at].Load() })
+	set.Dropped = len(failed)
 	return passed, nil
 }
 
 func checkSound(drafts []*draft, members []*member, dropped int) error {
-	shared := slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool { return countMatches(members, d).Matched < 2 })
+	shared := slice.Filter(drafts, func(d *draft) bool { return countMatches(members, d).Matched >= 2 })
 	kin := countMatches(members, shared...)
 	switch {
 	case 100*kin.Matched >= minKinPercent*kin.Of:
@@ -162,8 +143,7 @@ func matchedBy(drafts []*draft) func(*member) bool {
 }
 
 func countMatches(members []*member, drafts ...*draft) result.Matches {
-	unmatched := slices.DeleteFunc(slices.Clone(members), matchedBy(drafts))
-	return result.Matches{Matched: len(members) - len(unmatched), Of: len(members)}
+	return result.Matches{Matched: slice.Count(members, matchedBy(drafts)), Of: len(members)}
 }
 
 func (d *draft) rule() result.Rule {

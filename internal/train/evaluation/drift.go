@@ -120,8 +120,8 @@ func (c study) scoreDrift(tested []int, predictions []result.Prediction) *result
 }
 
 func (c study) scorePeriod(period result.Period, predictions []result.Prediction) result.Period {
-	malware := filtered(predictions, c.isMalware)
-	benign := filtered(predictions, c.isBenign)
+	malware := slice.Filter(predictions, c.isMalware)
+	benign := slice.Filter(predictions, c.isBenign)
 	period.Malware = len(malware)
 	period.Benign = len(benign)
 	period.Top1 = share(predictions, result.Prediction.Right)
@@ -132,8 +132,8 @@ func (c study) scorePeriod(period result.Period, predictions []result.Prediction
 		period.TPR = rate(malware, c.isGuessedMalware)
 	}
 	if len(malware) > 0 && len(benign) > 0 {
-		found := count(malware, c.isGuessedMalware)
-		flagged := count(predictions, c.isGuessedMalware)
+		found := slice.Count(malware, c.isGuessedMalware)
+		flagged := slice.Count(predictions, c.isGuessedMalware)
 		period.F1 = result.Rate(eval.Share(2*found, len(malware)+flagged))
 	}
 	return period

@@ -34,20 +34,16 @@ func (c study) numberByHash() (numbers []int, distinct int) {
 func crossing(groups []int, folds []fold) int {
 	count := 0
 	for _, f := range folds {
-		trained := groupsOf(groups, f.train)
-		for _, i := range f.test {
-			if trained[groups[i]] {
-				count++
-			}
-		}
+		trained := setOf(slice.Pick(groups, f.train))
+		count += slice.Count(f.test, func(i int) bool { return trained[groups[i]] })
 	}
 	return count
 }
 
-func groupsOf(groups, members []int) map[int]bool {
+func setOf(groups []int) map[int]bool {
 	present := map[int]bool{}
-	for _, i := range members {
-		present[groups[i]] = true
+	for _, group := range groups {
+		present[group] = true
 	}
 	return present
 }

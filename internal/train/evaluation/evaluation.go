@@ -15,25 +15,6 @@ import (
 	"github.com/malgrain/malgrain/result"
 )
 
-// An Evaluation is malgrain.Evaluation, which says what the fields mean.
-type Evaluation struct {
-	Dataset, Model              string
-	Samples, Skipped, Unwrapped int
-	Classes                     []result.Class
-	Benign                      string
-	Split                       result.Split
-	Folds, Repeats, Tested      int
-	Seed                        uint64
-	MaxFPR                      float64
-	Duplicates                  result.Duplicates
-	Results                     []result.RecipeResult
-	PairedTests                 []result.PairedTest
-	Paper                       *result.PaperTables
-	Published                   []result.Published
-	Notes                       []string
-	Examples                    []result.Example
-}
-
 // A study is a corpus under evaluation.
 type study struct {
 	*corpus.Corpus
@@ -51,7 +32,7 @@ func newStudy(c *corpus.Corpus) study {
 }
 
 // Evaluate is malgrain.Evaluate. It decides which features to load.
-func Evaluate(ctx context.Context, dataset string, load corpus.LoadOptions, o Options) (*Evaluation, error) {
+func Evaluate(ctx context.Context, dataset string, load corpus.LoadOptions, o Options) (*result.Evaluation, error) {
 	if o.Model != nil {
 		return evaluateSaved(ctx, dataset, load, o)
 	}
@@ -118,8 +99,8 @@ func (c study) checkEdits(o Options) error {
 }
 
 // outline says what is to be measured.
-func (c study) outline(dataset string, plan splitPlan, o Options) *Evaluation {
-	e := &Evaluation{
+func (c study) outline(dataset string, plan splitPlan, o Options) *result.Evaluation {
+	e := &result.Evaluation{
 		Dataset:    dataset,
 		Samples:    len(c.Entries),
 		Skipped:    c.Skipped,

@@ -40,12 +40,12 @@ func writeTable(t *testing.T, headings string, more func(n int) string) string {
 
 func plainTable(t *testing.T) string { return writeTable(t, "", func(int) string { return "" }) }
 
-func evaluate(t *testing.T, dataset string, o Options) (*Evaluation, error) {
+func evaluate(t *testing.T, dataset string, o Options) (*result.Evaluation, error) {
 	o.Recipes = []string{"own-gda"}
 	return Evaluate(t.Context(), dataset, corpus.LoadOptions{}, o)
 }
 
-func mustEvaluate(t *testing.T, dataset string, o Options) *Evaluation {
+func mustEvaluate(t *testing.T, dataset string, o Options) *result.Evaluation {
 	t.Helper()
 	e, err := evaluate(t, dataset, o)
 	if err != nil {
@@ -54,7 +54,7 @@ func mustEvaluate(t *testing.T, dataset string, o Options) *Evaluation {
 	return e
 }
 
-func requireNote(t *testing.T, e *Evaluation, wanted string) {
+func requireNote(t *testing.T, e *result.Evaluation, wanted string) {
 	t.Helper()
 	if !strings.Contains(strings.Join(e.Notes, "\n"), wanted) {
 		t.Errorf("no note says %q: %q", wanted, e.Notes)
@@ -95,7 +95,7 @@ func TestTheDataSetsOwnFoldsAndSplitAreUsed(t *testing.T) {
 }
 
 // rowsOf returns a file of predictions that guesses benign for the first few samples of each repeat, and is otherwise right.
-func rowsOf(e *Evaluation, benignFor int) []string {
+func rowsOf(e *result.Evaluation, benignFor int) []string {
 	rows := []string{"path,label,predicted,fold,repeat"}
 	for n, p := range e.Results[0].Predictions {
 		guess := p.Label

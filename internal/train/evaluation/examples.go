@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/malgrain/malgrain/input"
-	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/plot"
@@ -45,8 +44,7 @@ func (c study) examples(ctx context.Context, o describe.Options) []result.Exampl
 			inert := p.Inert()
 			resized := plot.Resize(inert, exampleSide, exampleSide).Inert()
 			pixels := slices.Clone(resized.Rows(new([]byte), 0, exampleSide)) // p is valid only during this call
-			borders := texture.BorderFigures(ctx, inert, exampleSide, exampleSide)
-			example.Borders = slice.Map(borders, func(b texture.BorderFigure) result.Border { return result.Border(b) })
+			example.Borders = texture.BorderFigures(ctx, inert, exampleSide, exampleSide)
 			var err error
 			example.Picture, err = plot.NewPicture(exampleSide, exampleSide, resized.Channels, pixels)
 			return err

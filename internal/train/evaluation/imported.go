@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -67,7 +66,7 @@ func runOf(file string, row dataset.Prediction) importedRun {
 }
 
 func (runs importedRuns) ofTask(task string) []importedRun {
-	return slices.DeleteFunc(slices.Clone(runs), func(r importedRun) bool { return r.task != task })
+	return slice.Filter(runs, func(r importedRun) bool { return r.task == task })
 }
 
 func (runs importedRuns) notes(o Options) []string {
@@ -98,7 +97,7 @@ func (c study) matchImported(rows []dataset.Prediction, plan splitPlan) ([]resul
 			return nil, fmt.Errorf("line %d: %w", row.Line, err)
 		}
 	}
-	missing := filtered(m.predictions, func(p result.Prediction) bool { return !hasGuess(p) })
+	missing := slice.Filter(m.predictions, func(p result.Prediction) bool { return !hasGuess(p) })
 	if len(missing) > 0 {
 		return nil, fmt.Errorf("other samples: %d of the %d predictions are missing, such as that of %q in fold %d; %s",
 			len(missing), len(m.predictions), missing[0].Path, missing[0].Fold, sameRunAdvice)

@@ -83,5 +83,5 @@ func (c study) paperTable(ctx context.Context, recipes []fit.Recipe, imports []i
 }
 
 func (c study) used(members []int) []int {
-	return slices.DeleteFunc(slices.Clone(members), func(i int) bool { return c.Classes[i] == unused })
+	return slice.Filter(members, func(i int) bool { return c.Classes[i] != unused })
 }

@@ -2,9 +2,9 @@ package evaluation
 
 import (
 	"math"
-	"slices"
 
 	"github.com/malgrain/malgrain/eval"
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/result"
 )
 
@@ -50,23 +50,9 @@ func hasVerdict(p result.Prediction) bool { return p.Verdict != "" }
 
 func hasFamily(p result.Prediction) bool { return p.Family != "" }
 
-func filtered(predictions []result.Prediction, keep func(result.Prediction) bool) []result.Prediction {
-	return slices.DeleteFunc(slices.Clone(predictions), func(p result.Prediction) bool { return !keep(p) })
-}
-
-func count(predictions []result.Prediction, counts func(result.Prediction) bool) int {
-	n := 0
-	for _, p := range predictions {
-		if counts(p) {
-			n++
-		}
-	}
-	return n
-}
-
 // share is 0 of no predictions.
 func share(predictions []result.Prediction, counts func(result.Prediction) bool) float64 {
-	return eval.Share(count(predictions, counts), len(predictions))
+	return eval.Share(slice.Count(predictions, counts), len(predictions))
 }
 
 // rate is unknown of no predictions.

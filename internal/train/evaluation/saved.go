@@ -31,7 +31,7 @@ type savedTest struct {
 	spent   time.Duration
 }
 
-func evaluateSaved(ctx context.Context, dataset string, load corpus.LoadOptions, o Options) (*Evaluation, error) {
+func evaluateSaved(ctx context.Context, dataset string, load corpus.LoadOptions, o Options) (*result.Evaluation, error) {
 	asksToFit := len(o.Recipes) > 0 || o.Split != "" || o.followsPaper() || o.wantsTests() || o.Quick
 	if asksToFit {
 		return nil, errors.New("a saved model is tested as it is: it takes no recipes, split, repeats, other predictions or tables of the paper")
@@ -42,7 +42,7 @@ func evaluateSaved(ctx context.Context, dataset string, load corpus.LoadOptions,
 		return nil, err
 	}
 	t := savedTest{study: study{Corpus: listed}, model: o.Model}
-	e := &Evaluation{Dataset: dataset, Model: info.Hash, Benign: t.BenignLabel(), Split: result.SplitNone, Folds: 1, MaxFPR: info.MaxFPR}
+	e := &result.Evaluation{Dataset: dataset, Model: info.Hash, Benign: t.BenignLabel(), Split: result.SplitNone, Folds: 1, MaxFPR: info.MaxFPR}
 	e.Notes = t.study.notes(load)
 	if t.hasHeldOut() {
 		train, test := t.GivenSplit()
@@ -154,10 +154,7 @@ func (t *savedTest) findCopies(ctx context.Context) (result.Duplicates, error) {
 		d.InTraining = result.Unknowable
 		return d, nil
 	}
-	trainedGroups := map[int]bool{}
-	for _, group := range groups[len(drawn):] {
-		trainedGroups[group] = true
-	}
+	trainedGroups := setOf(groups[len(drawn):])
 	trainedSums := map[string]bool{}
 	for _, sample := range training.Samples {
 		trainedSums[hex.EncodeToString(sample.SHA256[:])] = true
@@ -233,14 +230,14 @@ func (t *savedTest) predict(i int) result.Prediction {
 
 func (t *savedTest) score() result.RecipeResult {
 	predictions := slice.Map(t.All(), t.predict)
-	scored := filtered(predictions, hasMalice)
+	scored := slice.Filter(predictions, hasMalice)
 	r := t.scoreGuesses(predictions)
 	r.Recipe = t.model.Info().Recipe
 	r.Detection = t.scoreDetection(scored)
 	r.Verdicts = t.scoreVerdicts(predictions)
 	r.Timing.PredictMS = milliseconds(t.spent, len(predictions))
 
-	ofFamilies := filtered(predictions, func(p result.Prediction) bool { return t.isMalware(p) && p.Label != result.NoFamily })
+	ofFamilies := slice.Filter(predictions, func(p result.Prediction) bool { return t.isMalware(p) && p.Label != result.NoFamily })
 	unseen, known := slice.Partition(ofFamilies, func(at int) bool { return t.knows(ofFamilies[at].Label) })
 	r.Saved = &result.SavedScores{
 		Classes:       outcomesByLabel(predictions),

@@ -16,7 +16,7 @@ const calibrationBins = 10
 func (c study) scoreRun(predictions []result.Prediction, plan splitPlan, o Options) result.RecipeResult {
 	r := c.scoreGuesses(predictions)
 	r.Detection = c.scoreDetection(predictions)
-	if count(predictions, hasVerdict) == len(predictions) {
+	if slice.Count(predictions, hasVerdict) == len(predictions) {
 		r.Verdicts = c.scoreVerdicts(predictions)
 	}
 	r.Folds = c.scoreFolds(slices.Concat(plan.repeats...), predictions)
@@ -30,7 +30,7 @@ func (c study) scoreRun(predictions []result.Prediction, plan splitPlan, o Optio
 }
 
 func (c study) scoreGuesses(predictions []result.Prediction) result.RecipeResult {
-	guessed := filtered(predictions, hasGuess)
+	guessed := slice.Filter(predictions, hasGuess)
 	truth := slice.Map(guessed, func(p result.Prediction) int { return p.Class })
 	guesses := slice.Map(guessed, func(p result.Prediction) int { return p.GuessedClass })
 	confusion := eval.NewConfusion(len(c.Labels), truth, guesses)
@@ -63,10 +63,10 @@ func (c study) scoreDetection(predictions []result.Prediction) *result.Detection
 		return nil
 	}
 	d := new(result.Detection)
-	d.TPR = rate(filtered(predictions, c.isMalware), c.isGuessedMalware)
-	d.FPR = rate(filtered(predictions, c.isBenign), c.isGuessedMalware)
+	d.TPR = rate(slice.Filter(predictions, c.isMalware), c.isGuessedMalware)
+	d.FPR = rate(slice.Filter(predictions, c.isBenign), c.isGuessedMalware)
 	d.AUC = unknownRate()
-	if count(predictions, hasMalice) < len(predictions) {
+	if slice.Count(predictions, hasMalice) < len(predictions) {
 		return d
 	}
 	d.ROC = eval.ROC(slice.Map(predictions, func(p result.Prediction) eval.Scored {
@@ -83,16 +83,16 @@ func (c study) scoreVerdicts(predictions []result.Prediction) *result.VerdictSco
 	isVerdictRight := func(p result.Prediction) bool { return p.Verdict.IsFlagged() == c.isMalware(p) }
 	isNameCheckable := func(p result.Prediction) bool { return hasFamily(p) && p.Label != result.NoFamily }
 	isNameRight := func(p result.Prediction) bool { return c.isMalware(p) && strings.EqualFold(p.Family, p.Label) }
-	stated := slice.Map(filtered(predictions, hasProbability), func(p result.Prediction) eval.Scored {
+	stated := slice.Map(slice.Filter(predictions, hasProbability), func(p result.Prediction) eval.Scored {
 		return eval.Scored{Score: p.Probability, Yes: p.Right()}
 	})
 	bins := eval.Reliability(stated, calibrationBins)
 	return &result.VerdictScores{
 		Coverage:         share(predictions, isDecided),
-		Precision:        share(filtered(predictions, isDecided), isVerdictRight),
-		Malware:          outcomesOf(filtered(predictions, c.isMalware)),
-		Benign:           outcomesOf(filtered(predictions, c.isBenign)),
-		FamilyPrecision:  share(filtered(predictions, isNameCheckable), isNameRight),
+		Precision:        share(slice.Filter(predictions, isDecided), isVerdictRight),
+		Malware:          outcomesOf(slice.Filter(predictions, c.isMalware)),
+		Benign:           outcomesOf(slice.Filter(predictions, c.isBenign)),
+		FamilyPrecision:  share(slice.Filter(predictions, isNameCheckable), isNameRight),
 		Calibration:      bins,
 		CalibrationError: eval.CalibrationError(bins),
 	}

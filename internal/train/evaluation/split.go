@@ -238,9 +238,7 @@ func (c study) noteUntested(plan *splitPlan) {
 }
 
 func (c study) countKinds(members []int) (malware, benign int) {
-	if c.Benign >= 0 {
-		benign = c.Count(members)[c.Benign].Samples
-	}
+	benign = slice.Count(members, func(i int) bool { return c.Classes[i] == c.Benign })
 	return len(members) - benign, benign
 }
 
@@ -276,7 +274,7 @@ func (c study) leaveFamiliesOut() []fold {
 			isOut[families[at]] = true
 		}
 		train, test := slice.Partition(c.All(), func(i int) bool { return isOut[c.Classes[i]] })
-		tested := groupsOf(related, test)
+		tested := setOf(slice.Pick(related, test))
 		train = slices.DeleteFunc(train, func(i int) bool { return tested[related[i]] })
 		_, trainedClasses := eval.Number(slice.Pick(c.Classes, train))
 		if trainedClasses >= 2 {
