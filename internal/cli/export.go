@@ -21,20 +21,15 @@ func (f evaluateFlags) savePredictions(e *malgrain.Evaluation) error {
 	return atomicfile.WriteBytes(f.predictions, report.Predictions(e))
 }
 
-// sharedDocument names samples without their folders, which may tell of the machine that the data set was on.
-func sharedDocument(e *malgrain.Evaluation) report.Document {
-	return report.NewDocument(e, filepath.Base)
-}
-
 func (f evaluateFlags) saveReport(e *malgrain.Evaluation) error {
 	if f.report == "" {
 		return nil
 	}
 	switch suffixOf(f.report) {
 	case ".md":
-		return atomicfile.WriteBytes(f.report, []byte(sharedDocument(e).Markdown(f.figuresFromReport())))
+		return atomicfile.WriteBytes(f.report, []byte(report.NewDocument(e, report.FileName).Markdown(f.figuresFromReport())))
 	case ".tex":
-		return atomicfile.WriteBytes(f.report, []byte(sharedDocument(e).LaTeX()))
+		return atomicfile.WriteBytes(f.report, []byte(report.NewDocument(e, report.FileName).LaTeX()))
 	}
 	return atomicfile.Write(f.report, func(file *os.File) error { return page.Evaluation(file, e) })
 }
@@ -76,7 +71,7 @@ func (f evaluateFlags) saveFigures(e *malgrain.Evaluation) error {
 	if err := os.MkdirAll(f.figures, 0o777); err != nil {
 		return err
 	}
-	for _, figure := range sharedDocument(e).Figures() {
+	for _, figure := range report.NewDocument(e, report.FileName).Figures() {
 		path := filepath.Join(f.figures, figure.Name+".svg")
 		isOurs := bytes.Equal(source.Head(path, len(chart.FileStart)), []byte(chart.FileStart))
 		if !isOurs && kindOf(path) != nothingFile {

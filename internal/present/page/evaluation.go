@@ -12,7 +12,7 @@ import (
 
 // Evaluation writes the page for an evaluation. It shows the samples' pictures if those were kept.
 func Evaluation(w io.Writer, e *result.Evaluation) error {
-	document := report.NewDocument(e, fileName)
+	document := report.NewDocument(e, report.FileName)
 	p := evaluationPage{Title: document.Title, Dataset: e.Dataset}
 	for _, s := range document.In(report.Page) {
 		p.Sections = append(p.Sections, sectionView{Section: s, Views: slice.Map(s.Figures, newFigureView)})

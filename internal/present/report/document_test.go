@@ -44,14 +44,35 @@ func documentOf(labels []string) Document {
 	return NewDocument(e, filepath.Base)
 }
 
-func TestLaTeXCompilesWhateverTheNames(t *testing.T) {
+func compileLaTeX(t *testing.T, d Document) (log string) {
 	cmd := exec.Command(testenv.Program(t, "pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "report.tex")
 	cmd.Dir = t.TempDir()
-	if err := os.WriteFile(filepath.Join(cmd.Dir, "report.tex"), []byte(documentOf(awkwardNames()).LaTeX()), 0o666); err != nil {
+	if err := os.WriteFile(filepath.Join(cmd.Dir, "report.tex"), []byte(d.LaTeX()), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	if out, err := cmd.Output(); err != nil {
+	out, err := cmd.Output()
+	if err != nil {
 		t.Errorf("%v\n%s", err, out)
+	}
+	return string(out)
+}
+
+func TestLaTeXCompilesWhateverTheNames(t *testing.T) {
+	compileLaTeX(t, documentOf(awkwardNames()))
+}
+
+func TestTablesFitThePageInAnyScript(t *testing.T) {
+	log := compileLaTeX(t, documentOf([]string{"Alpha", "Other", "recipe", "Вирус", "Троянская программа", strings.Repeat("病毒", 30)}))
+	if strings.Contains(log, `Overfull \hbox`) {
+		t.Error(log)
+	}
+}
+
+func TestFileNameDropsTheFoldersOfAnySystem(t *testing.T) {
+	for _, path := range []string{"a.exe", "/home/ann/a.exe", `C:\Users\ann\a.exe`, `\\server\ann\a.exe`} {
+		if got := FileName(path); got != "a.exe" {
+			t.Errorf("FileName(%q) = %q", path, got)
+		}
 	}
 }
 

@@ -40,7 +40,7 @@ func (d Document) LaTeX() string {
 			write("%s", text)
 		}
 		if s.Table != nil {
-			for _, part := range s.Table.Parts() {
+			for _, part := range s.Table.partsBy(latexWidth) {
 				out.WriteString(latexTable(part))
 			}
 		}
@@ -58,8 +58,7 @@ func latexTable(t *Table) string {
 	if len(t.Rows) > rowsOnAPage {
 		environment = "longtable"
 	}
-	cellText := func(text string) string { return latexText(chart.Shortened(text, maxCellText)) }
-	line := func(texts []string) string { return strings.Join(slice.Map(texts, cellText), " & ") + ` \\` }
+	line := func(texts []string) string { return strings.Join(slice.Map(texts, latexCell), " & ") + ` \\` }
 	lines := []string{
 		fmt.Sprintf(`\begin{%s}{l%s}`, environment, strings.Repeat("r", len(t.Head)-1)),
 		`\toprule`, line(t.Head), `\midrule`,
@@ -72,6 +71,27 @@ func latexTable(t *Table) string {
 	}
 	lines = append(lines, `\bottomrule`, `\end{`+environment+`}`)
 	return "\n{\\small\n" + strings.Join(lines, "\n") + "\n\\par}\n"
+}
+
+// latexCell wraps a text that its characters' numbers make too wide, or it would push the figures off the page.
+func latexCell(text string) string {
+	text = chart.Shortened(text, maxCellText)
+	if latexWidth(text) <= maxCellText {
+		return latexText(text)
+	}
+	return `\parbox[t]{7cm}{\raggedright ` + latexText(text) + `\strut}`
+}
+
+// latexWidth returns about how many letters wide a text is set.
+func latexWidth(text string) int {
+	const numberWidth = 9
+	letters := []rune(Safe(text))
+	return len(letters) + (numberWidth-1)*slice.Count(letters, isMissingFromFonts)
+}
+
+func isMissingFromFonts(r rune) bool {
+	isWesternLetter := 'À' <= r && r <= 'ÿ' && !strings.ContainsRune("ÐðÞþ×÷", r)
+	return r > unicode.MaxASCII && !isWesternLetter && latexEscapes[r] == ""
 }
 
 // latexEscapes holds the characters that are commands, or that LaTeX's default fonts set as others.
@@ -87,7 +107,6 @@ func latexText(text string) string {
 	var out strings.Builder
 	var previous rune
 	for _, r := range Safe(text) {
-		isWesternLetter := 'À' <= r && r <= 'ÿ' && !strings.ContainsRune("ÐðÞþ×÷", r)
 		switch {
 		case r == '"' && (previous == 0 || previous == ' '):
 			out.WriteString("``")
@@ -95,10 +114,10 @@ func latexText(text string) string {
 			out.WriteString(latexEscapes[r])
 		case r == '-' && previous == '-':
 			out.WriteString("{}-") // or the two would be one dash
-		case r <= unicode.MaxASCII, isWesternLetter:
-			out.WriteRune(r)
+		case isMissingFromFonts(r):
+			fmt.Fprintf(&out, `{[}%U{]}\allowbreak{}`, r)
 		default:
-			fmt.Fprintf(&out, "{[}%U{]}", r)
+			out.WriteRune(r)
 		}
 		previous = r
 	}

@@ -51,16 +51,6 @@ func (d Document) Markdown(figures string) string {
 	return out.String()
 }
 
-func (s Section) isOnlyFigures() bool { return s.Table == nil && len(s.Lines) == 0 }
-
-// textAbove returns the paragraphs above the table.
-func (s Section) textAbove() []string {
-	if s.Guide == "" {
-		return s.Lines
-	}
-	return append([]string{s.Guide}, s.Lines...)
-}
-
 func markdownTable(t *Table) string {
 	var lines []string
 	for n, row := range t.texts() {
