@@ -8,12 +8,10 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"path/filepath"
-	"regexp"
 	"strconv"
-	"strings"
 	"sync"
 
+	"github.com/malgrain/malgrain/internal/present/chart"
 	"github.com/malgrain/malgrain/internal/present/report"
 	"github.com/malgrain/malgrain/plot"
 	"github.com/malgrain/malgrain/result"
@@ -64,28 +62,13 @@ func write[T any](w io.Writer, name string, data T) error {
 const maxText = 400
 
 // text makes a user's text safe to show, and takes out the middle of one that is absurdly long.
-func text(s string) string {
-	shown := []rune(report.Safe(s))
-	if len(shown) > maxText {
-		return string(shown[:maxText/2]) + "…" + string(shown[len(shown)-maxText/2:])
-	}
-	return string(shown)
-}
+func text(s string) string { return chart.Shortened(report.Safe(s), maxText) }
 
 // defanged is text for what a file holds, such as a finding's detail. A path goes through text alone, so that it can be copied.
 func defanged(s string) string { return text(report.Defang(s)) }
 
 // fileName is text without the folders, which may tell of the machine that the data set was on.
-// A backslash can be part of a name, except on Windows or in a path from there.
-func fileName(path string) string {
-	separators := "/" + string(filepath.Separator)
-	if windowsRoot.MatchString(path) {
-		separators = `/\`
-	}
-	return text(path[strings.LastIndexAny(path, separators)+1:])
-}
-
-var windowsRoot = regexp.MustCompile(`^([A-Za-z]:[/\\]|\\\\)`)
+func fileName(path string) string { return text(report.FileName(path)) }
 
 // dataURL is the only way that a picture gets into a page, so none has more than four bits a sample.
 func dataURL(p plot.Picture) (template.URL, error) {
