@@ -49,7 +49,8 @@ func (h pngHeader) channels() int {
 
 // isPlain reports whether a plainPNGDecoder can read the file.
 func (h pngHeader) isPlain() bool {
-	grey, rgb := h.colour == pngGrey && (h.depth == 8 || h.depth == 4), h.colour == pngRGB && h.depth == 8
+	grey := h.colour == pngGrey && (h.depth == 8 || h.depth == 4)
+	rgb := h.colour == pngRGB && h.depth == 8
 	return (grey || rgb) && h.methods == [3]byte{}
 }
 

@@ -69,13 +69,16 @@ func nextWithinGo(query *[SignatureLen]byte, among [][SignatureLen]byte, limit i
 	const minor, levels = MajorHashes, MajorHashes + MinorHashes
 	for i := range among {
 		other := &among[i]
-		if gap = majorCost * unequalBytes(query[:minor], other[:minor]); gap > limit {
+		gap = majorCost * unequalBytes(query[:minor], other[:minor])
+		if gap > limit {
 			continue
 		}
-		if gap += minorCost * unequalBytes(query[minor:levels], other[minor:levels]); gap > limit {
+		gap += minorCost * unequalBytes(query[minor:levels], other[minor:levels])
+		if gap > limit {
 			continue
 		}
-		if gap += sumDistancesGo(query[levels:], other[levels:]); gap <= limit {
+		gap += sumDistancesGo(query[levels:], other[levels:])
+		if gap <= limit {
 			return i, gap
 		}
 	}

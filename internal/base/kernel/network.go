@@ -84,7 +84,8 @@ func Gate(dst, x, open []float32) { gate(dst, x[:len(dst)], open[:len(dst)]) }
 
 func gateGo(dst, x, open []float32) {
 	for i, v := range x {
-		if dst[i] = 0; open[i] > 0 {
+		dst[i] = 0
+		if open[i] > 0 {
 			dst[i] = v
 		}
 	}

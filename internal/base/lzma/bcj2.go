@@ -61,7 +61,8 @@ func (r *bcj2Reader) copyCode(p []byte) int {
 		isOpcode = last&0xfe == 0xe8 || before == 0x0f && last&0xf0 == 0x80
 		n++
 	}
-	r.before, r.last, r.isAtTarget = before, last, isOpcode
+	r.before, r.last = before, last
+	r.isAtTarget = isOpcode
 	r.position += uint32(n)
 	_, _ = r.code.Read(p[:n])
 	return n

@@ -44,7 +44,9 @@ func (r *filterReader) refill() {
 	r.position += int64(r.final)
 	kept := copy(r.buffer, r.buffer[r.final:r.end])
 	n, err := r.source.Read(r.buffer[kept:])
-	r.next, r.end, r.err = 0, kept+n, err
+	r.next = 0
+	r.end = kept + n
+	r.err = err
 	r.final = r.filter(r.buffer[:r.end], r.position)
 	if err != nil { // the stream's last few bytes are never changed
 		r.final = r.end

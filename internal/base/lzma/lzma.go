@@ -64,7 +64,8 @@ func (r *Reader) Reset(source *bufio.Reader, p Properties) {
 
 func (r *Reader) start(source *bufio.Reader, dictionary int) {
 	s := &r.state
-	r.source, r.err = source, nil
+	r.source = source
+	r.err = nil
 	s.Dictionary = max(dictionary, minDictionary)
 	s.Window = s.Window[:min(max(cap(s.Window)-kernel.WindowSlack, 0), r.fullWindow())]
 	r.forgetHistory()

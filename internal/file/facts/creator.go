@@ -30,7 +30,9 @@ func CreatorColumns() (names []string) {
 func DescribeCreator(_ context.Context, dst []float64, data []byte) error {
 	signs := map[string][]string{}
 	if c := claimedSigner(data); c != nil {
-		signs["certificate"], signs["subject"], signs["issuer"] = []string{c.SHA256}, []string{c.Subject}, []string{c.Issuer}
+		signs["certificate"] = []string{c.SHA256}
+		signs["subject"] = []string{c.Subject}
+		signs["issuer"] = []string{c.Issuer}
 	}
 	if f := pe.Parse(data); f != nil {
 		for _, entry := range f.Rich() {

@@ -16,15 +16,14 @@ const maxSearched = 64 << 20
 // view may be nil.
 func toolchain(f *pe.File, view *pe.View) result.Toolchain {
 	section := func(name string) []byte {
-		for i := range f.Sections {
-			if s := &f.Sections[i]; string(bytes.TrimRight(s.Name[:], "\x00")) == name {
-				return f.Data(s)[:min(len(f.Data(s)), maxSearched)]
-			}
+		s := f.SectionNamed(name)
+		if s == nil {
+			return nil
 		}
-		return nil
+		return f.Data(s)[:min(len(f.Data(s)), maxSearched)]
 	}
 	holds := func(data []byte, text string) bool { return bytes.Contains(data, []byte(text)) }
-	constants, hasRich := section(".rdata"), len(f.Rich()) > 0
+	constants := section(".rdata")
 	major, minor := f.Optional.MajorLinkerVersion, f.Optional.MinorLinkerVersion
 	switch {
 	case f.Optional.DataDirectory[debugpe.IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].VirtualAddress != 0:
@@ -34,7 +33,7 @@ func toolchain(f *pe.File, view *pe.View) result.Toolchain {
 		return result.Go
 	case holds(constants, "/rustc/") || holds(constants, "RUST_BACKTRACE"):
 		return result.Rust
-	case hasRich:
+	case len(f.Rich()) > 0:
 		return result.MSVC
 	// Borland's linker always says 2.25. GNU's once did too, but puts the header at 0x80.
 	case major == 2 && minor == 25 && f.HeaderAt == 0x100:

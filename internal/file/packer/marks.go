@@ -36,7 +36,7 @@ func overlay(p *program) []byte { return p.overlay }
 
 func section(name string) place {
 	return func(p *program) []byte {
-		s := p.section(name)
+		s := p.SectionNamed(name)
 		if s == nil {
 			return nil
 		}
@@ -75,7 +75,7 @@ func hasNearStart(where place, texts ...string) test {
 
 func hasSections(names ...string) test {
 	return func(p *program) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return p.section(name) == nil })
+		return !slices.ContainsFunc(names, func(name string) bool { return p.SectionNamed(name) == nil })
 	}
 }
 

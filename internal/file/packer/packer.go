@@ -74,18 +74,6 @@ func SectionNames() []string {
 }
 
 func (w *wrapper) marks(p *program) bool {
-	hasName := slices.ContainsFunc(w.sections, func(name string) bool { return p.section(name) != nil })
+	hasName := slices.ContainsFunc(w.sections, func(name string) bool { return p.SectionNamed(name) != nil })
 	return hasName || w.mark != nil && w.mark(p)
-}
-
-// section returns the first section with a name, or nil.
-func (p *program) section(name string) *pe.Section {
-	var padded [8]byte
-	copy(padded[:], name)
-	for i := range p.Sections {
-		if p.Sections[i].Name == padded {
-			return &p.Sections[i]
-		}
-	}
-	return nil
 }

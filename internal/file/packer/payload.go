@@ -36,7 +36,7 @@ func isUnpackedInto(s pe.Section) bool {
 
 func unpacksInto(name string) test {
 	return func(p *program) bool {
-		s := p.section(name)
+		s := p.SectionNamed(name)
 		return s != nil && isUnpackedInto(*s)
 	}
 }
@@ -126,6 +126,6 @@ func haveSameUpperBits(data []byte, text string) bool {
 // hasNSISVariables matches the section in which the stub keeps a script's variables. It takes next to no room in the file.
 func hasNSISVariables(p *program) bool {
 	const maxInFile = 4096
-	s := p.section(".ndata")
+	s := p.SectionNamed(".ndata")
 	return s != nil && s.SizeOfRawData <= maxInFile && s.VirtualSize > maxInFile
 }

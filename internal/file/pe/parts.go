@@ -57,7 +57,8 @@ func (f *File) Trailers() (trailers []Part) {
 // Parts divides a file of size bytes, in order. Sections that take no room in it are left out. In a hostile file they may overlap.
 func (f *File) Parts(size int64) []Part {
 	var parts []Part
-	headers, covered := min(f.ImageEnd(), size), min(f.ImageEnd(), size)
+	covered := min(f.ImageEnd(), size)
+	headers := covered
 	for i := range f.Sections {
 		if s := &f.Sections[i]; s.Start < min(s.End, size) {
 			parts = append(parts, Part{f.SectionName(s), s.Kind(), s.Start, min(s.End, size)})
@@ -68,13 +69,15 @@ func (f *File) Parts(size int64) []Part {
 		parts = append(parts, Part{"headers", Headers, 0, headers})
 	}
 	for _, trailer := range f.Trailers() {
-		if trailer.End = min(trailer.End, size); trailer.Start >= trailer.End {
+		trailer.End = min(trailer.End, size)
+		if trailer.Start >= trailer.End {
 			continue
 		}
 		if trailer.Start >= covered+certificateAlignment {
 			parts = append(parts, Part{"overlay", Overlay, covered, trailer.Start})
 		}
-		parts, covered = append(parts, trailer), max(covered, trailer.End)
+		parts = append(parts, trailer)
+		covered = max(covered, trailer.End)
 	}
 	if covered < size {
 		parts = append(parts, Part{"overlay", Overlay, covered, size})
@@ -110,6 +113,18 @@ func (f *File) SectionName(s *Section) string {
 		return cmp.Or(untilZero(from(f.longNames(), int64(at))), name)
 	}
 	return name
+}
+
+// SectionNamed returns the first section that has a name of up to eight bytes, or nil.
+func (f *File) SectionNamed(name string) *Section {
+	var padded [8]byte
+	copy(padded[:], name)
+	for i := range f.Sections {
+		if f.Sections[i].Name == padded {
+			return &f.Sections[i]
+		}
+	}
+	return nil
 }
 
 func untilZero(text []byte) string {

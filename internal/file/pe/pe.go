@@ -187,7 +187,8 @@ type cursor []byte
 
 func (c *cursor) take(n int) []byte {
 	taken := (*c)[:min(n, len(*c))]
-	if *c = (*c)[len(taken):]; len(taken) < n {
+	*c = (*c)[len(taken):]
+	if len(taken) < n {
 		return append(taken[:len(taken):len(taken)], make([]byte, n-len(taken))...)
 	}
 	return taken

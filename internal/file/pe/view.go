@@ -261,7 +261,8 @@ func (v *View) name(address int64) []byte {
 }
 
 func (v *View) slice(start, end int64) []byte {
-	if end = min(end, int64(len(v.data))); start < 0 || start >= end {
+	end = min(end, int64(len(v.data)))
+	if start < 0 || start >= end {
 		return nil
 	}
 	return v.data[start:end]

@@ -94,7 +94,8 @@ func (v *View) importedDLLs(address int64, layout importLayout) (dlls []Imported
 
 		v.thunks = v.appendThunks(v.thunks[:0], lookups, room, absolute)
 		n := len(v.thunks)
-		if v.thunks = v.appendThunks(v.thunks, addresses, room, absolute); n > 0 {
+		v.thunks = v.appendThunks(v.thunks, addresses, room, absolute)
+		if n > 0 {
 			v.thunks = v.thunks[:n]
 		}
 		v.noteIf(len(v.thunks) == 0, NoImportTable)

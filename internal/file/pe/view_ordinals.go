@@ -37,7 +37,8 @@ func nameOrdinals(dll []byte, functions []Symbol) {
 	names := ordinalNames()[string(bytes.ToLower(dll))]
 	for i := range functions {
 		if f := &functions[i]; names != nil && f.Name == nil {
-			if f.Name = []byte(names[f.Ordinal]); len(f.Name) == 0 {
+			f.Name = []byte(names[f.Ordinal])
+			if len(f.Name) == 0 {
 				f.Name = strconv.AppendInt([]byte("ord"), f.Ordinal, 10)
 			}
 		}

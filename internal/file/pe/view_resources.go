@@ -38,7 +38,8 @@ func (c *resourceCheck) directory(address int64) bool {
 	if c.noteIf(count > viewMaxResourcesInOne, HugeResourceDirectory) {
 		return false
 	}
-	if c.entries += count; c.entries > viewMaxResourceEntries {
+	c.entries += count
+	if c.entries > viewMaxResourceEntries {
 		return false
 	}
 	var nameAt, nameEnd int64
@@ -53,7 +54,8 @@ func (c *resourceCheck) directory(address int64) bool {
 			at := c.root + id&^resourceIndirect
 			prefix, _ := c.read(at, 2)
 			length := int64((*cursor)(&prefix).u16())
-			if c.bytes += length; c.noteIf(nameAt < at && at <= nameEnd, OverlappingResourceNames) {
+			c.bytes += length
+			if c.noteIf(nameAt < at && at <= nameEnd, OverlappingResourceNames) {
 				break
 			}
 			nameAt, nameEnd = at, at+length

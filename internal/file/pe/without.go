@@ -25,7 +25,8 @@ func (f *File) Without(spans []Span) []byte {
 	}
 	out, kept := make([]byte, 0, int64(len(f.data))-gone[len(spans)]), int64(0)
 	for _, s := range spans {
-		out, kept = append(out, f.data[kept:s.Start]...), s.End
+		out = append(out, f.data[kept:s.Start]...)
+		kept = s.End
 	}
 	out = append(out, f.data[kept:]...)
 	f.moveHeaders(out, func(offset int64) uint32 {

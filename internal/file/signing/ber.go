@@ -28,7 +28,8 @@ type reader []byte
 // next takes an element. After a malformed one, there are no more.
 func (r *reader) next() value {
 	v := parseValue(*r, 0)
-	if *r = (*r)[len(v.encoded):]; v.encoded == nil {
+	*r = (*r)[len(v.encoded):]
+	if v.encoded == nil {
 		*r = nil
 	}
 	return v
@@ -70,7 +71,8 @@ func parseValue(data []byte, depth int) value {
 			end += len(inner.encoded)
 		}
 	case length > indefinite:
-		if start += int(length - indefinite); start > min(len(data), 2+maxLengthBytes) {
+		start += int(length - indefinite)
+		if start > min(len(data), 2+maxLengthBytes) {
 			return value{}
 		}
 		length = 0

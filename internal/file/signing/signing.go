@@ -78,7 +78,8 @@ func ParseCertificate(data []byte) (c Certificate, ok bool) {
 	whole := (*reader)(&data).take(tagSequence)
 	fields := whole.content.enter(tagSequence)
 	fields.take(tagContext0) // version
-	c.Raw, c.serial = whole.encoded, fields.take(tagInteger).content
+	c.Raw = whole.encoded
+	c.serial = fields.take(tagInteger).content
 	fields.take(tagSequence) // algorithm
 	c.Issuer = fields.take(tagSequence).encoded
 	fields.take(tagSequence) // validity

@@ -3,6 +3,8 @@ package rule
 import (
 	"cmp"
 	"slices"
+
+	"github.com/malgrain/malgrain/internal/base/slice"
 )
 
 const (
@@ -26,13 +28,11 @@ type draft struct {
 }
 
 // countIn returns how many of the draft's strings are among some windows, which are in order.
-func (d *draft) countIn(windows []int32) (count int) {
-	for _, s := range d.strings {
-		if _, isHeld := slices.BinarySearch(windows, s.window); isHeld {
-			count++
-		}
-	}
-	return count
+func (d *draft) countIn(windows []int32) int {
+	return slice.Count(d.strings, func(s place) bool {
+		_, isHeld := slices.BinarySearch(windows, s.window)
+		return isHeld
+	})
 }
 
 func (d *draft) matches(m *member) bool { return d.countIn(m.windows) >= d.needed }

@@ -54,7 +54,8 @@ func Load(ctx context.Context, path string, o LoadOptions) (*Corpus, error) {
 	}
 	if err != nil && path != "" {
 		return nil, fmt.Errorf("%s: %w", path, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -225,13 +226,13 @@ func (c *Corpus) readTable(ctx context.Context, path string, load LoadOptions) e
 
 func (c *Corpus) dropHeldOut(wanted bool) error {
 	train, test := c.GivenSplit()
-	switch {
-	case !wanted || len(test) == 0:
-	case len(train) == 0:
-		return ErrAllHeldOut
-	default:
-		c.Entries = slice.Pick(c.Entries, train)
-		c.HeldOut = len(test)
+	if !wanted || len(test) == 0 {
+		return nil
 	}
+	if len(train) == 0 {
+		return ErrAllHeldOut
+	}
+	c.Entries = slice.Pick(c.Entries, train)
+	c.HeldOut = len(test)
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,27 +29,6 @@ func OwnColumns(path string) ([]string, error) {
 	defer file.Close()
 	header, _, _ := t.findHeader(isOwnHeader)
 	return ownColumnsOf(header), nil
-}
-
-// openTable opens a text file of rows, which the caller must close.
-func openTable(path string) (table, *os.File, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return table{}, nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return table{}, nil, errNotRegular
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return table{}, nil, err
-	}
-	t, err := newTable(file, info.Size())
-	if err != nil {
-		file.Close()
-		return table{}, nil, err
-	}
-	return t, file, nil
 }
 
 func isOwnHeader(r row) bool {

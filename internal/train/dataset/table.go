@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"os"
 	"regexp"
 	"strings"
 
@@ -45,6 +46,27 @@ func (r row) cell(column int) string {
 		return ""
 	}
 	return r.cells[column]
+}
+
+// openTable opens a text file of rows, which the caller must close.
+func openTable(path string) (table, *os.File, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return table{}, nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return table{}, nil, errNotRegular
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return table{}, nil, err
+	}
+	t, err := newTable(file, info.Size())
+	if err != nil {
+		file.Close()
+		return table{}, nil, err
+	}
+	return t, file, nil
 }
 
 func newTable(content io.ReaderAt, size int64) (table, error) {
