@@ -42,11 +42,11 @@ const (
 
 // floors hold however low our harmless files score, since those of EMBER2024's own test set are far more varied.
 // On that set, others found 0.1% false positives at 0.956 for PE files, at 0.982 for PDFs and at 0.999991 for ELF files,
-// of which 1% pass 0.9958.
+// of which 1% pass 0.9958. A blank PDF with a harmless script can score 0.9996.
 var floors = map[result.FileType]struct{ suspicious, malicious float64 }{
 	result.PE:  {0.9, 0.99},
 	result.ELF: {0.9958, 0.999991},
-	result.PDF: {0.982, 0.99},
+	result.PDF: {0.982, 0.99999},
 }
 
 // benignBelow lies under nearly all malware. On that test set, the lowest 1% lies under 0.18 for PE files and under 0.04 for ELF.

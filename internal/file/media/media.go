@@ -1,4 +1,4 @@
-// Package media finds where a picture, a sound or a font ends, by following its structure. It decodes nothing.
+// Package media finds where a picture, a sound or a font ends, by following its structure. It decodes no pixels or sound.
 package media
 
 import (

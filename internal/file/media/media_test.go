@@ -1,6 +1,11 @@
 package media
 
 import (
+	"compress/zlib"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 )
@@ -41,4 +46,27 @@ func FuzzLength(f *testing.F) {
 			t.Errorf("%d of %d", length, len(data))
 		}
 	})
+}
+
+func TestCompressedTextInAPNGMustBeText(t *testing.T) {
+	compressed := func(start string) string {
+		var out strings.Builder
+		w := zlib.NewWriter(&out)
+		fmt.Fprint(w, start, rand.New(rand.NewPCG(1, 1)).Perm(500))
+		w.Close()
+		return out.String()
+	}
+	const plain, international = "zTXtkey\x00\x00", "iTXtkey\x00\x01\x00en\x00key\x00"
+	for chunk, want := range map[string]error{
+		plain + compressed("words"):          nil,
+		international + compressed("words"):  nil,
+		plain + compressed("MZ\x00"):         errForeign,
+		international + compressed("MZ\x00"): errForeign,
+	} {
+		file := binary.BigEndian.AppendUint32([]byte("\x89PNG\r\n\x1a\n"), uint32(len(chunk)-4))
+		file = append(file, chunk+"CRC.\x00\x00\x00\x00IENDCRC."...)
+		if _, err := Length(file); !errors.Is(err, want) {
+			t.Errorf("%q: got %v", chunk[:4], err)
+		}
+	}
 }

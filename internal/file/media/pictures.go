@@ -2,7 +2,9 @@ package media
 
 import (
 	"bytes"
+	"compress/zlib"
 	"encoding/binary"
+	"io"
 	"slices"
 	"strings"
 )
@@ -16,6 +18,9 @@ const (
 var pngChunks = strings.Fields(`IDAT IHDR PLTE IEND tRNS cHRM gAMA iCCP sBIT sRGB cICP mDCV cLLI tEXt zTXt iTXt bKGD hIST
 	pHYs sPLT eXIf tIME acTL fcTL fdAT oFFs pCAL sCAL caBX`)
 
+// maxTextSize is far above the metadata that editors keep in a chunk of text.
+const maxTextSize = 16 << 20
+
 func walkPNG(c *cursor) {
 	const checksumSize = 4
 	c.skip(8)
@@ -23,11 +28,36 @@ func walkPNG(c *cursor) {
 		length := c.u32()
 		kind := string(c.take(4))
 		isLast = kind == "IEND" && length == 0
+		start := c.at
 		c.skip(length + checksumSize)
-		if !slices.Contains(pngChunks, kind) {
-			c.noteForeign(c.at-checksumSize-length, c.at)
+		if !c.failed && (!slices.Contains(pngChunks, kind) || hidesBinary(kind, c.data[start:start+length])) {
+			c.noteForeign(start, c.at)
 		}
 	}
+}
+
+// hidesBinary reports a chunk of compressed text that does not inflate to text, as one that carries a program would not.
+func hidesBinary(kind string, chunk []byte) bool {
+	const maxRatio = 64
+	if len(chunk) <= maxForeign || kind != "zTXt" && kind != "iTXt" {
+		return false
+	}
+	_, afterKeyword, _ := bytes.Cut(chunk, []byte{0})
+	if kind == "iTXt" && !bytes.HasPrefix(afterKeyword, []byte{1}) { // it is not compressed
+		return false
+	}
+	compressed := afterKeyword[min(1, len(afterKeyword)):] // the method, or the flag
+	if kind == "iTXt" {                                    // then come the method, the language and the translated keyword
+		fields := bytes.SplitN(compressed, []byte{0}, 4)
+		compressed = fields[len(fields)-1]
+	}
+	inflater, err := zlib.NewReader(bytes.NewReader(compressed))
+	if err != nil {
+		return true
+	}
+	limit := min(maxRatio*len(chunk), maxTextSize)
+	text, err := io.ReadAll(io.LimitReader(inflater, int64(limit)))
+	return err != nil || len(text) == limit || bytes.IndexByte(text, 0) >= 0
 }
 
 // walkJPEG takes in the further JPEGs that cameras append, for depth or brightness.

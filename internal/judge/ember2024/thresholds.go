@@ -10,5 +10,5 @@ var limits = map[Kind]struct{ benign, suspicious, malicious float64 }{
 	"library":             {0.1, 0.9, 0.99},
 	"packer or installer": {0.1, 0.99931, 0.99985},
 	"ELF program":         {0.04, 0.9986, 0.999991},
-	"PDF":                 {0.1, 0.982, 0.9983},
+	"PDF":                 {0.1, 0.982, 0.99999},
 }
