@@ -11,21 +11,11 @@ import (
 	"time"
 
 	"github.com/malgrain/malgrain/internal/file/pe"
+	"github.com/malgrain/malgrain/result"
 )
 
 // A Reason is what one feature, or one group of them, did to a score.
-type Reason struct {
-	// Feature is in an analyst's words.
-	Feature string `json:"feature"`
-	// Value is the file's as the model takes it, which rounds large numbers. It is nil for a group.
-	Value *float32 `json:"value,omitempty"`
-	// Text is the value for a person, such as a date or "unsigned". Words gives it.
-	Text string `json:"text,omitempty"`
-	// Weight is its share of the log odds. A positive one speaks for malware.
-	Weight float64 `json:"weight"`
-	// Column is the feature's place in the vector, or that of the first of a group.
-	Column int `json:"-"`
-}
+type Reason = result.FeatureWeight
 
 // Reasons returns the contributions, the weightiest of either sign first. Those of each histogram and hash are merged,
 // and so are all that only say that a file is unsigned.
@@ -70,10 +60,10 @@ func isOfSignature(column int) bool {
 }
 
 // Words gives the value of a reason for the file with these bytes, as a person would say it. It is empty for a group.
-func (r Reason) Words(data []byte) string {
+func Words(r Reason, data []byte) string {
 	program := pe.Parse(data)
 	if program != nil {
-		if words := r.programWords(program, data); words != "" {
+		if words := programWords(r, program, data); words != "" {
 			return words
 		}
 	}
@@ -84,7 +74,7 @@ func (r Reason) Words(data []byte) string {
 }
 
 // programWords is empty if the file has nothing to add to the reason's Value.
-func (r Reason) programWords(program *pe.File, data []byte) string {
+func programWords(r Reason, program *pe.File, data []byte) string {
 	const executable, writable = debugpe.IMAGE_SCN_MEM_EXECUTE, debugpe.IMAGE_SCN_MEM_WRITE
 	if r.Column == signaturesAt && r.Value == nil {
 		if program.CertificateSpan() == (pe.Span{}) {

@@ -28,7 +28,7 @@ func TestWordsArePlainAndExact(t *testing.T) {
 		"whether a section is both writable and executable": "yes (" + program.SectionName(&program.Sections[0]) + ")",
 	} {
 		at := slices.IndexFunc(columns(), func(c column) bool { return c.about == feature })
-		if got := (Reason{Column: at, Value: &x[at]}).Words(data); got != want {
+		if got := Words(Reason{Column: at, Value: &x[at]}, data); got != want {
 			t.Errorf("%s: got %q, want %q", feature, got, want)
 		}
 	}
@@ -43,7 +43,7 @@ func TestAnUnsignedFileHasOneReasonForThat(t *testing.T) {
 	var got []string
 	for _, r := range m.Reasons(describe(data)) {
 		if strings.Contains(r.Feature, "sign") || strings.Contains(r.Feature, "certificate directory") {
-			got = append(got, r.Feature+": "+r.Words(data))
+			got = append(got, r.Feature+": "+Words(r, data))
 		}
 	}
 	if !slices.Equal(got, []string{"signature: unsigned"}) {

@@ -62,7 +62,7 @@ func (s *Scanner) illustrate(ctx context.Context, file *judge.File, supporters [
 	}
 	nameSections(f)
 	for i, reason := range f.Reasons {
-		f.Reasons[i].Text = ember.Reason(reason).Words(file.Data)
+		f.Reasons[i].Text = ember.Words(reason, file.Data)
 	}
 	return f, nil
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/malgrain/malgrain/result"
 )
 
 // maxName bounds a section's long name, in bytes.
@@ -17,11 +19,11 @@ type Kind string
 
 // The kinds of part, as result.PartKinds lists them.
 const (
-	Headers  Kind = "headers"
-	Code     Kind = "code"
-	Writable Kind = "writable data"
-	ReadOnly Kind = "read-only data"
-	Overlay  Kind = "appended data"
+	Headers  Kind = result.HeadersPart
+	Code     Kind = result.CodePart
+	Writable Kind = result.WritablePart
+	ReadOnly Kind = result.ReadOnlyPart
+	Overlay  Kind = result.OverlayPart
 )
 
 // A Part is bytes Start to End-1 of a file. Its Name is the file's own text, and may be anything.

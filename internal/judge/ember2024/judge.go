@@ -126,9 +126,7 @@ func (j *Judge) Explain(ctx context.Context, file *judge.File, evidence *result.
 		return err
 	}
 	reasons := trees.Reasons(record.Values)
-	for _, reason := range reasons[:min(len(reasons), featuresShown)] {
-		evidence.Reasons = append(evidence.Reasons, result.FeatureWeight(reason))
-	}
+	evidence.Reasons = append(evidence.Reasons, reasons[:min(len(reasons), featuresShown)]...)
 	if evidence.Occlusion == nil { // otherwise the gaps are those of the model that gave the regions
 		evidence.LeftOut = form.LeftOut(file.Sample)
 	}

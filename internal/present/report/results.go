@@ -45,12 +45,7 @@ func resultCells(r result.Result) []string {
 func number(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) }
 
 // Header returns what comes before the first result.
-func (f Format) Header() []byte {
-	if f != CSV {
-		return nil
-	}
-	return append(appendCells(nil, resultColumns...), '\n')
-}
+func (f Format) Header() []byte { return f.headerOf(resultColumns...) }
 
 // Append appends one result's line.
 func (f Format) Append(line []byte, r result.Result) ([]byte, error) {
