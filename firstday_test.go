@@ -82,7 +82,8 @@ func TestACopiedSignatureChangesNoScoreAndClearsNothing(t *testing.T) {
 			return err
 		}
 		data := must(os.ReadFile(path))
-		if facts.SignatureOf(data) != result.Trusted {
+		signature, _ := facts.Verify(data)
+		if signature != result.Trusted {
 			return nil
 		}
 		donor = pe.Parse(data)

@@ -80,7 +80,8 @@ func (b *bench) signedPrograms() folder {
 		check(os.Mkdir(dir, 0o755))
 		for _, path := range filesIn(b.files) {
 			data := must(os.ReadFile(path))
-			if facts.SignatureOf(data) == result.Trusted {
+			signature, _ := facts.Verify(data)
+			if signature == result.Trusted {
 				check(os.WriteFile(filepath.Join(dir, filepath.Base(path)), data, 0o644))
 			}
 		}

@@ -37,6 +37,7 @@ func (r Rate) MarshalJSON() ([]byte, error) {
 }
 
 // An Evaluation is what Evaluate measured, as evaluate --json prints it. Every rate is a fraction.
+// malgrain.Evaluation has the same fields, so that go doc shows them beside Evaluate. A conversion keeps the two in step.
 type Evaluation struct {
 	Dataset string `json:"dataset"`
 	// Model is the hash of the saved model that was tested, if one was.

@@ -6,22 +6,22 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/base/atomicfile"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/present/chart"
 	"github.com/malgrain/malgrain/internal/present/page"
 	"github.com/malgrain/malgrain/internal/present/report"
+	"github.com/malgrain/malgrain/result"
 )
 
-func (f evaluateFlags) savePredictions(e *malgrain.Evaluation) error {
+func (f evaluateFlags) savePredictions(e *result.Evaluation) error {
 	if f.predictions == "" {
 		return nil
 	}
 	return atomicfile.WriteBytes(f.predictions, report.Predictions(e))
 }
 
-func (f evaluateFlags) saveReport(e *malgrain.Evaluation) error {
+func (f evaluateFlags) saveReport(e *result.Evaluation) error {
 	if f.report == "" {
 		return nil
 	}
@@ -64,7 +64,7 @@ func checkFigureFolder(folder, dataset string) error {
 }
 
 // saveFigures replaces the figures of an earlier run, and no other file.
-func (f evaluateFlags) saveFigures(e *malgrain.Evaluation) error {
+func (f evaluateFlags) saveFigures(e *result.Evaluation) error {
 	if f.figures == "" {
 		return nil
 	}

@@ -32,7 +32,8 @@ func (h *scanHints) see(r malgrain.Result) {
 }
 
 func isUnjudgedProgram(r malgrain.Result) bool {
-	return (r.Type == result.PE || r.Type == result.ELF) && r.Verdict == malgrain.Unknown && r.Judge == ""
+	isProgram := r.Type == result.PE || r.Type == result.ELF
+	return isProgram && r.Verdict == malgrain.Unknown && r.Judge == "" && r.DecidedBy == ""
 }
 
 func (h *scanHints) all() (hints []string) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -29,13 +30,16 @@ func (a *app) ruleCommand() *cobra.Command {
 			"Give many harmless files, made with the same compilers as the family: a library that none of them holds passes for its own code.\n\n" +
 			"Exits 2 if it finds nothing sound or anything could not be read, else 0.",
 		Args: somePaths,
-		RunE: func(cmd *cobra.Command, paths []string) error { return a.rule(cmd.Context(), paths, f) },
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if f.name == "" || len(f.benign) == 0 {
+				return usageError(cmd, errors.New("give the family's name with --name, and a folder of harmless files with --benign"))
+			}
+			return a.rule(cmd.Context(), paths, f)
+		},
 	}
 	cmd.Flags().StringVar(&f.name, "name", "", "the family's `NAME`")
 	cmd.Flags().StringArrayVar(&f.benign, "benign", nil, "a `FOLDER` of harmless files; may be repeated")
 	cmd.Flags().StringVarP(&f.output.path, "output", "o", "", "write the rules to `FILE.yar`, not standard output")
-	_ = cmd.MarkFlagRequired("name")
-	_ = cmd.MarkFlagRequired("benign")
 	addPasswordFlag(cmd, &f.passwords)
 	return cmd
 }

@@ -79,7 +79,7 @@ func (a *app) readLists(paths []string, deny bool) ([]input.ListEntry, error) {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		if parsed.PassedOver > 0 {
-			a.note(fmt.Sprintf("%s: %s not denied, as the scan did not flag them; to deny them too, delete the column verdict",
+			a.note(fmt.Sprintf("%s: %s not denied, as their verdict is too mild; to deny them too, delete the column verdict",
 				path, report.Count(parsed.PassedOver, "row")))
 		}
 		entries = append(entries, parsed.Entries...)

@@ -12,13 +12,8 @@ import (
 	"github.com/malgrain/malgrain/result"
 )
 
-// SignatureOf checks a Windows program's Authenticode signature. Any other file is unsigned. data must be the whole file.
-func SignatureOf(data []byte) result.Signature {
-	signature, _ := Verify(data)
-	return signature
-}
-
-// Verify is SignatureOf, and also returns the publisher, which is nil unless the signature is trusted.
+// Verify checks a Windows program's Authenticode signature. Any other file is unsigned. data must be the whole file.
+// The publisher is nil unless the signature is trusted.
 func Verify(data []byte) (signature result.Signature, publisher *result.Certificate) {
 	f := pe.Parse(data)
 	if f == nil {

@@ -27,7 +27,7 @@ var (
 // A List is what one file lists.
 type List struct {
 	Entries []input.ListEntry
-	// PassedOver counts the rows of a scan's CSV that a deny list leaves out, as the scan did not flag them.
+	// PassedOver counts the rows of a scan's CSV that a deny list leaves out, as their verdict is too mild.
 	PassedOver int
 }
 

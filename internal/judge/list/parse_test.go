@@ -46,6 +46,8 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 		"md5,name\n<MD5>,Leek":                                               "[<MD5>=Leek]",
 		"name,md5\na.exe,<MD5>":                                              "[<MD5>]",
 		"sha256,verdict\n<A>,malicious\n<B>,unknown":                         "[<A>]",
+		"sha256,verdict\n<A>,malicious\n<B>,suspicious":                      "[<A>]",
+		"sha256,verdict\n<A>,suspicious\n<B>,unknown":                        "[<A>]",
 		"sha256,verdict\n<A>,unknown\n<B>,benign":                            "[<A>]",
 
 		"#4.exe,<A>\n<B>":        "may be a comment",

@@ -59,7 +59,7 @@ func cellAt(row []string, column int) string {
 	return trimCell(row[column])
 }
 
-// parseRows reads the lines under the header. If a scan flagged some of the rows, a deny list takes only those,
+// parseRows reads the lines under the header. If a scan flagged some of the rows, a deny list takes only the gravest,
 // or the whole output of a scan would convict every harmless file in it.
 func (c columns) parseRows(lines []string, deny bool) (List, error) {
 	reader := csv.NewReader(strings.NewReader(strings.Join(lines, "\n")))
@@ -71,13 +71,18 @@ func (c columns) parseRows(lines []string, deny bool) (List, error) {
 		return List{}, err
 	}
 	verdictOf := func(row []string) result.Verdict { return result.Verdict(strings.ToLower(cellAt(row, c.verdict))) }
-	anyFlagged := slices.ContainsFunc(rows, func(row []string) bool { return verdictOf(row).IsFlagged() })
+	var gravest result.Verdict
+	for _, row := range rows {
+		if verdictOf(row).Gravity() > gravest.Gravity() {
+			gravest = verdictOf(row)
+		}
+	}
 
 	var list List
 	for _, row := range rows {
 		hash := decodeHash(cellAt(row, c.hash))
 		verdict := verdictOf(row)
-		isCleared := verdict == result.Benign || anyFlagged && !verdict.IsFlagged()
+		isCleared := verdict == result.Benign || gravest.IsFlagged() && verdict != gravest
 		switch {
 		case hash == nil && c.mayLackHash(row):
 		case hash == nil:

@@ -51,12 +51,6 @@ func (Judge) Judge(ctx context.Context, file *judge.File) (judge.Opinion, error)
 	return e.opinion(), ctx.Err()
 }
 
-// Findings returns a file's own findings, the gravest first.
-func Findings(ctx context.Context, file *judge.File) ([]result.Finding, error) {
-	opinion, err := Judge{}.Judge(ctx, file)
-	return opinion.Findings, err
-}
-
 // An examination is what has been learnt of one sample.
 type examination struct {
 	*judge.File

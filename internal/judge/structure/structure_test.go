@@ -148,7 +148,8 @@ func TestPadding(t *testing.T) {
 func TestBrokenSignature(t *testing.T) {
 	for signature, count := range map[result.Signature]int{result.Broken: 1, result.Untrusted: 0} {
 		file := &judge.File{Sample: &source.Sample{Path: "a.exe", Type: result.PE, Data: toy}, Signature: signature}
-		findings, err := structure.Findings(t.Context(), file)
+		opinion, err := structure.Judge{}.Judge(t.Context(), file)
+		findings := opinion.Findings
 		if err != nil || len(findings) != count || count > 0 && findings[0].Name != result.BrokenSignature {
 			t.Errorf("%s: %v, %v", signature, findings, err)
 		}

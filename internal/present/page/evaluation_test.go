@@ -20,12 +20,12 @@ import (
 )
 
 func TestEvaluation(t *testing.T) {
-	evaluate := func(o malgrain.EvaluateOptions, classes ...string) *malgrain.Evaluation {
+	evaluate := func(o malgrain.EvaluateOptions, classes ...string) *result.Evaluation {
 		o.Folds = 2
 		o.Thumbnails = true
 		e := must(malgrain.Evaluate(t.Context(), writeDataset(t, classes...), o))
 		e.Dataset = hostile
-		return e
+		return (*result.Evaluation)(e)
 	}
 	e := evaluate(malgrain.EvaluateOptions{Recipes: []string{"sfta-gda", "gabor-nb"}, Paper: true}, "Alpha", "Beta", "Gamma", specimen.Benign)
 	e.Duplicates.Conflicts = [][]result.Reference{{{Path: "/private/" + hostile, Label: hostile}}}
@@ -46,8 +46,8 @@ func TestEvaluation(t *testing.T) {
 }
 
 // wideEvaluation has more recipes and classes than fit across a page. The count 7000+n marks the confusion of recipe n.
-func wideEvaluation(recipes, classes int) *malgrain.Evaluation {
-	e := &malgrain.Evaluation{Benign: "family0"}
+func wideEvaluation(recipes, classes int) *result.Evaluation {
+	e := &result.Evaluation{Benign: "family0"}
 	for n := range recipes {
 		r := malgrain.RecipeResult{Recipe: fmt.Sprint("recipe", n), Confusion: eval.NewConfusion(classes, nil, nil), Timing: result.Timing{PredictMS: 123.4}}
 		r.Detection = new(result.Detection)
