@@ -20,7 +20,8 @@ func (b *bench) peerTable() table {
 		sets = nil
 	}
 	for _, data := range b.realPlots() {
-		if sets = append(sets, data); b.peer != "" {
+		sets = append(sets, data)
+		if b.peer != "" {
 			sets = append(sets, b.folder(data.name+" as RGB 224x224", func(dir string) { b.runPeer("plots", data.path(), dir) }))
 		}
 	}

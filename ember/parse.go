@@ -80,7 +80,8 @@ func (b block) read(text string) (size int) {
 	clear(b)
 	const maxKeys = 64 // LightGBM writes about twenty
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && len(b) < maxKeys {
+		line = strings.TrimSpace(line)
+		if line != "" && len(b) < maxKeys {
 			key, value, _ := strings.Cut(line, "=")
 			b[key], size = value, size+len(line)+1
 		}
@@ -185,7 +186,8 @@ func parseTree(fields block) (t tree, err error) {
 	// files holds how many training files reached each leaf, in reverse, and then each split.
 	files := slices.Repeat([]float64{1}, leaves)
 	if fields["leaf_count"] != "" {
-		if files = r.integers("leaf_count", leaves, 0, math.MaxInt64); r.err != nil {
+		files = r.integers("leaf_count", leaves, 0, math.MaxInt64)
+		if r.err != nil {
 			return t, r.err
 		}
 	}

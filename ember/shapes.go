@@ -123,7 +123,8 @@ func holdsWallet(text []byte) bool {
 			continue
 		}
 		for sound = max(sound, start); classes[text[sound]]&isBase58 != 0; {
-			if sound++; sound == start+walletLength {
+			sound++
+			if sound == start+walletLength {
 				return true
 			}
 		}

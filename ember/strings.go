@@ -62,7 +62,8 @@ func (s *stringScan) findStrings(ctx context.Context) {
 		}
 		for edges := long ^ (long<<1 | open); edges != 0; edges &= edges - 1 {
 			edge := at + bits.TrailingZeros64(edges)
-			if open ^= 1; open != 0 {
+			open ^= 1
+			if open != 0 {
 				start = edge - (minString - 1)
 				s.strings++
 			} else {
@@ -99,7 +100,8 @@ func (s *stringScan) read(start, end int) {
 	slots := &s.index.slots
 	for i, c := range s.data[start:end] {
 		s.characters[c]++
-		if recent = recent<<8 | uint32(c); slots[slotOf(recent)]|separators[c] != 0 {
+		recent = recent<<8 | uint32(c)
+		if slots[slotOf(recent)]|separators[c] != 0 {
 			s.matchAt(start+i, recent)
 		}
 	}

@@ -66,7 +66,8 @@ type cutKeys [maxBins]int32
 
 func newCutKeys(cuts []float32) (keys cutKeys) {
 	for i := range keys {
-		if keys[i] = math.MaxInt32; i < len(cuts) {
+		keys[i] = math.MaxInt32
+		if i < len(cuts) {
 			keys[i] = int32(orderKey(cuts[i]))
 		}
 	}

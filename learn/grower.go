@@ -168,7 +168,8 @@ func (g *grower) bestCut(occupied uint64) (cut int, purity float64) {
 			counts[run] = 0
 			sides = sides.with(int(left[run]), size-int(left[run]))
 		}
-		if occupied &= occupied - 1; occupied == 0 {
+		occupied &= occupied - 1
+		if occupied == 0 {
 			return cut, purity
 		}
 		if p := sides.purity(); p > purity {

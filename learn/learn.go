@@ -127,7 +127,8 @@ func (c Config) Fit(ctx context.Context, data Data) (*Model, error) {
 	}
 	var present []int
 	for class, rows := range places {
-		if places[class] = len(present); rows > 0 {
+		places[class] = len(present)
+		if rows > 0 {
 			present = append(present, class)
 		}
 	}

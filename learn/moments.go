@@ -25,7 +25,8 @@ func measureMoments(data Data) moments {
 	origins := make([][]float32, data.Classes)
 	for i, row := range data.X {
 		class := data.Y[i]
-		if m.counts[class]++; m.counts[class] == 1 {
+		m.counts[class]++
+		if m.counts[class] == 1 {
 			origins[class] = row
 		}
 		kernel.AddDeviations(m.classMean.row(class), m.classVariance.row(class), row, origins[class])

@@ -73,7 +73,8 @@ func centreOf(all []Signature, members []int32) (centre Signature) {
 		var counts [256]uint8
 		for _, i := range panel {
 			hash := all[i][at]
-			if counts[hash]++; counts[hash] > counts[centre[at]] {
+			counts[hash]++
+			if counts[hash] > counts[centre[at]] {
 				centre[at] = hash
 			}
 		}

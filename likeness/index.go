@@ -39,7 +39,8 @@ func (x *Index) Signatures() []Signature { return x.all }
 
 // Nearest returns the closest signatures that it finds, at most k, best first.
 func (x *Index) Nearest(query *Signature, k int) []Neighbour {
-	if k = min(k, len(x.all)); k <= 0 {
+	k = min(k, len(x.all))
+	if k <= 0 {
 		return nil
 	}
 	return slice.Map(x.search(query, k, kernel.MaxGap, len(x.all), thorough), match.neighbour)
@@ -85,7 +86,8 @@ func countBelow(ascending []int32, n int) int {
 // end-1, such as one class's, and from the nearest of the others. Where there is none, the distance is 1.
 func (x *Index) Distances(query *Signature, start, end int) (inside, outside float64) {
 	const clearMargin = 0.15 // a lesser one is worth a second, longer search
-	if inside, outside = x.distances(query, start, end, thorough); x.centres == nil || outside-inside >= clearMargin {
+	inside, outside = x.distances(query, start, end, thorough)
+	if x.centres == nil || outside-inside >= clearMargin {
 		return inside, outside
 	}
 	return x.distances(query, start, end, 4*thorough)

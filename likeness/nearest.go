@@ -58,7 +58,8 @@ type shortlist struct {
 func (s *shortlist) scan(query *Signature, among []Signature, from, to int) {
 	for s.limit >= 0 && from < to {
 		skipped, gap := nextWithin(query, among[from:to], s.limit)
-		if from += skipped; from == to {
+		from += skipped
+		if from == to {
 			return
 		}
 		s.add(from, gap)
@@ -68,7 +69,8 @@ func (s *shortlist) scan(query *Signature, among []Signature, from, to int) {
 
 func (s *shortlist) add(index, gap int) {
 	// Sorting only when half can be dropped keeps any k cheap.
-	if s.found = append(s.found, match(gap)<<32|match(index)); len(s.found) == 2*s.k {
+	s.found = append(s.found, match(gap)<<32|match(index))
+	if len(s.found) == 2*s.k {
 		s.limit = s.best()[s.k-1].gap() - 1
 	}
 }

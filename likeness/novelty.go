@@ -118,7 +118,8 @@ func (x *Index) IsInlier(t NoveltyDetector, query *Signature) bool {
 	}
 	for m, limit := range t.limits() {
 		p.limit, met = *limit, false
-		if measures[m](p); !met {
+		measures[m](p)
+		if !met {
 			return len(x.search(query, 1, copyGap, len(x.all), thorough)) > 0
 		}
 	}

@@ -33,7 +33,8 @@ func BorderFigures(ctx context.Context, p plot.Picture, width, height int) []Bor
 	work.describe(ctx, values, p, thresholds)
 	for i, means := range grid.means() {
 		f := BorderFigure{Picture: grid.picture(means, 1), Dimension: values[3*i], Pixels: values[3*i+2]}
-		if f.Above = work.thresholds[i%thresholds]; i >= thresholds {
+		f.Above = work.thresholds[i%thresholds]
+		if i >= thresholds {
 			f.Below = work.thresholds[i-thresholds+1]
 		}
 		figures[i] = f

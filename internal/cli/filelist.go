@@ -119,7 +119,8 @@ func (l *fileList) walk(ctx context.Context, paths []string) iter.Seq[malgrain.I
 					return
 				}
 			}
-			if l.ahead = l.ahead[:0]; ctx.Err() != nil || !l.read() {
+			l.ahead = l.ahead[:0]
+			if ctx.Err() != nil || !l.read() {
 				return
 			}
 		}

@@ -110,7 +110,8 @@ func openBlocks(file *io.SectionReader) (*blockFile, error) {
 	hash.Write(append(listing, tail[:4]...))
 	left := file.Size() - int64(headSize) - length - tailSize
 	for _, b := range d.Blocks {
-		if left -= b.Size; b.Size < 0 || left < 0 {
+		left -= b.Size
+		if b.Size < 0 || left < 0 {
 			return nil, errChecksum
 		}
 	}

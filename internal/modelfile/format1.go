@@ -17,7 +17,8 @@ func migrateFormat1(file *io.SectionReader) (blocks map[string][]byte, hash []by
 	}
 	end := max(len(whole)-sha256.Size, headSize)
 	sum := sha256.New()
-	if sum.Write(whole[:end]); !bytes.Equal(sum.Sum(nil), whole[end:]) {
+	sum.Write(whole[:end])
+	if !bytes.Equal(sum.Sum(nil), whole[end:]) {
 		return nil, nil, errChecksum
 	}
 	sum.Write(whole[end:])

@@ -151,7 +151,8 @@ func (m *Model) decodeRows(data []byte) ([]corpus.Entry, error) {
 		}
 		e, row := &entries[i], wire.NewReader(encoded)
 		e.Sample = corpus.Sample{Item: source.Item{Path: s.Path}, Name: s.Path, Label: s.Label}
-		if e.SHA256, e.Signature = s.SHA256, m.Index.Signatures[i]; thumbnails != nil {
+		e.SHA256, e.Signature = s.SHA256, m.Index.Signatures[i]
+		if thumbnails != nil {
 			e.Thumbnail = thumbnails[i]
 		}
 		e.Type, e.Caveat, e.Wrapper, e.Group = result.FileType(row.Text()), result.Caveat(row.Text()), row.Text(), row.Text()

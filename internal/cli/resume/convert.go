@@ -15,7 +15,8 @@ import (
 func (o *Output[T]) Convert(path string, write func(gathered io.Reader) error) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.flush(); o.err != nil {
+	o.flush()
+	if o.err != nil {
 		return o.err
 	}
 	j := o.journal

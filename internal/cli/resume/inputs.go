@@ -68,7 +68,8 @@ func (c *cursor[In]) advance(then position, taken func(In)) (moved bool, err err
 		}
 		taken(input)
 		path, facts := c.identify(input)
-		if now = now.next(path, facts); then.Times == 0 {
+		now = now.next(path, facts)
+		if then.Times == 0 {
 			info, err := os.Stat(path)
 			c.changed = c.changed || err == nil && info.ModTime().After(c.written)
 		}
@@ -76,7 +77,8 @@ func (c *cursor[In]) advance(then position, taken func(In)) (moved bool, err err
 	if now.Names != then.Names {
 		return false, ErrOtherInputs
 	}
-	if c.changed = c.changed || then.Times != 0 && now.Times != then.Times; !c.changed {
+	c.changed = c.changed || then.Times != 0 && now.Times != then.Times
+	if !c.changed {
 		c.at = now
 	}
 	return !c.changed, nil

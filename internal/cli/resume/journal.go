@@ -89,7 +89,8 @@ func Open[T, In any](path string, run Run[In], resume bool) (*Output[T], iter.Se
 		_, _ = data.Close(), j.file.Close() // safe on nil
 		return nil, nil, err
 	}
-	if o.now, o.redoes = o.start, c.changed; o.now.Length == 0 {
+	o.now, o.redoes = o.start, c.changed
+	if o.now.Length == 0 {
 		o.append(run.Header)
 	}
 	return o, remaining(o, again, c), nil

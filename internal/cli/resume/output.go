@@ -96,7 +96,8 @@ func (o *Output[T]) Add(text []byte, totals T) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.append(text)
-	if o.now.Totals = totals; o.journal != nil {
+	o.now.Totals = totals
+	if o.journal != nil {
 		o.now.position, o.begun = o.begun[0], o.begun[1:]
 	}
 	if len(o.block) >= blockSize {
@@ -132,7 +133,8 @@ func (o *Output[T]) flush() {
 func (o *Output[T]) Close(finished bool) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.flush(); o.journal == nil {
+	o.flush()
+	if o.journal == nil {
 		return o.err
 	}
 	return cmp.Or(o.err, o.journal.close(finished && o.err == nil))

@@ -90,7 +90,8 @@ func (v *View) addNamedExports(d *exportDirectory, count int64) bool {
 			break
 		}
 		if _, ok := v.offset(dword(d.names, i)); !ok {
-			if bad++; v.noteIf(bad == viewMaxBadExportNames, BadExportName) {
+			bad++
+			if v.noteIf(bad == viewMaxBadExportNames, BadExportName) {
 				break
 			}
 			continue

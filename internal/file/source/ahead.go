@@ -64,7 +64,8 @@ func (l *lookahead) start(m *archive.Independent) bool {
 			return
 		}
 		e.Data = e.buffer.bytes[:m.Size]
-		if e.ok = m.Unpack(e.Data); e.ok && l.Hash {
+		e.ok = m.Unpack(e.Data)
+		if e.ok && l.Hash {
 			e.SHA256 = sha256.Sum256(e.Data)
 		}
 	})

@@ -66,7 +66,8 @@ func (j *job) readItem(s *Sample, item Item) error {
 	case j.ctx.Err() != nil:
 		return j.ctx.Err()
 	case item.Data != nil:
-		if s.Data, s.Size = item.Data, int64(len(item.Data)); s.Size > MaxFileSize {
+		s.Data, s.Size = item.Data, int64(len(item.Data))
+		if s.Size > MaxFileSize {
 			return ErrTooLarge
 		}
 		j.inspectLoaded(s)
@@ -120,7 +121,8 @@ func (j *job) readFile(s *Sample, file *os.File) error {
 	if err := checkRegular(info.Mode()); err != nil {
 		return err
 	}
-	if s.Size = info.Size(); s.Size > MaxFileSize {
+	s.Size = info.Size()
+	if s.Size > MaxFileSize {
 		return ErrTooLarge
 	}
 	if j.Archives && s.Size <= maxPooled {
@@ -176,7 +178,8 @@ func (j *job) readStream(s *Sample, stream io.Reader) error {
 	if err := j.load(s, stream, min(firstGuess, limit), limit); err != nil {
 		return err
 	}
-	if s.Size = int64(len(s.Data)); s.Size < limit {
+	s.Size = int64(len(s.Data))
+	if s.Size < limit {
 		j.inspectLoaded(s)
 		return nil
 	}
@@ -184,7 +187,8 @@ func (j *job) readStream(s *Sample, stream io.Reader) error {
 		return ErrTooLarge
 	}
 	rest, err := j.drain(s, io.LimitReader(stream, MaxFileSize+1-s.Size))
-	if s.Size += rest; s.Size > MaxFileSize {
+	s.Size += rest
+	if s.Size > MaxFileSize {
 		return ErrTooLarge
 	}
 	return err

@@ -41,7 +41,8 @@ func ReadTree[T any](ctx context.Context, r *Reader, item Item, cores *Cores, wo
 			finished = make(chan struct{}, c.backlog())
 		}
 		r.Budget.park(s.charged)
-		if handedOver++; handedOver > c.backlog() {
+		handedOver++
+		if handedOver > c.backlog() {
 			c.await(finished, r.Budget, s.enclosing)
 		}
 		c.add(func() {

@@ -195,7 +195,8 @@ func (h *host) takeArchive(f *archive.Format, room archive.Span) (archive.Span, 
 	switch {
 	case found.unopened:
 		o := &h.outcome
-		if o.Unopened = cmp.Or(o.Unopened, f.Name); isOwn {
+		o.Unopened = cmp.Or(o.Unopened, f.Name)
+		if isOwn {
 			o.Format, o.Packer = cmp.Or(o.Format, f.Name), o.Packer || f.Packer && !h.carvedFromOverlay
 		}
 		return archive.Span{}, nil // its bytes are still searched

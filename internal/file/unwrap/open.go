@@ -72,7 +72,8 @@ type host struct {
 }
 
 func (h *host) open() error {
-	if h.todo = h.Content.Unvisited; h.todo == nil {
+	h.todo = h.Content.Unvisited
+	if h.todo == nil {
 		head, err := h.Content.Window(0, archive.HeadSize)
 		if err != nil {
 			return err

@@ -87,7 +87,8 @@ func (h *host) peAt(room archive.Span, headerAt int64) program {
 	}
 	headers := f.TableAt - f.HeaderAt + pe.SectionEntrySize*int64(f.NumberOfSections)
 	if headers > usualHeaders {
-		if f = parse(headers); f == nil {
+		f = parse(headers)
+		if f == nil {
 			return program{}
 		}
 	}

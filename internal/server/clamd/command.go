@@ -56,7 +56,8 @@ func readCommand(r *bufio.Reader) (command, error) {
 		return c, err
 	}
 	var line []byte
-	if c.prefixed = first[0] == 'z' || first[0] == 'n'; c.prefixed {
+	c.prefixed = first[0] == 'z' || first[0] == 'n'
+	if c.prefixed {
 		if first[0] == 'z' {
 			c.terminator = 0
 		}
@@ -99,7 +100,8 @@ func (c *chunks) Read(p []byte) (int, error) {
 		if _, err := io.ReadFull(c.r, length[:]); err != nil {
 			return 0, noEOF(err)
 		}
-		if c.left = int64(binary.BigEndian.Uint32(length[:])); c.left == 0 {
+		c.left = int64(binary.BigEndian.Uint32(length[:]))
+		if c.left == 0 {
 			return 0, io.EOF
 		}
 		c.total += c.left

@@ -67,7 +67,8 @@ func (l *Log) String() string {
 func Start(t testing.TB, cmd *exec.Cmd) *Process {
 	t.Helper()
 	p := &Process{t: t, ended: make(chan struct{})}
-	if cmd.Stdout, cmd.Stderr = &p.Stdout, &p.Stderr; cmd.Stdin == nil {
+	cmd.Stdout, cmd.Stderr = &p.Stdout, &p.Stderr
+	if cmd.Stdin == nil {
 		p.Stdin, _ = cmd.StdinPipe() // fails only where Start does too
 	}
 	if err := cmd.Start(); err != nil {
@@ -80,7 +81,8 @@ func Start(t testing.TB, cmd *exec.Cmd) *Process {
 		close(p.ended)
 	}()
 	t.Cleanup(func() {
-		if p.Kill(); t.Failed() {
+		p.Kill()
+		if t.Failed() {
 			t.Logf("%q said:\n%.3000s", cmd.Args[1:], &p.Stderr)
 		}
 	})

@@ -64,7 +64,8 @@ func Open(t testing.TB, data []byte, passwords ...string) View {
 			var member []byte
 			err := m.Extract(func(r io.Reader) (err error) {
 				member, err = io.ReadAll(io.LimitReader(r, enough-read))
-				if read += int64(len(member)); read == enough {
+				read += int64(len(member))
+				if read == enough {
 					return archive.ErrLimit
 				}
 				return err

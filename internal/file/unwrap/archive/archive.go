@@ -130,7 +130,8 @@ func (a *Archive) Emit(m Member) error {
 	} else if m.Name == "" {
 		m.Name = "unnamed"
 	}
-	if a.pathBytes += len(a.Name) + len(m.Name); a.pathBytes > MaxPathBytes {
+	a.pathBytes += len(a.Name) + len(m.Name)
+	if a.pathBytes > MaxPathBytes {
 		return ErrPathBytes
 	}
 	m.Format = cmp.Or(m.Format, a.FormatName)

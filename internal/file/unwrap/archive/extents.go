@@ -59,7 +59,8 @@ func (a *Archive) ExtentReader(es Extents) io.Reader {
 		}
 		p = p[:min(int64(len(p)), es[0].Length-done)]
 		n, err := a.ReadAt(p, es[0].Start+done)
-		if done += int64(n); n == len(p) {
+		done += int64(n)
+		if n == len(p) {
 			return n, nil
 		}
 		return n, Unexpected(err)

@@ -139,10 +139,12 @@ func (x *cabIndex) name() string {
 		return ""
 	}
 	var b []byte
-	if b, x.err = x.r.ReadSlice(0); errors.Is(x.err, bufio.ErrBufferFull) {
+	b, x.err = x.r.ReadSlice(0)
+	if errors.Is(x.err, bufio.ErrBufferFull) {
 		x.err = errors.New("a name has no end")
 	}
-	if x.at += int64(len(b)); x.at > archive.MaxIndexSize {
+	x.at += int64(len(b))
+	if x.at > archive.MaxIndexSize {
 		x.err = archive.ErrIndexSize
 	}
 	return archive.ForwardSlashes(archive.NarrowName(b))

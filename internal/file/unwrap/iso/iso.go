@@ -95,7 +95,8 @@ func readISO(a *archive.Archive) error {
 			}
 		}
 	}
-	if a.End = min(claimedEnd, a.Content.Size); claimedEnd > a.Content.Size {
+	a.End = min(claimedEnd, a.Content.Size)
+	if claimedEnd > a.Content.Size {
 		image.damage = archive.ErrTruncated
 	}
 	// A path table repeats part of each directory's record, so a longer one holds something else.
@@ -194,7 +195,8 @@ func (image *isoImage) walk(tree isoTree, first bool) error {
 		for _, record := range records {
 			entry := image.parseRecord(tree, record)
 			path := dir.path + entry.name
-			if image.pathBytes += len(path); image.pathBytes > archive.MaxPathBytes {
+			image.pathBytes += len(path)
+			if image.pathBytes > archive.MaxPathBytes {
 				return archive.ErrPathBytes
 			}
 			switch at, flags := tree.extentOf(record), record[25]; {
@@ -218,7 +220,8 @@ func (image *isoImage) readDirectory(at archive.Extent) (records [][]byte, err e
 		image.damage = archive.ErrTruncated
 		at.Length = max(image.Content.Size-at.Start, 0)
 	}
-	if image.indexBytes += at.Length; image.indexBytes > archive.MaxIndexSize {
+	image.indexBytes += at.Length
+	if image.indexBytes > archive.MaxIndexSize {
 		return nil, archive.ErrIndexSize
 	}
 	data, err := image.LoadExtents(at)
@@ -231,7 +234,8 @@ func (image *isoImage) readDirectory(at archive.Extent) (records [][]byte, err e
 			i += isoSector - i%isoSector // what is skipped is padding, or else slack
 			continue
 		}
-		if image.records++; image.records > archive.MaxEntries*len(image.trees) {
+		image.records++
+		if image.records > archive.MaxEntries*len(image.trees) {
 			return nil, archive.ErrEntries
 		}
 		records = append(records, data[i:i+length])
@@ -250,7 +254,8 @@ func (image *isoImage) addFile(path string, pieces archive.Extents) {
 		}
 		image.listed[pieces[0]] = len(pieces) == 1
 		if image.Holds(pieces...) {
-			if image.fileBytes += size; image.fileBytes > maxISOReuse*image.Content.Size {
+			image.fileBytes += size
+			if image.fileBytes > maxISOReuse*image.Content.Size {
 				file.Err = archive.ErrOverlap
 			}
 		}

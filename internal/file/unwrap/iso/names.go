@@ -48,7 +48,8 @@ func (image *isoImage) readRockRidge(entry *isoEntry, area []byte, blockSize int
 				image.notOpened = errZisofs
 			}
 		}
-		if image.indexBytes += next.Length; next.Length == 0 || image.indexBytes > archive.MaxIndexSize {
+		image.indexBytes += next.Length
+		if next.Length == 0 || image.indexBytes > archive.MaxIndexSize {
 			break
 		}
 		var err error

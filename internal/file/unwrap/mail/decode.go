@@ -81,7 +81,8 @@ func quotedPrintableReader(text []byte) io.Reader {
 		content := bytes.TrimRight(line, "\r\n")
 		lineBreak := line[len(content):]
 		content, soft := bytes.CutSuffix(bytes.TrimRight(content, " \t"), []byte("="))
-		if dst = appendUnescaped(dst, content, '='); soft {
+		dst = appendUnescaped(dst, content, '=')
+		if soft {
 			return dst
 		}
 		return append(dst, lineBreak...)

@@ -123,7 +123,8 @@ func (r *bzip2Reader) readCodes(symbols int) (codes []code, selectors []byte) {
 	for i := range selectors {
 		rank := 0
 		for r.take(1) == 1 {
-			if rank++; rank == len(codes) {
+			rank++
+			if rank == len(codes) {
 				return nil, nil
 			}
 		}
@@ -148,7 +149,8 @@ func (r *bzip2Reader) readCodes(symbols int) (codes []code, selectors []byte) {
 func (r *bzip2Reader) symbol(c *code) int {
 	rank := 0
 	for length := 1; length <= maxCodeLength; length++ {
-		if rank = 2*rank + int(r.take(1)); rank < len(c[length]) {
+		rank = 2*rank + int(r.take(1))
+		if rank < len(c[length]) {
 			return int(c[length][rank])
 		}
 		rank -= len(c[length])

@@ -65,7 +65,8 @@ func (d *decoder) Read(p []byte) (n int, err error) {
 	if d.err != nil {
 		return 0, d.err
 	}
-	if n, d.err = d.current.Read(p); d.err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
+	n, d.err = d.current.Read(p)
+	if d.err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
 		read, _ := d.source.Seek(0, io.SeekCurrent)
 		d.slack += d.source.Size() - read + int64(d.input.Buffered())
 	} else if d.err != nil {

@@ -209,7 +209,8 @@ func (w *walk) member(at, size int64, content io.Reader) error {
 		if err == nil && int64(len(script)) != w.scriptSize {
 			err = errScript
 		}
-		if w.fault = err; err == nil {
+		w.fault = err
+		if err == nil {
 			w.names, w.fault = fileNames(script)
 		}
 		return w.visit(Member{"[script]", int64(len(script)), Script}, bytes.NewReader(script))
@@ -237,7 +238,8 @@ func (e *exact) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n, err := e.r.Read(p[:min(int64(len(p)), e.left)])
-	if e.left -= int64(n); err == nil || e.left == 0 {
+	e.left -= int64(n)
+	if err == nil || e.left == 0 {
 		return n, nil
 	}
 	return n, damage(err)

@@ -253,7 +253,8 @@ func (c *compoundFile) findParents(directory []byte) {
 				continue
 			}
 			reached[to], queue = true, append(queue, int(to))
-			if c.entries[to].parent = c.entries[from].parent; link == child {
+			c.entries[to].parent = c.entries[from].parent
+			if link == child {
 				c.entries[to].parent = from
 			}
 		}

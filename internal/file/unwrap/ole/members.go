@@ -82,7 +82,8 @@ func (c *compoundFile) members() ([]archive.StoredFile, error) {
 		}
 		e.IsAside = e.IsAside || isMetadata
 		e.Name = c.folderPath(folder, attachments) + name
-		if pathBytes += len(e.Name); pathBytes > archive.MaxPathBytes {
+		pathBytes += len(e.Name)
+		if pathBytes > archive.MaxPathBytes {
 			return nil, archive.ErrPathBytes
 		}
 		files = append(files, e.StoredFile)

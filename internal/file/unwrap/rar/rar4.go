@@ -37,7 +37,8 @@ func (r *rarArchive) listRAR4() error {
 	if err != nil || main[2] != rar4Main || size < rar4MainSize {
 		return archive.ErrNotArchive
 	}
-	if r.confirmed = crc16(main[2:rar4MainSize]) == le.Uint16(main); !r.confirmed {
+	r.confirmed = crc16(main[2:rar4MainSize]) == le.Uint16(main)
+	if !r.confirmed {
 		r.damage = errRARHeader
 	}
 	encrypted := le.Uint16(main[3:])&rar4EncryptedHeaders != 0

@@ -99,7 +99,8 @@ func (r *rarArchive) listRAR5() error {
 			if err != nil {
 				return err
 			}
-			if f.packed, f.isService = data, kind == rar5Service; flags&rar5Split != 0 {
+			f.packed, f.isService = data, kind == rar5Service
+			if flags&rar5Split != 0 {
 				f.err = errSplitRAR
 			}
 			r.add(f, size)
@@ -155,7 +156,8 @@ func (r *rarArchive) readRAR5Header(lock *rarLock, password string) (header []by
 		}
 		r.damage = errRARHeader // RAR complains, and goes on
 	}
-	if size = int64(len(whole)); lock != nil {
+	size = int64(len(whole))
+	if lock != nil {
 		size = aes.BlockSize + cipherLength(len(whole))
 	}
 	return whole[4+width:], size, nil

@@ -197,7 +197,8 @@ func (c *cursor) streams(dataEnd int64) []*block {
 		}
 		packSizes = packSizes[len(b.packSizes):]
 		b.packStart = position
-		if position = b.packEnd(); position > dataEnd {
+		position = b.packEnd()
+		if position > dataEnd {
 			c.fail(archive.ErrTruncated)
 		}
 	}
@@ -214,7 +215,8 @@ func (c *cursor) blocks() []*block {
 	blocks := make([]*block, c.count(archive.MaxEntries))
 	c.expectInline()
 	for i := range blocks {
-		if blocks[i] = c.block(); c.err != nil {
+		blocks[i] = c.block()
+		if c.err != nil {
 			return nil
 		}
 	}
@@ -318,7 +320,8 @@ func (c *cursor) splitBlocks(blocks []*block) {
 			if i < len(b.parts)-1 {
 				p.size = c.size()
 			}
-			if offset += p.size; offset > b.size() || (i > 0 && !sized) {
+			offset += p.size
+			if offset > b.size() || (i > 0 && !sized) {
 				c.fail(errBadHeader)
 				return
 			}

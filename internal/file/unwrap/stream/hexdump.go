@@ -43,7 +43,8 @@ func isHexDump(head []byte) bool {
 		if n, ok := decodeHexLine(&decoded, line); !ok || lines == 0 && n < hexDumpWidth {
 			return false
 		}
-		if lines++; lines == enoughLines {
+		lines++
+		if lines == enoughLines {
 			break
 		}
 	}
@@ -61,7 +62,8 @@ func decodeHexLine(dst *[hexDumpWidth]byte, line []byte) (n int, ok bool) {
 		address++
 	}
 	fields := line[address:]
-	if n = len(fields) / 3; address < shortestAddress || address > longestAddress || n > hexDumpWidth || len(fields)%3 != 0 {
+	n = len(fields) / 3
+	if address < shortestAddress || address > longestAddress || n > hexDumpWidth || len(fields)%3 != 0 {
 		return 0, len(line) == 0
 	}
 	var wrong byte
@@ -84,7 +86,8 @@ func openHexDump(s *stream) (io.Reader, error) {
 	return archive.ReaderFunc(func(p []byte) (int, error) {
 		for filled := 0; ; {
 			n := copy(p[filled:], unread)
-			if filled, unread = filled+n, unread[n:]; filled == len(p) {
+			filled, unread = filled+n, unread[n:]
+			if filled == len(p) {
 				return filled, nil
 			} else if failure != nil {
 				return filled, failure

@@ -187,7 +187,8 @@ func (x *xzReader) endBlock() error {
 	x.s.releaseMemory()
 	var want []byte
 	if x.check != nil {
-		if want = x.check.Sum(nil); len(want) < sha256.Size {
+		want = x.check.Sum(nil)
+		if len(want) < sha256.Size {
 			slices.Reverse(want) // CRCs are stored with their low byte first
 		}
 		x.check.Reset()

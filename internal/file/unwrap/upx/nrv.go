@@ -40,7 +40,8 @@ func (in *nrvInput) byte() (b byte) {
 // gamma reads a number of at least 2, each of whose bits after the first is followed by one that says whether to stop.
 func (in *nrvInput) gamma() uint32 {
 	for n := uint32(1); ; {
-		if n = 2*n + in.bit(); in.bit() == 1 {
+		n = 2*n + in.bit()
+		if in.bit() == 1 {
 			return n
 		}
 	}
@@ -49,7 +50,8 @@ func (in *nrvInput) gamma() uint32 {
 // wideGamma is NRV2D's and NRV2E's gamma for distances, which has two bits for each that says whether to stop.
 func (in *nrvInput) wideGamma() uint32 {
 	for n := uint32(1); ; n = 2*(n-1) + in.bit() {
-		if n = 2*n + in.bit(); in.bit() == 1 {
+		n = 2*n + in.bit()
+		if in.bit() == 1 {
 			return n
 		}
 	}
@@ -67,7 +69,8 @@ func decodeNRV(method byte, compressed []byte, limit int) ([]byte, error) {
 	for in.at <= len(compressed) {
 		if in.bit() == 1 {
 			if at == len(out) {
-				if out = grow(out, at+1, limit); at == limit {
+				out = grow(out, at+1, limit)
+				if at == limit {
 					break
 				}
 			}

@@ -43,7 +43,8 @@ func (p *Packed) rebuild(payload []byte) ([]byte, error) {
 		return taken
 	}
 	imports, relocations, resources := note(importsNote), note(relocationsNote), note(resourcesNote)
-	if original = pe.Parse(head[:tableEnd]); original == nil || len(notes) > 0 {
+	original = pe.Parse(head[:tableEnd])
+	if original == nil || len(notes) > 0 {
 		return nil, errTables
 	}
 
@@ -187,7 +188,8 @@ func readImports(list, table []byte) (imports []pe.Import, ok bool) {
 			}
 			library.Functions = append(library.Functions, f)
 		}
-		if count++; count > maxImports || library.Library == nil || len(list) == 0 || list[0] != 0 {
+		count++
+		if count > maxImports || library.Library == nil || len(list) == 0 || list[0] != 0 {
 			return nil, false
 		}
 		imports = append(imports, library)

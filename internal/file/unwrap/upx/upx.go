@@ -126,7 +126,8 @@ func read(f *pe.File, data []byte, at int64) (*Packed, error) {
 		return nil, fmt.Errorf("%w: UPX method %d", errors.ErrUnsupported, m)
 	}
 	var known bool
-	if p.filter, known = filters[header[28]]; !known {
+	p.filter, known = filters[header[28]]
+	if !known {
 		return nil, fmt.Errorf("%w: UPX filter %#x", errors.ErrUnsupported, header[28])
 	}
 	p.Payload, p.Overlay = pe.Span{Start: start, End: end}, pe.Span{Start: f.ImageEnd(), End: f.ImageEnd() + int64(len(p.overlay))}

@@ -141,7 +141,8 @@ type zipDirectoryReader struct {
 }
 
 func (r *zipDirectoryReader) ReadAt(p []byte, offset int64) (int, error) {
-	switch r.last = offset; {
+	r.last = offset
+	switch {
 	case r.done:
 	case r.bytes > archive.MaxIndexSize:
 		return 0, archive.ErrIndexSize
