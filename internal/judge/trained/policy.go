@@ -57,8 +57,10 @@ type Calibration struct {
 
 // The ranges that a calibration lies in.
 const (
-	LeastPower, MostPower = 1.0 / 64, 16.0
-	LeastFloor, MostFloor = 1e-30, 1.0
+	LeastPower = 1.0 / 64
+	MostPower  = 16.0
+	LeastFloor = 1e-30
+	MostFloor  = 1.0
 )
 
 // Apply turns scores into probabilities, in place.
