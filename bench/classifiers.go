@@ -28,7 +28,8 @@ type problem struct {
 
 func (b *bench) classifierTable() table {
 	t := table{name: "Classifiers", header: "classifier | counterpart | data | training | speed-up | prediction | speed-up | top-1 | its top-1"}
-	dense, trees := []problem{b.clouds(5000, 500)}, []problem{b.clouds(5000, 33)}
+	dense := []problem{b.clouds(5000, 500)}
+	trees := []problem{b.clouds(5000, 33)}
 	for _, data := range b.realPlots() {
 		dense, trees = append(dense, b.described(data, "sfta+gabor")), append(trees, b.described(data, malgrain.DefaultRecipe))
 	}

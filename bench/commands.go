@@ -122,8 +122,12 @@ func (b *bench) scalingTable() table {
 		}})
 	}
 	const size = 8 * kB
-	few, many, most := b.specimens(2000, size), b.specimens(10_000, size), b.specimens(100_000, size)
-	large, programs, ten := b.specimen(250*mB), b.programs(500), b.specimens(10, size)
+	few := b.specimens(2000, size)
+	many := b.specimens(10_000, size)
+	most := b.specimens(100_000, size)
+	large := b.specimen(250 * mB)
+	programs := b.programs(500)
+	ten := b.specimens(10, size)
 
 	add("`scan`, "+large.name, "a tenth of the bytes", b.on(scanLine, large), b.on(scanLine, b.specimen(25*mB)))
 	add("`scan`, "+most.name, "a tenth of the files", b.on(scanLine, most), b.on(scanLine, many))

@@ -51,7 +51,8 @@ func (b *bench) serviceTable() table {
 	} {
 		for _, size := range []int{8 * kB, 200 * kB} {
 			t.rows = append(t.rows, row{way.name + " | " + sizeName(size), func() []string {
-				scan, samples := way.start(), readAll(filesIn(b.specimens(100, size).path()))
+				scan := way.start()
+				samples := readAll(filesIn(b.specimens(100, size).path()))
 				one, many := b.best(b.requests(scan, samples, 1), b.requests(scan, samples, manyClients))
 				return []string{duration(one.Seconds), commas(int(1 / many.Seconds))}
 			}})

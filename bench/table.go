@@ -109,7 +109,9 @@ func given(option string, s side) side {
 
 // clock times work, which does count things, and returns the time of one. Short work is repeated, as in counterparts.py.
 func (b *bench) clock(count int, work func()) timing {
-	least, start, calls := time.Duration(b.sized(50, 0))*time.Millisecond, time.Now(), 0
+	least := time.Duration(b.sized(50, 0)) * time.Millisecond
+	start := time.Now()
+	calls := 0
 	for ; calls == 0 || time.Since(start) < least; calls++ {
 		work()
 	}

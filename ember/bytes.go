@@ -89,7 +89,8 @@ func windowEntropy(counts *[nibbles]uint64, terms *[windowSize + 1]float32) (sum
 	}
 	rest := t[:n]
 	if n >= lanes {
-		sum, rest = ((t[0]+t[1])+(t[2]+t[3]))+((t[4]+t[5])+(t[6]+t[7])), t[lanes:n]
+		sum = ((t[0] + t[1]) + (t[2] + t[3])) + ((t[4] + t[5]) + (t[6] + t[7]))
+		rest = t[lanes:n]
 	}
 	for _, term := range rest {
 		sum += term

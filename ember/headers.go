@@ -71,11 +71,13 @@ func (x *vector) describeSignatures(f *pe.File) {
 		for _, c := range s.Certificates[:max(len(s.Certificates)-1, 0)] {
 			selfIssued = selfIssued || bytes.Equal(c.Subject, c.Issuer)
 		}
-		unnamed, unstamped = unnamed || !s.HasProgramName, unstamped || s.Timestamp.IsZero()
+		unnamed = unnamed || !s.HasProgramName
+		unstamped = unstamped || s.Timestamp.IsZero()
 		mostCertificates = max(mostCertificates, float64(len(s.Certificates)))
 		if !s.Timestamp.IsZero() {
 			seconds := float64(s.Timestamp.UnixMicro()) / 1e6
-			latest, delay = max(latest, seconds), seconds-float64(f.TimeDateStamp)
+			latest = max(latest, seconds)
+			delay = seconds - float64(f.TimeDateStamp)
 		}
 	}
 	x.set(signaturesAt, float64(len(signatures)), indicator(selfIssued), indicator(unnamed), indicator(unstamped),

@@ -174,9 +174,11 @@ func parseTree(fields block) (t tree, err error) {
 	leaves, sets := r.count("num_leaves", 1), r.count("num_cat", 0)
 	n := leaves - 1
 	t.leaves = r.list("leaf_value", leaves, -maxLeaf, maxLeaf, true)
-	columns, rules := r.integers("split_feature", n, 0, Len-1), r.integers("decision_type", n, 0, greatestOfRule)
+	columns := r.integers("split_feature", n, 0, Len-1)
+	rules := r.integers("decision_type", n, 0, greatestOfRule)
 	thresholds := r.list("threshold", n, math.Inf(-1), math.Inf(1), true)
-	left, right := r.integers("left_child", n, -float64(leaves), float64(n-1)), r.integers("right_child", n, -float64(leaves), float64(n-1))
+	left := r.integers("left_child", n, -float64(leaves), float64(n-1))
+	right := r.integers("right_child", n, -float64(leaves), float64(n-1))
 	if sets > 0 {
 		t.categories = r.categories(sets)
 	}

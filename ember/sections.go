@@ -56,7 +56,8 @@ func (x *vector) describeSections(view *pe.View, entropies []float64, fileSize i
 	key := make([]byte, 0, 64)
 	for i := range view.Sections {
 		s := &view.Sections[i]
-		name, raw := bytes.ToLower(bytes.ToValidUTF8(bytes.Trim(s.Name[:], "\x00"), nil)), float64(s.SizeOfRawData)
+		name := bytes.ToLower(bytes.ToValidUTF8(bytes.Trim(s.Name[:], "\x00"), nil))
+		raw := float64(s.SizeOfRawData)
 		x[sectionCountAt]++
 		x[emptySectionsAt] += indicator(raw == 0)
 		x[unnamedSectionsAt] += indicator(len(name) == 0)

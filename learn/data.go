@@ -39,7 +39,8 @@ func (d Data) allRows() (rows [][]float32, err error) {
 
 // eachTile visits the rows binTile at a time, in any order.
 func (d Data) eachTile(ctx context.Context, threads int, visit func(worker, first int, rows [][]float32)) error {
-	tiles, errs := make([][binTile][]float32, parallel.Threads(threads)), make([]error, parallel.Threads(threads))
+	tiles := make([][binTile][]float32, parallel.Threads(threads))
+	errs := make([]error, parallel.Threads(threads))
 	err := parallel.For(ctx, threads, (len(d.Y)+binTile-1)/binTile, func(worker, tile int) {
 		first := tile * binTile
 		rows := tiles[worker][:min(binTile, len(d.Y)-first)]

@@ -39,7 +39,8 @@ func (p forestPlan) grow(ctx context.Context, columns []column, data Data, confi
 	countUp(byClass)
 	slices.SortStableFunc(byClass, func(a, b int32) int { return data.Y[a] - data.Y[b] })
 
-	growers, grown := make([]*grower, parallel.Threads(config.Threads)), make([][]node, p.trees)
+	growers := make([]*grower, parallel.Threads(config.Threads))
+	grown := make([][]node, p.trees)
 	err := parallel.For(ctx, config.Threads, p.trees, func(worker, tree int) {
 		if growers[worker] == nil {
 			growers[worker] = newGrower(p, columns, data)

@@ -102,7 +102,8 @@ func (k *knn) predictBatch(dst matrix, rows [][]float32) {
 	distances, loan := scratchMatrix(group, step)
 	defer float64Pool.put(loan)
 	for lo := 0; lo < k.samples.count; lo += step {
-		block, classes := k.samples.panels[lo*features:min(lo+step, k.samples.padded())*features], k.classes[lo:min(lo+step, k.samples.count)]
+		block := k.samples.panels[lo*features : min(lo+step, k.samples.padded())*features]
+		classes := k.classes[lo:min(lo+step, k.samples.count)]
 		for i := range grouped {
 			if i%group == 0 {
 				kernel.GroupDistances(distances.values, step, (*points)[i*features:][:group*features], block)

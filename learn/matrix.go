@@ -137,8 +137,10 @@ func (al algebra) gram(m matrix) matrix {
 
 // scatter returns the lower triangle of mᵀ m.
 func (al algebra) scatter(m matrix) matrix {
-	sum, bands := newMatrix(m.cols, m.cols), roundUp(m.cols, bandRows)/bandRows
-	zeros, buffer := new([bandRows]float64), make([]float64, min(tileDepth, m.rows)*bands*bandRows)
+	sum := newMatrix(m.cols, m.cols)
+	bands := roundUp(m.cols, bandRows) / bandRows
+	zeros := new([bandRows]float64)
+	buffer := make([]float64, min(tileDepth, m.rows)*bands*bandRows)
 	for lo := 0; lo < m.rows && al.ctx.Err() == nil; lo += tileDepth {
 		block := m.slice(lo, min(lo+tileDepth, m.rows))
 		columns := affine{inputs: block.rows, bands: buffer} // blockᵀ

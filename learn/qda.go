@@ -51,7 +51,8 @@ func fitQDA(ctx context.Context, data Data, config settings) (predictor, error) 
 		basis = principalBasis(al, p.residuals, config.Seed)
 		projected = al.product(p.residuals, basis)
 	}
-	scatters, shared := make([]matrix, data.Classes), newMatrix(basis.rows, basis.rows)
+	scatters := make([]matrix, data.Classes)
+	shared := newMatrix(basis.rows, basis.rows)
 	for class := range scatters {
 		scatters[class] = al.scatter(projected.slice(p.starts[class], p.starts[class+1]))
 		floats.AddScaled(shared.values, 1/p.samples, scatters[class].values)
@@ -88,10 +89,13 @@ func sharedWeight(scatters []matrix, counts []int) float64 {
 	for class, scatter := range scatters {
 		if f := float64(counts[class] - 1); f > 0 {
 			floats.Add(total.values, scatter.values)
-			freedom, classes, spread = freedom+f, classes+1, spread+floats.Dot(scatter.values, scatter.values)/f
+			freedom = freedom + f
+			classes = classes + 1
+			spread = spread + floats.Dot(scatter.values, scatter.values)/f
 		}
 	}
-	trace, square := total.trace(), floats.Dot(total.values, total.values)
+	trace := total.trace()
+	square := floats.Dot(total.values, total.values)
 	if classes < 2 || square == 0 {
 		return minSharedWeight
 	}
@@ -150,7 +154,8 @@ func (q *qda) prepare() {
 		for direction, v := range mean {
 			floats.AddScaled(weights.row(class), -v, q.basis.row(direction))
 		}
-		halved, offset := newMatrix(whitener.rows, whitener.cols), make([]float64, len(mean))
+		halved := newMatrix(whitener.rows, whitener.cols)
+		offset := make([]float64, len(mean))
 		floats.ScaleTo(halved.values, math.Sqrt2/2, whitener.values)
 		halved.applyTo(offset, mean)
 		floats.Scale(-1, offset)

@@ -48,7 +48,8 @@ func (k svmKernel) row(dst []float64, x []float32, to points, gamma float64) {
 
 // diagonal returns K(p, p) for each point p, rounded just as row rounds it.
 func (k svmKernel) diagonal(of points, gamma float64) []float64 {
-	diagonal, x := make([]float64, of.count), make([]float32, of.features)
+	diagonal := make([]float64, of.count)
+	x := make([]float32, of.features)
 	var row [kernel.PanelRows]float64
 	for i := range diagonal {
 		of.get(x, i)
@@ -88,7 +89,8 @@ func (k svmKernel) fit(ctx context.Context, data Data, config settings) (predict
 	for i, class := range data.Y {
 		rows[class] = append(rows[class], data.X[i])
 	}
-	classes, weights := make([]points, data.Classes), make([]matrix, data.Classes)
+	classes := make([]points, data.Classes)
+	weights := make([]matrix, data.Classes)
 	diagonals := make([][]float64, data.Classes)
 	var pairs [][2]int
 	for a := range classes {
@@ -101,7 +103,9 @@ func (k svmKernel) fit(ctx context.Context, data Data, config settings) (predict
 	threads := max(min(parallel.Threads(config.Threads), len(pairs)), 1)
 	caches := slices.Repeat([]kernelCache{{kernel: k, gamma: m.gamma, budget: svmCacheBytes / threads}}, threads)
 	err := parallel.For(ctx, threads, len(pairs), func(worker, i int) {
-		a, b, cache := pairs[i][0], pairs[i][1], &caches[worker]
+		a := pairs[i][0]
+		b := pairs[i][1]
+		cache := &caches[worker]
 		cache.reset(classes[a], classes[b])
 		m.bias.row(a)[b] = solvePair(ctx, cache, config.value(svmPenalty), slices.Concat(diagonals[a], diagonals[b]), weights[a].row(b), weights[b].row(a))
 	})
@@ -143,7 +147,8 @@ func (m *svm) keepSupport(classes []points, weights []matrix) {
 // The likeliest class can therefore differ from scikit-learn's, which counts votes.
 func (m *svm) predict(dst []float64, x []float32) {
 	n := len(dst)
-	point, scratch := m.scaler.point(x), float64Pool.get(n*n+m.vectors.padded())
+	point := m.scaler.point(x)
+	scratch := float64Pool.get(n*n + m.vectors.padded())
 	defer float32Pool.put(point)
 	defer float64Pool.put(scratch)
 	odds := matrix{n, n, (*scratch)[:n*n]}
@@ -162,7 +167,9 @@ func (m *svm) decide(dst matrix, similarities []float64, point []float32) {
 		weights.applyTo(dst.row(a), similarities[:weights.cols])
 		similarities = similarities[weights.cols:]
 	}
-	n, sides, bias := dst.rows, dst.values, m.bias.values
+	n := dst.rows
+	sides := dst.values
+	bias := m.bias.values
 	for a := range n {
 		for b := range a + 1 {
 			ab, ba := a*n+b, b*n+a

@@ -70,7 +70,9 @@ func (f *forest) predict(dst []float64, x []float32) {
 }
 
 func (f *forest) encode(w *wire.Writer) {
-	features, values, nexts := make([]int32, len(f.nodes)), make([]float32, len(f.nodes)), make([]int32, len(f.nodes))
+	features := make([]int32, len(f.nodes))
+	values := make([]float32, len(f.nodes))
+	nexts := make([]int32, len(f.nodes))
 	for i, n := range f.nodes {
 		features[i], values[i], nexts[i] = n.feature, n.value, n.next
 	}
@@ -84,7 +86,8 @@ func (f *forest) encode(w *wire.Writer) {
 // predict visits no node twice.
 func decodeForest(r *wire.Reader, features, classes int) predictor {
 	roots, split := wire.Get[int32](r), wire.Get[int32](r)
-	values, nexts := wire.GetN[float32](r, len(split)), wire.GetN[int32](r, len(split))
+	values := wire.GetN[float32](r, len(split))
+	nexts := wire.GetN[int32](r, len(split))
 	if !r.Require(len(roots) > 0 && roots[0] == 0, "no trees") {
 		return nil
 	}

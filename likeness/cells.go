@@ -26,7 +26,8 @@ func NewIndex(ctx context.Context, all []Signature, threads int) (*Index, error)
 
 // divide returns an Index with cells.
 func divide(ctx context.Context, all []Signature, threads int) (*Index, error) {
-	random, centres := rand.New(rand.NewPCG(1, 1)), make([]Signature, len(all)/cellLen)
+	random := rand.New(rand.NewPCG(1, 1))
+	centres := make([]Signature, len(all)/cellLen)
 	for i := range centres {
 		centres[i] = all[i*cellLen+random.IntN(cellLen)]
 	}

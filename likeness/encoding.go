@@ -31,7 +31,8 @@ func OpenIndex(all []Signature, cells []byte) (*Index, error) {
 		if !r.Require(count > 0 && count == len(x.all)/cellLen && len(centres)%Size == 0, "the index has the wrong number of cells") {
 			break
 		}
-		x.centres, x.cells = ExactIndex(unsafe.Slice((*Signature)(centres), count)), make([][]int32, count)
+		x.centres = ExactIndex(unsafe.Slice((*Signature)(centres), count))
+		x.cells = make([][]int32, count)
 		for i, cell := range cellOf {
 			if r.Require(cell < uint32(count), "the index names a cell that it lacks") {
 				x.cells[cell] = append(x.cells[cell], int32(i))

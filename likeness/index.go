@@ -94,7 +94,8 @@ func (x *Index) Distances(query *Signature, start, end int) (inside, outside flo
 }
 
 func (x *Index) distances(query *Signature, start, end, effort int) (inside, outside float64) {
-	in, out := shortlist{k: 1, limit: kernel.MaxGap}, shortlist{k: 1, limit: kernel.MaxGap}
+	in := shortlist{k: 1, limit: kernel.MaxGap}
+	out := shortlist{k: 1, limit: kernel.MaxGap}
 	inLeft, outLeft := effort, effort
 	if x.centres != nil {
 		for _, near := range x.nearCells(query, effort) {

@@ -49,7 +49,8 @@ func findLinks(ctx context.Context, all []Signature, limit, effort, threads int)
 
 // firstEquals returns, for each signature, the first that equals it.
 func firstEquals(all []Signature) []int32 {
-	firsts, seen := make([]int32, len(all)), make(map[string]int32, len(all))
+	firsts := make([]int32, len(all))
+	seen := make(map[string]int32, len(all))
 	for i := range all {
 		key := unsafe.String(&all[i][0], Size) // a Signature as the key would copy them all
 		if _, ok := seen[key]; !ok {

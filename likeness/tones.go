@@ -84,7 +84,8 @@ func (p *probe) offerTree(t *toneTree, query *tones) bool {
 		return true
 	}
 	near, far := &t.halves[0], &t.halves[1]
-	nearGap, farGap := query.gapOutside(&near.low, &near.high), query.gapOutside(&far.low, &far.high)
+	nearGap := query.gapOutside(&near.low, &near.high)
+	farGap := query.gapOutside(&far.low, &far.high)
 	if farGap < nearGap {
 		near, far, nearGap, farGap = far, near, farGap, nearGap
 	}

@@ -124,7 +124,8 @@ func inspectBMP(file []byte) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
-	pixels, bitsPerPixel := config.Width*config.Height, int(binary.LittleEndian.Uint16(file[28:]))
+	pixels := config.Width * config.Height
+	bitsPerPixel := int(binary.LittleEndian.Uint16(file[28:]))
 	if err := checkRoom(config.Width, config.Height, pixels*bitsPerPixel/8, len(file)); err != nil {
 		return plan{}, err
 	}

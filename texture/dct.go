@@ -25,7 +25,8 @@ var dct = descriptor{
 
 // dctBasis has a row for each frequency of the orthonormal DCT-II, and then the same transposed.
 var dctBasis = sync.OnceValues(func() (rows, columns kernel.Matrix) {
-	rows, columns = kernel.RowMajor(make([]float32, dctSide*byteValues), byteValues), kernel.RowMajor(make([]float32, byteValues*dctSide), dctSide)
+	rows = kernel.RowMajor(make([]float32, dctSide*byteValues), byteValues)
+	columns = kernel.RowMajor(make([]float32, byteValues*dctSide), dctSide)
 	for k := range dctSide {
 		scale := math.Sqrt(float64(min(k+1, 2)) / byteValues)
 		for i := range byteValues {

@@ -47,7 +47,9 @@ func describeDWT(ctx context.Context, dst []float64, p plot.Picture) {
 			haarStep(&totals[level], w.boxes, w.boxes, width, height)
 		}
 	}
-	width, height, unit := p.Width, p.Height, 255.0
+	width := p.Width
+	height := p.Height
+	unit := 255.0
 	for level := range totals {
 		width, height, unit = halfUp(width), halfUp(height), 2*unit
 		count := float64(width) * float64(height)
@@ -62,11 +64,15 @@ func describeDWT(ctx context.Context, dst []float64, p plot.Picture) {
 // An odd last row or column is repeated.
 func haarStep[T byte | uint16](totals *haarTotals, dst []uint16, src []T, width, height int) {
 	for y := 0; y < height; y += 2 {
-		upper, lower := src[y*width:][:width], src[min(y+1, height-1)*width:][:width]
+		upper := src[y*width:][:width]
+		lower := src[min(y+1, height-1)*width:][:width]
 		sums := dst[y/2*halfUp(width):][:halfUp(width)]
 		for x := range sums {
 			right := min(2*x+1, width-1)
-			a, b, c, d := int64(upper[2*x]), int64(upper[right]), int64(lower[2*x]), int64(lower[right])
+			a := int64(upper[2*x])
+			b := int64(upper[right])
+			c := int64(lower[2*x])
+			d := int64(lower[right])
 			sums[x] = uint16(a + b + c + d)
 			totals.add(0, a+b+(c+d))
 			totals.add(1, a+b-(c+d))

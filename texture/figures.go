@@ -60,7 +60,8 @@ func GaborFigures(ctx context.Context, p plot.Picture, width, height int) []Gabo
 			}
 		}
 	}
-	values, stages := make([]float64, 2*len(figures)), gaborStages(scales, orientations)
+	values := make([]float64, 2*len(figures))
+	stages := gaborStages(scales, orientations)
 	work.describe(ctx, values, p, stages)
 
 	// The strongest hundredth is clipped, or a few sharp edges would leave all else dark.

@@ -47,7 +47,10 @@ func (w *gaborWork) describe(ctx context.Context, dst []float64, p plot.Picture,
 	clear(dst)
 	w.height = p.Height
 	for top, bottom := range rowRanges(ctx, p.Height, min(max(gaborStripPixels/p.Width, gaborMinRows), gaborMaxRows)) {
-		w.top, w.bottom, w.from, w.to = top, bottom, max(top-gaborReach, 0), min(bottom+gaborReach, p.Height)
+		w.top = top
+		w.bottom = bottom
+		w.from = max(top-gaborReach, 0)
+		w.to = min(bottom+gaborReach, p.Height)
 		grey := p.GreyRows(&w.strip, w.from, w.to)
 		for left := 0; left < p.Width && ctx.Err() == nil; left += panelWidth {
 			w.left = left
@@ -93,7 +96,8 @@ func (w *gaborWork) fillMargin(dst []float32, grey []byte, width, x, columns int
 	if width >= panelMargin {
 		source := mirrored(x+panelMargin-1, width)
 		for y := range rows {
-			in, out := (*[panelMargin]byte)(grey[y*width+source:]), (*[panelMargin]byte)(w.margin[y*panelMargin:])
+			in := (*[panelMargin]byte)(grey[y*width+source:])
+			out := (*[panelMargin]byte)(w.margin[y*panelMargin:])
 			binary.BigEndian.PutUint64(out[0:], binary.LittleEndian.Uint64(in[16:]))
 			binary.BigEndian.PutUint64(out[8:], binary.LittleEndian.Uint64(in[8:]))
 			binary.BigEndian.PutUint64(out[16:], binary.LittleEndian.Uint64(in[0:]))

@@ -60,7 +60,8 @@ func (w *gistWork) evenOutContrast() {
 		kernel.LogRow(&pixels[y])
 	}
 	for y := range gistPadded {
-		row, padded := &pixels[mirrored(y-gistMargin, miniatureSide)], w.detail[y*gistPadded:][:gistPadded]
+		row := &pixels[mirrored(y-gistMargin, miniatureSide)]
+		padded := w.detail[y*gistPadded:][:gistPadded]
 		copy(padded[gistMargin:], row[:])
 		for x := range gistMargin {
 			padded[gistMargin-1-x], padded[gistMargin+miniatureSide+x] = row[x], row[miniatureSide-1-x]
@@ -158,7 +159,8 @@ var gistGains = sync.OnceValue(func() []*kernel.Grid {
 	frequency := func(i int) float64 { return float64((i+miniatureSide/2)%miniatureSide)/miniatureSide - 0.5 }
 	var filters []*kernel.Grid
 	for scale, orientations := range gistOrientations {
-		peak, sharpness := 0.3/math.Pow(1.85, float64(scale)), math.Pi*float64(orientations*orientations)/32
+		peak := 0.3 / math.Pow(1.85, float64(scale))
+		sharpness := math.Pi * float64(orientations*orientations) / 32
 		for turn := range orientations {
 			gains := new(kernel.Grid)
 			for u := range miniatureSide {

@@ -45,7 +45,9 @@ func describeHOG(ctx context.Context, dst []float64, p plot.Picture) {
 
 	var cells [hogCells][hogCells][hogBins]float64
 	for y := range m.pixels {
-		above, row, below := &m.pixels[y], &m.pixels[y], &m.pixels[y]
+		above := &m.pixels[y]
+		row := &m.pixels[y]
+		below := &m.pixels[y]
 		if 0 < y && y < miniatureSide-1 {
 			above, below = &m.pixels[y-1], &m.pixels[y+1]
 		}

@@ -48,7 +48,8 @@ func describeLBP(ctx context.Context, dst []float64, p plot.Picture) {
 		grey := p.GreyRows(&w.strip, from, min(bottom+1, p.Height))
 		w.framed, w.patterns = sized(w.framed, (rows+2)*stride+slack), sized(w.patterns, rows*p.Width+slack)
 		for y := range rows + 2 {
-			row, framed := grey[(mirrored(top-1+y, p.Height)-from)*p.Width:][:p.Width], w.framed[y*stride:]
+			row := grey[(mirrored(top-1+y, p.Height)-from)*p.Width:][:p.Width]
+			framed := w.framed[y*stride:]
 			framed[0], framed[stride-1] = row[0], row[p.Width-1]
 			copy(framed[1:], row)
 		}
@@ -77,7 +78,9 @@ func describeLBP(ctx context.Context, dst []float64, p plot.Picture) {
 func findPatterns(patterns, framed []byte, width int) {
 	stride := width + 2
 	for x := 0; x < width; x += 8 {
-		above, row, below := (*[10]byte)(framed[x:]), (*[10]byte)(framed[x+stride:]), (*[10]byte)(framed[x+2*stride:])
+		above := (*[10]byte)(framed[x:])
+		row := (*[10]byte)(framed[x+stride:])
+		below := (*[10]byte)(framed[x+2*stride:])
 		centre := eightPixels(row[1:])
 		pattern := atLeast(eightPixels(above[0:]), centre) |
 			atLeast(eightPixels(above[1:]), centre)>>1 |

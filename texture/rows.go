@@ -35,7 +35,8 @@ var rowProfile = descriptor{
 func describeRows(ctx context.Context, dst []float64, p plot.Picture) {
 	clear(dst)
 	parts, top := dst, dst[rowParts*rowMeasures:]
-	bottom, tails := top[edgeRows*rowMeasures:], top[2*edgeRows*rowMeasures:]
+	bottom := top[edgeRows*rowMeasures:]
+	tails := top[2*edgeRows*rowMeasures:]
 	var partRows [rowParts]int
 	var counts [rowMeasures][rowSteps + 1]uint64
 

@@ -19,7 +19,8 @@ func checkRepeats(cmd *cobra.Command, args []string) (err error) {
 	if cmd.DisableFlagParsing {
 		return nil
 	}
-	flags, given := pflag.NewFlagSet("", pflag.ContinueOnError), map[string]string{}
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	given := map[string]string{}
 	flags.AddFlagSet(cmd.Flags())
 	_ = flags.ParseAll(args, func(flag *pflag.Flag, value string) error { // cobra has reported any other fault
 		_, repeats := flag.Value.(pflag.SliceValue)

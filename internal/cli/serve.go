@@ -92,7 +92,9 @@ func (f *serveFlags) complete(given func(flag string) bool) error {
 		return errors.New("--unscannable needs --clamd")
 	}
 	if given("read-timeout") {
-		c.Limits.ReadTimeout, c.Limits.ClamdCommandTimeout, c.Limits.ClamdReadTimeout = f.readTimeout, f.readTimeout, f.readTimeout
+		c.Limits.ReadTimeout = f.readTimeout
+		c.Limits.ClamdCommandTimeout = f.readTimeout
+		c.Limits.ClamdReadTimeout = f.readTimeout
 	}
 	c.ListenIfFree = c.Clamd != "" && !given("listen")
 	if c.Listen == "off" {

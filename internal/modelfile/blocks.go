@@ -57,7 +57,9 @@ func writeBlocks(blocks []block) (*spill.Buffer, error) {
 	whole := io.MultiWriter(file, hash)
 	_, err := whole.Write(binary.LittleEndian.AppendUint32([]byte(magic), format))
 	for i := 0; i < len(blocks) && err == nil; i++ {
-		b, own, start := &blocks[i], sha256.New(), file.Size()
+		b := &blocks[i]
+		own := sha256.New()
+		start := file.Size()
 		if out := io.MultiWriter(whole, own); b.write != nil {
 			err = b.write(out)
 		} else {

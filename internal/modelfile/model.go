@@ -70,7 +70,8 @@ func New(c *corpus.Corpus, fitted *trained.Model) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	order, signatures := c.ByClass(c.All()), make([]byte, 0, len(c.Entries)*likeness.Size)
+	order := c.ByClass(c.All())
+	signatures := make([]byte, 0, len(c.Entries)*likeness.Size)
 	var samples wire.Writer
 	for _, i := range order {
 		e := &c.Entries[i]
@@ -116,7 +117,8 @@ func Open(file io.ReaderAt, size int64) (*Model, error) {
 		if err != nil {
 			return nil, err
 		}
-		m.read, hash = func(name string) ([]byte, error) { return blocks[name], nil }, sum
+		m.read = func(name string) ([]byte, error) { return blocks[name], nil }
+		hash = sum
 	case format:
 		blocks, err := openBlocks(m.file)
 		if err != nil {
@@ -263,7 +265,8 @@ func (m *Model) decodeThumbnails() ([]describe.Thumbnail, error) {
 	if data == nil {
 		return nil, err
 	}
-	r, thumbnails := wire.NewReader(data), make([]describe.Thumbnail, len(m.Index.Samples))
+	r := wire.NewReader(data)
+	thumbnails := make([]describe.Thumbnail, len(m.Index.Samples))
 	for i := range thumbnails {
 		thumbnails[i] = r.Blob()
 	}

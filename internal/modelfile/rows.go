@@ -155,7 +155,10 @@ func (m *Model) decodeRows(data []byte) ([]corpus.Entry, error) {
 		if thumbnails != nil {
 			e.Thumbnail = thumbnails[i]
 		}
-		e.Type, e.Caveat, e.Wrapper, e.Group = result.FileType(row.Text()), result.Caveat(row.Text()), row.Text(), row.Text()
+		e.Type = result.FileType(row.Text())
+		e.Caveat = result.Caveat(row.Text())
+		e.Wrapper = row.Text()
+		e.Group = row.Text()
 		row.Require(e.Date.UnmarshalBinary(row.Blob()) == nil, "a date is malformed")
 		if size := wire.GetN[uint64](row, 1); size != nil {
 			e.Size = int64(size[0])

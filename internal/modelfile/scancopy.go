@@ -29,7 +29,8 @@ func (m *Model) ScanCopy() ([]byte, error) {
 // Parse opens a model's file, all of which it checks, or a scan copy.
 func Parse(content []byte) (*Model, error) {
 	if len(content) >= scanCopyHeadSize && bytes.HasPrefix(content, []byte(scanCopyMagic)) {
-		start, size := binary.LittleEndian.Uint64(content[len(scanCopyMagic):]), binary.LittleEndian.Uint64(content[len(scanCopyMagic)+8:])
+		start := binary.LittleEndian.Uint64(content[len(scanCopyMagic):])
+		size := binary.LittleEndian.Uint64(content[len(scanCopyMagic)+8:])
 		file := gapped{bytes.NewReader(content[scanCopyHeadSize:]), int64(min(start, MaxSize)), int64(min(size, MaxSize))}
 		return Open(file, file.Size()+file.gap)
 	}

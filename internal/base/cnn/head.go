@@ -64,7 +64,9 @@ func (t *trainer) rowsInUse(table []float32) kernel.Matrix {
 // stepHead takes the last convolutional layer's responses to the loss, and brings their gradients back.
 func (t *trainer) stepHead(update updater) {
 	const last = layers - 1
-	n, blocks, flat := len(t.batch), t.flatSize()/denseBlock, t.rowsInUse(t.flat)
+	n := len(t.batch)
+	blocks := t.flatSize() / denseBlock
+	flat := t.rowsInUse(t.flat)
 	t.each(n, func(_ *worker, i int) {
 		row := part(t.flat, i, batchSize)
 		t.layers[last].flatten(row, t.batch[i].responses[last].pooled)
@@ -106,7 +108,9 @@ func (s *sample) dropOut(values []float32) {
 
 // classify goes from the i'th sample's partial sums to its scores, and back to the gradients for those sums.
 func (t *trainer) classify(i int) {
-	units, scores, gradients := part(t.units, i, batchSize), part(t.scores, i, batchSize), part(t.scoreGradients, i, batchSize)
+	units := part(t.units, i, batchSize)
+	scores := part(t.scores, i, batchSize)
+	gradients := part(t.scoreGradients, i, batchSize)
 	partial := kernel.RowMajor(t.partialSums, batchSize*Hidden)
 	kernel.Product(units, ones(partial.Rows), partial.Block(0, i*Hidden, partial.Rows, Hidden))
 	t.finishHidden(units)

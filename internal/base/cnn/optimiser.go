@@ -52,8 +52,10 @@ func oneCycle(step, steps int) adamStep {
 		low, fromPeak = lastRate, (progress-warmUp)/(1-warmUp)
 	}
 	height := (1 + math.Cos(math.Pi*fromPeak)) / 2
-	rate, beta1 := low+height*(peakRate-low), highBeta1+height*(lowBeta1-highBeta1)
-	meanBias, rootBias := 1-math.Pow(beta1, float64(step+1)), math.Sqrt(1-math.Pow(beta2, float64(step+1)))
+	rate := low + height*(peakRate-low)
+	beta1 := highBeta1 + height*(lowBeta1-highBeta1)
+	meanBias := 1 - math.Pow(beta1, float64(step+1))
+	rootBias := math.Sqrt(1 - math.Pow(beta2, float64(step+1)))
 	return adamStep{
 		Beta1: float32(beta1), Beta2: beta2, Decay: float32(rate * weightDecay),
 		Rate: float32(rate * rootBias / meanBias), Epsilon: float32(adamEpsilon * rootBias),

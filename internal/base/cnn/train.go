@@ -176,11 +176,14 @@ func (t *trainer) forward(w *worker, s *sample, l int) {
 // backward takes the i'th sample's gradient through a layer, to its filters and to the layer before.
 func (t *trainer) backward(w *worker, i, l int) {
 	s, planes := &t.batch[i], planesMade(l)
-	in, back, filterGradients := t.input(w, s, l), w.inputGradients[l], part(t.filterGradients[l].Values, i, batchSize)
+	in := t.input(w, s, l)
+	back := w.inputGradients[l]
+	filterGradients := part(t.filterGradients[l].Values, i, batchSize)
 	clear(filterGradients)
 	clear(back.Values)
 	for plane := range planes {
-		gradients, winners := part(s.gradients[l], plane, planes), part(s.responses[l].winners, plane, planes)
+		gradients := part(s.gradients[l], plane, planes)
+		winners := part(s.responses[l].winners, plane, planes)
 		t.norms[l].passBack(gradients, part(s.responses[l].pooled, plane, planes), plane)
 		kernel.AddFilterGradients(part(filterGradients, plane, planes), in, gradients, winners)
 		if l > 0 {

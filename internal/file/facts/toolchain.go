@@ -24,7 +24,8 @@ func toolchain(f *pe.File, view *pe.View) result.Toolchain {
 	}
 	holds := func(data []byte, text string) bool { return bytes.Contains(data, []byte(text)) }
 	constants := section(".rdata")
-	major, minor := f.Optional.MajorLinkerVersion, f.Optional.MinorLinkerVersion
+	major := f.Optional.MajorLinkerVersion
+	minor := f.Optional.MinorLinkerVersion
 	switch {
 	case f.Optional.DataDirectory[debugpe.IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].VirtualAddress != 0:
 		return result.DotNet

@@ -20,7 +20,9 @@ const (
 func (c *compound) readSlides(stream []byte) {
 	const headerSize, isContainer, runsProgram = 8, 0xf, 2
 	for len(stream) >= headerSize {
-		options, kind, size := u16(stream, 0), u16(stream, 2), u32(stream, 4)
+		options := u16(stream, 0)
+		kind := u16(stream, 2)
+		size := u32(stream, 4)
 		record := slice(stream, headerSize, size)
 		if len(record) != size {
 			c.noteUnread(errDamaged)

@@ -50,7 +50,9 @@ func (f *File) readCertificateTable() (signatures []signing.Signature, isClean b
 	rest := f.data[span.Start:span.End]
 	for n := 0; n < maxCertificateEntries; n++ {
 		header := cursor(rest)
-		length, revision, kind := int64(header.u32()), header.u16(), header.u16()
+		length := int64(header.u32())
+		revision := header.u16()
+		kind := header.u16()
 		if length <= headerSize || revision != revision2 {
 			break
 		}

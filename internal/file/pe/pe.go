@@ -125,17 +125,27 @@ func (f *File) readOptional(c cursor) {
 		}
 		return uint64(c.u32())
 	}
-	o.Magic, o.MajorLinkerVersion, o.MinorLinkerVersion = c.u16(), c.take(1)[0], c.take(1)[0]
-	o.SizeOfCode, o.SizeOfInitializedData, o.SizeOfUninitializedData = c.u32(), c.u32(), c.u32()
+	o.Magic = c.u16()
+	o.MajorLinkerVersion = c.take(1)[0]
+	o.MinorLinkerVersion = c.take(1)[0]
+	o.SizeOfCode = c.u32()
+	o.SizeOfInitializedData = c.u32()
+	o.SizeOfUninitializedData = c.u32()
 	o.AddressOfEntryPoint, o.BaseOfCode = c.u32(), c.u32()
 	if !f.Is64() {
 		c.u32() // BaseOfData
 	}
-	o.ImageBase, o.SectionAlignment, o.FileAlignment = word(), c.u32(), c.u32()
-	o.MajorOperatingSystemVersion, o.MinorOperatingSystemVersion = c.u16(), c.u16()
+	o.ImageBase = word()
+	o.SectionAlignment = c.u32()
+	o.FileAlignment = c.u32()
+	o.MajorOperatingSystemVersion = c.u16()
+	o.MinorOperatingSystemVersion = c.u16()
 	o.MajorImageVersion, o.MinorImageVersion = c.u16(), c.u16()
 	o.MajorSubsystemVersion, o.MinorSubsystemVersion = c.u16(), c.u16()
-	o.Win32VersionValue, o.SizeOfImage, o.SizeOfHeaders, o.CheckSum = c.u32(), c.u32(), c.u32(), c.u32()
+	o.Win32VersionValue = c.u32()
+	o.SizeOfImage = c.u32()
+	o.SizeOfHeaders = c.u32()
+	o.CheckSum = c.u32()
 	o.Subsystem, o.DllCharacteristics = c.u16(), c.u16()
 	o.SizeOfStackReserve, o.SizeOfStackCommit, o.SizeOfHeapReserve, o.SizeOfHeapCommit = word(), word(), word(), word()
 	o.LoaderFlags, o.NumberOfRvaAndSizes = c.u32(), c.u32()

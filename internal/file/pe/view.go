@@ -118,7 +118,9 @@ func (v *View) readSections() bool {
 	}
 
 	slices.SortStableFunc(v.Sections, func(a, b ViewSection) int { return cmp.Compare(a.VirtualAddress, b.VirtualAddress) })
-	tableEnd, firstData, reach := f.TableAt, int64(-1), int64(0)
+	tableEnd := f.TableAt
+	firstData := int64(-1)
+	reach := int64(0)
 	for i := range v.Sections {
 		s := &v.Sections[i]
 		if i+1 < len(v.Sections) && v.Sections[i+1].VirtualAddress > s.VirtualAddress {
@@ -137,7 +139,9 @@ func (v *View) readSections() bool {
 
 // place works out where a section lies in the file and in memory.
 func (v *View) place(s *ViewSection) {
-	o, size, raw := &v.File.Optional, int64(len(v.data)), int64(s.SizeOfRawData)
+	o := &v.File.Optional
+	size := int64(len(v.data))
+	raw := int64(s.SizeOfRawData)
 	s.pointer, s.from = int64(s.PointerToRawData&^(sectorSize-1)), int64(s.VirtualAddress)
 	alignment := o.SectionAlignment
 	if alignment < pageSize {

@@ -112,7 +112,8 @@ func (v *View) hasDynamicRelocations(address int64) bool {
 	if int64(len(config)) < tableField+6 {
 		return false
 	}
-	offset, section := dword(config[tableField:], 0), int(le.Uint16(config[tableField+4:]))
+	offset := dword(config[tableField:], 0)
+	section := int(le.Uint16(config[tableField+4:]))
 	if offset == 0 || section == 0 || section > len(v.Sections) {
 		return false
 	}

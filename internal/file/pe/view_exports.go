@@ -32,7 +32,9 @@ func (v *View) exports(address, size int64) []Symbol {
 		return nil
 	}
 	functions, names := dword(header, 5), dword(header, 6)
-	addressesAt, namesAt, ordinalsAt := dword(header, 7), dword(header, 8), dword(header, 9)
+	addressesAt := dword(header, 7)
+	namesAt := dword(header, 8)
+	ordinalsAt := dword(header, 9)
 	d := exportDirectory{start: address, end: address + size, base: dword(header, 4)}
 	var ok [3]bool
 	d.names, ok[0] = v.read(namesAt, 4*names)

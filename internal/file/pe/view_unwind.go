@@ -59,7 +59,9 @@ func (v *View) checkUnwinding(address, size int64) {
 // checkUnwindInfo returns the entry that an UNWIND_INFO is chained to, if any, and whether it is sound.
 func (v *View) checkUnwindInfo(address int64, header []byte) (parent []byte, ok bool) {
 	const allocateLarge, epilogue = 1, 6
-	version, flags, slots := header[0]&7, header[0]>>3, int(header[2])
+	version := header[0] & 7
+	flags := header[0] >> 3
+	slots := int(header[2])
 	tail := unwindHeaderSize + 2*((slots+1)&^1)
 	size := tail
 	if flags != 0 {

@@ -23,7 +23,8 @@ func (f *File) Without(spans []Span) []byte {
 	for i, s := range spans {
 		gone[i+1] = gone[i] + s.End - s.Start
 	}
-	out, kept := make([]byte, 0, int64(len(f.data))-gone[len(spans)]), int64(0)
+	out := make([]byte, 0, int64(len(f.data))-gone[len(spans)])
+	kept := int64(0)
 	for _, s := range spans {
 		out = append(out, f.data[kept:s.Start]...)
 		kept = s.End

@@ -101,7 +101,9 @@ func (m *Image) PutImports(imports []Import) {
 		return
 	}
 	slices.SortStableFunc(imports, func(a, b Import) int { return cmp.Compare(a.Thunks, b.Thunks) })
-	word, first, end := m.WordSize(), imports[0].Thunks, uint32(0)
+	word := m.WordSize()
+	first := imports[0].Thunks
+	end := uint32(0)
 	for _, library := range imports {
 		m.Put(library.NameAt, library.Library)
 		var thunks []byte
@@ -119,7 +121,8 @@ func (m *Image) PutImports(imports []Import) {
 	// Most linkers put the lookup table, a copy of the address table, right after the descriptors.
 	directory := m.directory(pe.IMAGE_DIRECTORY_ENTRY_IMPORT)
 	lookup := uint32(alignUp(int64(directory)+int64(len(imports)+1)*importDescriptorSize, int64(word)))
-	table, room := m.peek(first, int64(end-first)), m.peek(lookup, int64(end-first))
+	table := m.peek(first, int64(end-first))
+	room := m.peek(lookup, int64(end-first))
 	hasLookup := lookup != first && table != nil && room != nil && (bytes.Equal(room, table) || allZero(room))
 	if hasLookup {
 		copy(room, table)
@@ -154,7 +157,8 @@ func (m *Image) PutRelocations(addresses []uint32) {
 		for _, address := range addresses[:count] {
 			table = le.AppendUint16(table, kind|uint16(address-page))
 		}
-		table, addresses = append(table, make([]byte, 2*(count%2))...), addresses[count:]
+		table = append(table, make([]byte, 2*(count%2))...)
+		addresses = addresses[count:]
 	}
 	m.Put(m.directory(pe.IMAGE_DIRECTORY_ENTRY_BASERELOC), table)
 }

@@ -43,7 +43,11 @@ func (l *lookahead) take(s *Sample, m *archive.Independent) bool {
 		e.Release()
 		return false
 	}
-	s.Data, s.Size, s.SHA256, s.buffer, s.charged = e.Data, m.Size, e.SHA256, e.buffer, e.charged
+	s.Data = e.Data
+	s.Size = m.Size
+	s.SHA256 = e.SHA256
+	s.buffer = e.buffer
+	s.charged = e.charged
 	return true
 }
 

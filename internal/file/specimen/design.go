@@ -65,7 +65,9 @@ const toolchains = 5
 func benignDesign(own *rand.Rand) design {
 	choice := own.Uint64N(toolchains)
 	toolchain := random("toolchain", choice)
-	code, text, table := codeLike(toolchain), textLike(toolchain), tableLike(toolchain)
+	code := codeLike(toolchain)
+	text := textLike(toolchain)
+	table := tableLike(toolchain)
 	sections := []section{
 		{name: ".text", share: between(own, 4, 9), main: code, minor: table},
 		{name: ".rdata", share: between(own, 1, 3), main: text, minor: table},

@@ -40,7 +40,9 @@ func (d design) place(size int) []span {
 			units = spare
 		}
 		spans[i] = span{offset, (1 + units) * fileAlignment}
-		offset, spare, shares = offset+spans[i].size, spare-units, shares-s.share
+		offset = offset + spans[i].size
+		spare = spare - units
+		shares = shares - s.share
 	}
 	return spans
 }

@@ -172,7 +172,9 @@ func (h *host) elfAt(room archive.Span, header []byte) program {
 		word = func(b []byte) int64 { return archive.Claimed(order.Uint64(b)) }
 	}
 	half := func(i int) int64 { return int64(order.Uint16(header[30+3*width+2*i:])) }
-	kind, segmentsAt, sectionsAt := elf.Type(order.Uint16(header[16:])), word(header[24+width:]), word(header[24+2*width:])
+	kind := elf.Type(order.Uint16(header[16:]))
+	segmentsAt := word(header[24+width:])
+	sectionsAt := word(header[24+2*width:])
 	segments, sectionsEnd := half(1), sectionsAt+half(2)*half(3)
 	if kind != elf.ET_EXEC && kind != elf.ET_DYN || half(0) != segmentSize || segments == 0 || segments > maxSegments ||
 		room.Start+segmentsAt+segments*segmentSize > room.End {

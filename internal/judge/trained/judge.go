@@ -79,7 +79,9 @@ func (j *Judge) assessForms(ctx context.Context, file *judge.File) (Assessment, 
 			continue
 		}
 		if !hasGravest || a.concern() > gravest.concern() {
-			gravest, gravestForm, hasGravest = a, form, true
+			gravest = a
+			gravestForm = form
+			hasGravest = true
 		}
 		if gravest.Verdict == result.Malicious {
 			break

@@ -84,7 +84,8 @@ func (s *regionSearch) merit(span pe.Span) float64 {
 // refine moves a span's ends while that raises its merit, in steps from half its length down to a sixteenth.
 func (s *regionSearch) refine(span pe.Span) pe.Span {
 	for divisor := int64(2); divisor <= 16; {
-		step, best := max((span.End-span.Start)/divisor/s.grain, 1)*s.grain, span
+		step := max((span.End-span.Start)/divisor/s.grain, 1) * s.grain
+		best := span
 		for _, move := range [][2]int64{{step, 0}, {0, -step}, {-step, 0}, {0, step}} {
 			if moved := (pe.Span{Start: max(span.Start+move[0], 0), End: min(span.End+move[1], s.size)}); s.merit(moved) > s.merit(best) {
 				best = moved
@@ -103,7 +104,8 @@ func (s *regionSearch) add(span pe.Span) {
 	density := func(span pe.Span) float64 { return s.weights[span] / float64(span.End-span.Start) }
 	for i, other := range s.found {
 		both := pe.Span{Start: min(span.Start, other.Start), End: max(span.End, other.End)}
-		gap, ratio := max(span.Start, other.Start)-min(span.End, other.End), density(span)/density(other)
+		gap := max(span.Start, other.Start) - min(span.End, other.End)
+		ratio := density(span) / density(other)
 		if gap > (both.End-both.Start)/8 || ratio < 0.5 || ratio > 2 {
 			continue
 		}

@@ -154,7 +154,8 @@ func (c canvas) drawSections() {
 
 // drawPlot stretches the plot over its area, shading the colour of each row's offset by the pixels' grey.
 func (c canvas) drawPlot(colourAt func(offset int64) color.RGBA) {
-	grey, height := c.Plot.GreyRows(new([]byte), 0, c.Plot.Height), c.plot.Dy()
+	grey := c.Plot.GreyRows(new([]byte), 0, c.Plot.Height)
+	height := c.plot.Dy()
 	for y := range height {
 		tint := colourAt(int64(2*y+1) * c.Span / int64(2*height))
 		row := grey[y*c.Plot.Height/height*c.Plot.Width:]

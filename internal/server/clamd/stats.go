@@ -14,7 +14,8 @@ func (s *Server) stats() string {
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	mib := func(bytes uint64) float64 { return float64(bytes) / (1 << 20) }
-	heap, inFlight := memory.HeapSys-memory.HeapReleased, mib(uint64(load.InFlight))
+	heap := memory.HeapSys - memory.HeapReleased
+	inFlight := mib(uint64(load.InFlight))
 	return fmt.Sprintf("POOLS: 1\n\nSTATE: VALID PRIMARY\n"+
 		"THREADS: live %d  idle %d max %d idle-timeout %.0f\n"+
 		"QUEUE: %d items\n\n"+

@@ -45,7 +45,8 @@ func calibrate(predictions []Prediction) trained.Calibration {
 			}
 		}
 		if loss < leastLoss {
-			best, leastLoss = trained.Calibration{Power: power, Floor: floor}, loss
+			best = trained.Calibration{Power: power, Floor: floor}
+			leastLoss = loss
 		}
 	}
 	return best

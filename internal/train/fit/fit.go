@@ -67,7 +67,8 @@ func (f *Fitter) FitClassifier(ctx context.Context, members []int) (Classifier, 
 func (f *Fitter) Predict(ctx context.Context, classifier Classifier, members []int, threads int) ([][]float64, error) {
 	const batch = 36
 	scores := make([]float64, len(members)*len(f.Labels))
-	buffers, errs := make([][batch][]float32, parallel.Threads(threads)), make([]error, parallel.Threads(threads))
+	buffers := make([][batch][]float32, parallel.Threads(threads))
+	errs := make([]error, parallel.Threads(threads))
 	err := parallel.For(ctx, threads, (len(members)+batch-1)/batch, func(worker, i int) {
 		rows := buffers[worker][:min(batch, len(members)-i*batch)]
 		for at := 0; at < len(rows) && errs[worker] == nil; at++ {

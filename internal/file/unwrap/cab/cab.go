@@ -155,7 +155,10 @@ func (c *cabinet) indexAt(start int64) *cabIndex {
 }
 
 func (c *cabinet) readIndex(head []byte) error {
-	filesAt, folders, files, flags := int64(le.Uint32(head[16:])), le.Uint16(head[26:]), le.Uint16(head[28:]), le.Uint16(head[30:])
+	filesAt := int64(le.Uint32(head[16:]))
+	folders := le.Uint16(head[26:])
+	files := le.Uint16(head[28:])
+	flags := le.Uint16(head[30:])
 	if folders == 0 || filesAt < cabHeaderSize+cabFolderSize*int64(folders) {
 		return archive.ErrNotArchive
 	}

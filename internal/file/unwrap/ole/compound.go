@@ -85,7 +85,8 @@ func (t sectorTable) chain(sector uint32, size int64) (pieces archive.Extents, e
 			size -= piece.Length
 		}
 		t.taken[sector] = true
-		pieces, sector = pieces.With(piece), le.Uint32(t.next[4*int64(sector):])
+		pieces = pieces.With(piece)
+		sector = le.Uint32(t.next[4*int64(sector):])
 	}
 	return pieces, nil
 }
@@ -202,7 +203,8 @@ func (c *compoundFile) readFAT(header []byte) (sectorTable, error) {
 				return sectorTable{}, err
 			}
 			c.explainTable(archive.Extents{at}, sector)
-			list, more = sector[:len(sector)-4], le.Uint32(sector[len(sector)-4:])
+			list = sector[:len(sector)-4]
+			more = le.Uint32(sector[len(sector)-4:])
 		}
 		if le.Uint32(list) == freeSector {
 			break

@@ -63,17 +63,22 @@ func (c *compoundFile) members() ([]archive.StoredFile, error) {
 		folder := e.parent
 		switch id := msgPropertyOf(e.Name); {
 		case e.Name == msgAttachmentData && attachments[folder] != "":
-			name, isMetadata, folder = attachments[folder], false, c.entries[folder].parent
+			name = attachments[folder]
+			isMetadata = false
+			folder = c.entries[folder].parent
 		case e.Name == msgAttachmentData:
 			name, isMetadata = "attachment", false
 		case msgBodies[id] != "" && c.holdsMessage(folder):
-			name, isMetadata, e.IsAside = msgBodies[id], false, true
+			name = msgBodies[id]
+			isMetadata = false
+			e.IsAside = true
 		case strings.EqualFold(e.Name, "\x01Ole10Native") && e.Err == nil:
 			isMetadata = false
 			if label, payload, ok := c.packagedFile(e.Pieces); ok {
 				metadata.Pieces = append(metadata.Pieces, e.Pieces.Cut(0, payload.Start)...)
 				metadata.Pieces = append(metadata.Pieces, e.Pieces.Cut(payload.End(), e.Pieces.Size())...)
-				name, e.Pieces = cmp.Or(label, name), e.Pieces.Cut(payload.Start, payload.End())
+				name = cmp.Or(label, name)
+				e.Pieces = e.Pieces.Cut(payload.Start, payload.End())
 			}
 		}
 		if size := e.Pieces.Size(); e.Err == nil && (size == 0 || (isMetadata && size < miniStreamCutoff)) {

@@ -87,7 +87,8 @@ func (r *rarArchive) key(lock *rarLock, password string) (rarKey, error) {
 // stretch5 is PBKDF2 with HMAC-SHA-256, carried on for 16 more rounds to the key of the checksums, and 16 to the check.
 func (r rarKeyRecipe) stretch5() rarKey {
 	mac := hmac.New(sha256.New, []byte(r.password))
-	u, sum := append([]byte(r.salt), 0, 0, 0, 1), make([]byte, sha256.Size)
+	u := append([]byte(r.salt), 0, 0, 0, 1)
+	sum := make([]byte, sha256.Size)
 	after := func(rounds int) []byte {
 		for range rounds {
 			mac.Reset()

@@ -165,7 +165,8 @@ func (r *rarArchive) readRAR5Header(lock *rarLock, password string) (header []by
 
 func parseRAR5File(header []byte, extraSize uint64) (*rarFile, error) {
 	split := len(header) - int(extraSize)
-	h, extra := &rar5Fields{rest: header[:split]}, &rar5Fields{rest: header[split:]}
+	h := &rar5Fields{rest: header[:split]}
+	extra := &rar5Fields{rest: header[split:]}
 	flags := h.number()
 	f := &rarFile{size: archive.Claimed(h.number()), isLink: flags&rar5Folder != 0, hasCRC: flags&rar5HasCRC != 0}
 	h.number() // attributes
@@ -176,7 +177,9 @@ func parseRAR5File(header []byte, extraSize uint64) (*rarFile, error) {
 		f.crc = le.Uint32(h.bytes(4))
 	}
 	compression := h.number()
-	f.version, f.solid, f.compressed = byte(compression&0x3f), compression&rar5Solid != 0, compression>>7&7 != 0
+	f.version = byte(compression & 0x3f)
+	f.solid = compression&rar5Solid != 0
+	f.compressed = compression>>7&7 != 0
 	f.window = rar5LeastWindow << (compression >> 10 & 0x1f)
 	if f.version == 1 { // RAR 7 adds thirty-seconds to the window, and can mark data as being RAR 5's after all
 		f.window += f.window / 32 * int64(compression>>15&0x1f)

@@ -148,7 +148,9 @@ func (run *rarRun) start(password string) (err error) {
 		given++
 		return source.Read(p)
 	})
-	run.password, run.next, run.current = password, 0, bytes.NewReader(nil)
+	run.password = password
+	run.next = 0
+	run.current = bytes.NewReader(nil)
 	run.decoder, err = rardecode.NewReader(plain, rardecode.SkipCheck, rardecode.MaxDictionarySize(archive.MaxDictionary))
 	return err
 }

@@ -256,7 +256,8 @@ func (c *cursor) block() *block {
 // sources parses the bind pairs and the indexes of the packed streams. Each input and each output is used once.
 func (c *cursor) sources(inputs, coders int) []source {
 	sources := make([]source, inputs)
-	isInputUsed, isOutputUsed := make([]bool, inputs), make([]bool, coders)
+	isInputUsed := make([]bool, inputs)
+	isOutputUsed := make([]bool, coders)
 	use := func(isUsed []bool, index uint64) int {
 		if index >= uint64(len(isUsed)) || isUsed[index] {
 			c.fail(errBadHeader)

@@ -63,7 +63,8 @@ func (r *blockReader) openCoder(coders []coder, index int) (*pipe, error) {
 }
 
 func (r *blockReader) openPacked(index int) *pipe {
-	start, size := r.packStart+sum(r.block.packSizes[:index]), r.block.packSizes[index]
+	start := r.packStart + sum(r.block.packSizes[:index])
+	size := r.block.packSizes[index]
 	p := r.newPipe(r.Section(start, size), size, archive.Span{Start: start, End: start + size})
 	p.isPacked = true
 	return p

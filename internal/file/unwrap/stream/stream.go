@@ -88,7 +88,10 @@ type stream struct {
 
 func (s *stream) restart() error {
 	s.MoveTo(0)
-	s.output, s.spent, s.End, s.Gaps = bufio.NewReaderSize(archive.ReaderFunc(s.decode), tar.BlockSize), false, 0, nil
+	s.output = bufio.NewReaderSize(archive.ReaderFunc(s.decode), tar.BlockSize)
+	s.spent = false
+	s.End = 0
+	s.Gaps = nil
 	s.err = s.startPart()
 	return s.err
 }

@@ -42,7 +42,9 @@ func (p *Packed) rebuild(payload []byte) ([]byte, error) {
 		}
 		return taken
 	}
-	imports, relocations, resources := note(importsNote), note(relocationsNote), note(resourcesNote)
+	imports := note(importsNote)
+	relocations := note(relocationsNote)
+	resources := note(resourcesNote)
 	original = pe.Parse(head[:tableEnd])
 	if original == nil || len(notes) > 0 {
 		return nil, errTables
@@ -76,7 +78,8 @@ func from(data []byte, at uint32) []byte { return data[min(int64(at), int64(len(
 func relocate(image *pe.Image, steps []byte) (ok bool) {
 	const longStep = 0xf0
 	var addresses []uint32
-	word, origin := int64(image.WordSize()), image.Optional.ImageBase+uint64(image.Base())
+	word := int64(image.WordSize())
+	origin := image.Optional.ImageBase + uint64(image.Base())
 	for address := image.Base() - 4; len(steps) > 0 && steps[0] != 0; {
 		step, size := uint32(steps[0]), 1
 		if step >= longStep && len(steps) >= 3 {

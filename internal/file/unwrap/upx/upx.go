@@ -109,7 +109,8 @@ func isHeader(header []byte) bool {
 
 func read(f *pe.File, data []byte, at int64) (*Packed, error) {
 	header, start := data[at:at+headerSize], at+headerSize
-	payloadSize, end := int64(le.Uint32(header[16:])), start+int64(le.Uint32(header[20:]))
+	payloadSize := int64(le.Uint32(header[16:]))
+	end := start + int64(le.Uint32(header[20:]))
 	switch {
 	case max(end, f.ImageEnd()) > int64(len(data)):
 		return nil, fmt.Errorf("%w: truncated", ErrAltered)

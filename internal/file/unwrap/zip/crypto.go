@@ -143,7 +143,9 @@ func (c *winZipCTR) XORKeyStream(dst, src []byte) {
 			c.refill()
 		}
 		n := subtle.XORBytes(dst, src, c.unused)
-		dst, src, c.unused = dst[n:], src[n:], c.unused[n:]
+		dst = dst[n:]
+		src = src[n:]
+		c.unused = c.unused[n:]
 	}
 }
 

@@ -33,7 +33,8 @@ func walkZip(a *archive.Archive, start int64) (entries []*zipEntry, zipEnd int64
 		}
 		e := localEntry(in)
 		a.NoteWork(zipEntryOverhead)
-		entries, nameBytes = append(entries, e), nameBytes+len(e.Name)+len(e.Extra)
+		entries = append(entries, e)
+		nameBytes = nameBytes + len(e.Name) + len(e.Extra)
 		switch {
 		case len(entries) > archive.MaxEntries:
 			return nil, 0, archive.ErrEntries
@@ -49,18 +50,24 @@ func walkZip(a *archive.Archive, start int64) (entries []*zipEntry, zipEnd int64
 func localEntry(in archive.Input) *zipEntry {
 	e := &zipEntry{File: new(zip.File), header: in.Position()}
 	h, _ := in.Take(zipLocalHeader) // the caller has seen it
-	e.Flags, e.Method, e.CRC32 = le.Uint16(h[6:]), le.Uint16(h[8:]), le.Uint32(h[14:])
+	e.Flags = le.Uint16(h[6:])
+	e.Method = le.Uint16(h[8:])
+	e.CRC32 = le.Uint32(h[14:])
 	e.ModifiedTime = le.Uint16(h[10:]) //nolint:staticcheck // ZipCrypto checks the raw field
-	e.CompressedSize64, e.UncompressedSize64 = uint64(le.Uint32(h[18:])), uint64(le.Uint32(h[22:]))
+	e.CompressedSize64 = uint64(le.Uint32(h[18:]))
+	e.UncompressedSize64 = uint64(le.Uint32(h[22:]))
 	nameLength := int(le.Uint16(h[26:]))
 	fields := make([]byte, nameLength+int(le.Uint16(h[28:])))
 	if _, err := io.ReadFull(in, fields); err != nil {
 		e.err = archive.Unexpected(err)
 		return e
 	}
-	e.Name, e.Extra, e.start = string(fields[:nameLength]), fields[nameLength:], in.Position()
+	e.Name = string(fields[:nameLength])
+	e.Extra = fields[nameLength:]
+	e.start = in.Position()
 	if sizes := extraField(e.Extra, zip64Field); len(sizes) >= 16 && e.UncompressedSize64 == math.MaxUint32 {
-		e.UncompressedSize64, e.CompressedSize64 = le.Uint64(sizes), le.Uint64(sizes[8:])
+		e.UncompressedSize64 = le.Uint64(sizes)
+		e.CompressedSize64 = le.Uint64(sizes[8:])
 	}
 	if e.Flags&flagDescriptor != 0 {
 		e.err = findDescriptor(in, e)
@@ -83,8 +90,10 @@ func findDescriptor(in archive.Input, e *zipEntry) error {
 		case at < 0:
 			at = len(ahead) - len(zipDescriptorMagic)
 		case at == 0 && int64(le.Uint32(ahead[8:])) == in.Position()-e.start:
-			e.CRC32, e.CompressedSize64 = le.Uint32(ahead[4:]), uint64(le.Uint32(ahead[8:]))
-			e.UncompressedSize64, at = uint64(le.Uint32(ahead[12:])), shortDescriptor
+			e.CRC32 = le.Uint32(ahead[4:])
+			e.CompressedSize64 = uint64(le.Uint32(ahead[8:]))
+			e.UncompressedSize64 = uint64(le.Uint32(ahead[12:]))
+			at = shortDescriptor
 			// In zip64 the sizes have eight bytes each, and no record follows the first sixteen.
 			if len(ahead) >= zipDescriptor && e.UncompressedSize64 == 0 && le.Uint32(ahead[20:]) == 0 {
 				e.UncompressedSize64, at = le.Uint64(ahead[16:]), zipDescriptor
