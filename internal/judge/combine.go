@@ -68,6 +68,10 @@ func holdsDenied(r result.Result) bool {
 	return r.Contains(func(inner result.Result) bool { return inner.Denied })
 }
 
+func holdsAllowed(r result.Result) bool {
+	return r.Contains(func(inner result.Result) bool { return inner.Allowed })
+}
+
 // gravestOpinion applies rule 2. If all judges abstain, it returns the abstention that says most.
 func (c Case) gravestOpinion() Opinion {
 	var gravest Opinion
@@ -137,7 +141,9 @@ func (c Case) withMembers(own Opinion) Decision {
 			compareScores(member.MalwareProbability, decision.Score),
 			compareBools(len(member.Findings) > 0, len(decision.Findings) > 0),
 		)
-		if order > 0 {
+		// A mail whose program is on the allow list does hold code, so the list is its reason.
+		isBetterReason := decision.Reason == HoldsNoCode && holdsAllowed(*member)
+		if order > 0 || isBetterReason {
 			decision = Decision{Opinion: inheritedFrom(member), Member: member}
 		}
 	}

@@ -92,6 +92,7 @@ func TestCombine(t *testing.T) {
 		{"5: members do not clear a program", of(uncovered).holding(member("a", low)), result.Unknown, Uncovered, "", ""},
 		{"5: members that disagree on the family", of().holding(member("a", named), member("b", nearCopy)), result.Malicious, Inherited, "", "a"},
 		{"5: no members", of().holding(), result.Unknown, NoMembers, "", ""},
+		{"5: an allowed program speaks for its mail", of(passive).holding(result.Result{Path: "a", Verdict: result.Benign, Allowed: true}), result.Benign, Inherited, "", "a"},
 	} {
 		got := Combine(c.given)
 		decider := ""
