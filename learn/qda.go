@@ -89,9 +89,9 @@ func sharedWeight(scatters []matrix, counts []int) float64 {
 	for class, scatter := range scatters {
 		if f := float64(counts[class] - 1); f > 0 {
 			floats.Add(total.values, scatter.values)
-			freedom = freedom + f
-			classes = classes + 1
-			spread = spread + floats.Dot(scatter.values, scatter.values)/f
+			freedom += f
+			classes++
+			spread += floats.Dot(scatter.values, scatter.values) / f
 		}
 	}
 	trace := total.trace()

@@ -26,8 +26,8 @@ func (s *channelSums) set(x, y []float32, planes int) {
 
 func sumOver(batch []sample, channel int) (x, xy float64) {
 	for i := range batch {
-		x = x + float64(batch[i].sums.x[channel])
-		xy = xy + float64(batch[i].sums.xy[channel])
+		x += float64(batch[i].sums.x[channel])
+		xy += float64(batch[i].sums.xy[channel])
 	}
 	return x, xy
 }

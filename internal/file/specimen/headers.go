@@ -40,9 +40,9 @@ func (d design) place(size int) []span {
 			units = spare
 		}
 		spans[i] = span{offset, (1 + units) * fileAlignment}
-		offset = offset + spans[i].size
-		spare = spare - units
-		shares = shares - s.share
+		offset += spans[i].size
+		spare -= units
+		shares -= s.share
 	}
 	return spans
 }

@@ -103,7 +103,7 @@ func (r *rarArchive) readRAR4Header(encrypted bool, password string) (header []b
 			return nil, 0, err
 		}
 		lock = &rarLock{salt: string(salt), power: rar4KeyPower}
-		at = at + rar4SaltSize
+		at += rar4SaltSize
 	}
 	source, err := r.unlocked(r.restFrom(at), lock, password)
 	if err != nil {
@@ -144,8 +144,8 @@ func parseRAR4File(h []byte) (*rarFile, error) {
 	name := h[nameAt:][:le.Uint16(h[26:])]
 	packed, size := uint64(le.Uint32(h[7:])), uint64(le.Uint32(h[11:]))
 	if flags&rar4Large != 0 {
-		packed = packed | uint64(le.Uint32(h[32:]))<<32
-		size = size | uint64(le.Uint32(h[36:]))<<32
+		packed |= uint64(le.Uint32(h[32:])) << 32
+		size |= uint64(le.Uint32(h[36:])) << 32
 	}
 	f := &rarFile{
 		name: rar4Name(name, flags), packed: archive.Extent{Length: archive.Claimed(packed)}, size: archive.Claimed(size),
