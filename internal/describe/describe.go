@@ -131,7 +131,7 @@ func (d *Describer) WithPicture(ctx context.Context, s *source.Sample, use func(
 }
 
 func (d *Describer) withPicture(ctx context.Context, s *source.Sample, f Form, use func(plot.Picture) error) (err error) {
-	defer catch(&err)
+	defer Catch(&err)
 	var picture plot.Picture
 	switch {
 	case s.Size == 0:
@@ -151,11 +151,16 @@ func (d *Describer) withPicture(ctx context.Context, s *source.Sample, f Form, u
 	return use(picture)
 }
 
-// catch turns a panic into an error: one hostile file must not end a run or a server.
-func catch(err *error) {
+// Catch is deferred to turn a panic into an error: one hostile file must not end a run or a server.
+func Catch(err *error) {
 	if problem := recover(); problem != nil {
-		*err = fmt.Errorf("internal error, please report it: %v", problem)
+		*err = PanicError(problem)
 	}
+}
+
+// PanicError words what recover returned.
+func PanicError(problem any) error {
+	return fmt.Errorf("internal error, please report it: %v", problem)
 }
 
 // CheckFit reports a plot that the layout cannot have drawn.

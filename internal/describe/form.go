@@ -65,7 +65,7 @@ func (d *Describer) trainsWithoutFiller(whole Form) bool {
 
 // Form returns the sample as training sees it.
 func (d *Describer) Form(ctx context.Context, s *source.Sample) (_ Form, err error) {
-	defer catch(&err)
+	defer Catch(&err)
 	whole := d.whole(s, s.Data)
 	if !d.trainsWithoutFiller(whole) {
 		return whole, nil
@@ -89,7 +89,7 @@ func (f Form) without(ctx context.Context, s *source.Sample, spans []pe.Span) (F
 // Forms returns each form that a scan judges, training's own first.
 // A signature that is not trusted is left out of them all, since anyone can copy or make one.
 func (d *Describer) Forms(ctx context.Context, s *source.Sample, signature result.Signature) (_ []Form, err error) {
-	defer catch(&err)
+	defer Catch(&err)
 	data := s.Data
 	if signature == result.Broken || signature == result.Untrusted {
 		if err := s.Reserve(ctx, int64(len(data))); err != nil {

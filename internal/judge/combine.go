@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/result"
 )
 
@@ -87,10 +88,10 @@ func (c Case) gravestOpinion() Opinion {
 func compareOpinions(a, b Opinion) int {
 	return cmp.Or(
 		cmp.Compare(a.Verdict.Gravity(), b.Verdict.Gravity()),
-		compareBools(a.Family != "", b.Family != ""),
-		compareBools(a.Reason == Found, b.Reason == Found),
+		slice.CompareBools(a.Family != "", b.Family != ""),
+		slice.CompareBools(a.Reason == Found, b.Reason == Found),
 		compareScores(a.Score, b.Score),
-		compareBools(a.Reason != NothingFound, b.Reason != NothingFound),
+		slice.CompareBools(a.Reason != NothingFound, b.Reason != NothingFound),
 	)
 }
 
@@ -139,7 +140,7 @@ func (c Case) withMembers(own Opinion) Decision {
 		order := cmp.Or(
 			cmp.Compare(member.Verdict.Gravity(), decision.Verdict.Gravity()),
 			compareScores(member.MalwareProbability, decision.Score),
-			compareBools(len(member.Findings) > 0, len(decision.Findings) > 0),
+			slice.CompareBools(len(member.Findings) > 0, len(decision.Findings) > 0),
 		)
 		// A mail whose program is on the allow list does hold code, so the list is its reason.
 		isBetterReason := decision.Reason == HoldsNoCode && holdsAllowed(*member)
@@ -179,21 +180,10 @@ func (c Case) disagreesOnFamily(own, decider Opinion) bool {
 	})
 }
 
-// compareBools puts false before true.
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
-}
-
 // compareScores puts a missing score before any other.
 func compareScores(a, b *float64) int {
 	if a == nil || b == nil {
-		return compareBools(a != nil, b != nil)
+		return slice.CompareBools(a != nil, b != nil)
 	}
 	return cmp.Compare(*a, *b)
 }

@@ -4,7 +4,6 @@ package judge
 
 import (
 	"context"
-	"crypto/sha256"
 
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/source"
@@ -80,9 +79,6 @@ func (o Opinion) Abstains() bool { return o.Verdict == "" }
 func Failure(err error) Opinion {
 	return Opinion{Verdict: result.Error, Reason: Failed, Detail: err.Error()}
 }
-
-// HasHash reports whether the file was read to its end, so that its SHA256 is set.
-func (f *File) HasHash() bool { return f.SHA256 != [sha256.Size]byte{} }
 
 // IsWhole reports whether Data holds all of the file.
 func (f *File) IsWhole() bool { return f.HasHash() && int64(len(f.Data)) == f.Size }

@@ -5,7 +5,6 @@ import (
 	"crypto/md5"
 	"crypto/sha1"
 	"encoding/hex"
-	"fmt"
 
 	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/describe"
@@ -89,13 +88,8 @@ func (h *hearing) ask(ctx context.Context, j judge.Judge, name string, file *jud
 	return opinion
 }
 
-// judgeSafely turns a panic into an error: one hostile file must not end a run or a server.
 func judgeSafely(ctx context.Context, j judge.Judge, file *judge.File) (_ judge.Opinion, err error) {
-	defer func() {
-		if problem := recover(); problem != nil {
-			err = fmt.Errorf("internal error, please report it: %v", problem)
-		}
-	}()
+	defer describe.Catch(&err)
 	return j.Judge(ctx, file)
 }
 

@@ -2,7 +2,6 @@ package scan
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"slices"
@@ -18,7 +17,7 @@ import (
 // resultOf writes down a decision on a file.
 func (s *Scanner) resultOf(sample *source.Sample, h *hearing, d judge.Decision) result.Result {
 	r := result.Result{Path: sample.Path, Size: sample.Size, Input: s.Options.Input, Model: s.Hash}
-	if sample.SHA256 != [sha256.Size]byte{} {
+	if sample.HasHash() {
 		r.SHA256 = hex.EncodeToString(sample.SHA256[:])
 	}
 	if r.Input == input.Bytes {

@@ -1,13 +1,10 @@
 package scan
 
 import (
-	"archive/zip"
-	"bytes"
 	"context"
 	"crypto/md5"
 	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -25,16 +22,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// zipOf takes each member's name, and then its content.
-func zipOf(members ...string) string {
-	var out bytes.Buffer
-	w := zip.NewWriter(&out)
-	for pair := range slices.Chunk(members, 2) {
-		must(must(w.Create(pair[0])).Write([]byte(pair[1])))
-	}
-	must(0, w.Close())
-	return out.String()
-}
+func zipOf(members ...string) string { return string(specimen.Zip(members...)) }
 
 // byWord is a model of text, whose verdict is the file's own content. It panics on "panic".
 type byWord struct{}

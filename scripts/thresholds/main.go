@@ -21,6 +21,7 @@ import (
 
 	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/base/parallel"
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/internal/judge"
@@ -156,13 +157,8 @@ func roundUp(score float64) float64 {
 	return math.Ceil(score*scale) / scale
 }
 
-func countAbove(scores []float64, threshold float64) (count int) {
-	for _, score := range scores {
-		if score > threshold {
-			count++
-		}
-	}
-	return count
+func countAbove(scores []float64, threshold float64) int {
+	return slice.Count(scores, func(score float64) bool { return score > threshold })
 }
 
 func must[T any](value T, err error) T {

@@ -60,6 +60,9 @@ type Enclosure struct {
 	Within *Enclosure
 }
 
+// HasHash reports whether the file was read to its end, so that its SHA256 is set.
+func (s *Sample) HasHash() bool { return s.SHA256 != [32]byte{} }
+
 // IsContainer reports an archive that its members wholly account for.
 func (s *Sample) IsContainer() bool { return s.Archive && !s.OwnBytes }
 

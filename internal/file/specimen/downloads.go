@@ -18,7 +18,7 @@ func Downloads(program, benign []byte) map[string][]byte {
 		"letter.docx":     document(""),
 		"notes.txt":       []byte("Ask about the invoice.\n"),
 		"offer.docx":      document("https://example.invalid/offer.dotm"),
-		"order.eml":       mail("order.zip", zipOf("order.exe", string(program))),
+		"order.eml":       mail("order.zip", Zip("order.exe", string(program))),
 		"photo.png":       photo.Bytes(),
 	}
 }
@@ -38,11 +38,11 @@ func document(template string) []byte {
 	if template != "" {
 		parts = append(parts, "word/_rels/settings.xml.rels", relationship("attachedTemplate", `Target="`+template+`" TargetMode="External"`))
 	}
-	return zipOf(parts...)
+	return Zip(parts...)
 }
 
-// zipOf takes each member's name, and then its content.
-func zipOf(members ...string) []byte {
+// Zip makes an archive. It takes each member's name, and then its content.
+func Zip(members ...string) []byte {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for pair := range slices.Chunk(members, 2) {

@@ -51,7 +51,8 @@ type Model struct {
 // Open recognises a model's file by its hash. It keeps data.
 func Open(data []byte) (*Model, error) {
 	sum := sha256.Sum256(data)
-	at := slices.IndexFunc(Releases, func(r Release) bool { return r.SHA256 == hex.EncodeToString(sum[:]) })
+	hash := hex.EncodeToString(sum[:])
+	at := slices.IndexFunc(Releases, func(r Release) bool { return r.SHA256 == hash })
 	if at < 0 {
 		return nil, ErrOtherModel
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain/internal/file/shortcut"
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/result"
 )
 
@@ -65,7 +66,7 @@ func (e *examination) examineShortcut() {
 		return
 	}
 	for _, target := range link.Targets {
-		name := nameOf(strings.ReplaceAll(target, `\`, "/"))
+		name := nameOf(archive.ForwardSlashes(target))
 		isShell := slices.Contains(shells, strings.ToLower(name.stem)) || strings.EqualFold(name.whole, "%comspec%")
 		command := target + " " + link.Arguments
 		switch {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/judge"
 	"github.com/malgrain/malgrain/result"
 )
@@ -65,12 +66,7 @@ type examination struct {
 }
 
 func (e *examination) find(name result.FindingName, detail string) {
-	count := 0
-	for _, earlier := range e.findings {
-		if earlier.Name == name {
-			count++
-		}
-	}
+	count := slice.Count(e.findings, func(earlier result.Finding) bool { return earlier.Name == name })
 	if count == maxFindingsOfName {
 		return
 	}

@@ -30,7 +30,8 @@ func (g Gallery) draw(c *canvas) (width, height float64) {
 		x := float64(margin + n%g.Across*(side+gap))
 		y := float64(margin + n/g.Across*tileHeight)
 		if tile.Picture.Len() > 0 {
-			c.add(`<image x="%.0f" y="%.0f" width="%d" height="%[3]d" preserveAspectRatio="none" xlink:href="%s"/>`, x, y, side, dataURL(tile.Picture))
+			url, _ := DataURL(tile.Picture) // a picture with pixels can always be written
+			c.add(`<image x="%.0f" y="%.0f" width="%d" height="%[3]d" preserveAspectRatio="none" xlink:href="%s"/>`, x, y, side, url)
 		}
 		c.add(`<rect x="%.0f" y="%.0f" width="%d" height="%[3]d" fill="none" %s/>`, x, y, side, gridColour)
 		for line, text := range tile.Caption {
@@ -50,8 +51,9 @@ func fitted(text string, width float64) string {
 	return Shortened(text, most)
 }
 
-func dataURL(p plot.Picture) string {
+// DataURL is the only way that a picture gets into a figure or a page, so none has more than four bits a sample.
+func DataURL(p plot.Picture) (string, error) {
 	var png bytes.Buffer
-	_ = p.Inert().WritePNG(&png) // a Buffer cannot fail
-	return "data:image/png;base64," + base64.StdEncoding.EncodeToString(png.Bytes())
+	err := p.Inert().WritePNG(&png)
+	return "data:image/png;base64," + base64.StdEncoding.EncodeToString(png.Bytes()), err
 }

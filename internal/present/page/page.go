@@ -4,7 +4,6 @@ package page
 import (
 	"bytes"
 	"embed"
-	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
@@ -70,13 +69,6 @@ func defanged(s string) string { return text(report.Defang(s)) }
 // fileName is text without the folders, which may tell of the machine that the data set was on.
 func fileName(path string) string { return text(report.FileName(path)) }
 
-// dataURL is the only way that a picture gets into a page, so none has more than four bits a sample.
-func dataURL(p plot.Picture) (template.URL, error) {
-	var png bytes.Buffer
-	err := p.Inert().WritePNG(&png)
-	return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(png.Bytes())), err
-}
-
 // chance writes a probability without rounding it to a certainty.
 func chance(p float64) string {
 	switch {
@@ -106,4 +98,9 @@ func byteCount(n int64) string {
 		}
 	}
 	return report.Count(int(n), "byte")
+}
+
+func dataURL(p plot.Picture) (template.URL, error) {
+	url, err := chart.DataURL(p)
+	return template.URL(url), err
 }

@@ -3,7 +3,6 @@ package inspect
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/malgrain/malgrain/internal/describe"
@@ -71,7 +70,7 @@ func appendNew(known, more []string) []string {
 func inspectFile(ctx context.Context, file *judge.File) (in result.Inspection) {
 	defer func() { // one hostile file must not end a run
 		if problem := recover(); problem != nil {
-			in.Error = fmt.Sprint("internal error, please report it: ", problem)
+			in.Error = describe.PanicError(problem).Error()
 		}
 	}()
 	in = result.Inspection{Path: file.Path, Size: file.Size, Unopened: file.Unopened}
@@ -85,8 +84,7 @@ func inspectFile(ctx context.Context, file *judge.File) (in result.Inspection) {
 	if file.Packer && in.Packer == "" {
 		in.Packer = file.Format
 	}
-	envelope, _ := mail.EnvelopeOf(file.Data) // empty for any other file
-	in.Envelope = result.Envelope(envelope)
+	in.Envelope, _ = mail.EnvelopeOf(file.Data) // empty for any other file
 	if file.Type == result.LNK {
 		link, _ := shortcut.Read(file.Data) // what comes before any damage is worth showing
 		in.Command = link.Command()

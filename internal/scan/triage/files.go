@@ -35,7 +35,7 @@ func newFile(ctx context.Context, d *describe.Describer, s *source.Sample, taugh
 	}
 	defer func() { // one hostile file must not end a run
 		if problem := recover(); problem != nil {
-			d.Notef("%s: internal error, please report it: %v", s.Path, problem)
+			d.Notef("%s: %v", s.Path, describe.PanicError(problem))
 		}
 	}()
 	if d.Input == input.Bytes {

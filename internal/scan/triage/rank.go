@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/judge/structure"
 	"github.com/malgrain/malgrain/result"
 )
@@ -19,7 +20,7 @@ func rank(groups []result.Group) {
 	slices.SortStableFunc(groups, func(a, b result.Group) int {
 		return cmp.Or(
 			byVerdict(a.Files[0], b.Files[0]),
-			trueFirst(len(a.Files) > 1, len(b.Files) > 1),
+			slice.CompareBools(len(b.Files) > 1, len(a.Files) > 1),
 			graverFirst(a.Files[0], b.Files[0]),
 		)
 	})
@@ -28,7 +29,7 @@ func rank(groups []result.Group) {
 func graverFirst(a, b *result.BatchFile) int {
 	return cmp.Or(
 		byVerdict(a, b),
-		trueFirst(a.Denied, b.Denied), // a list is certain
+		slice.CompareBools(b.Denied, a.Denied), // a list is certain
 		cmp.Compare(gravestFinding(a), gravestFinding(b)),
 		cmp.Compare(score(b), score(a)),
 	)
@@ -36,16 +37,6 @@ func graverFirst(a, b *result.BatchFile) int {
 
 func byVerdict(a, b *result.BatchFile) int {
 	return cmp.Compare(b.Verdict.Gravity(), a.Verdict.Gravity())
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }
 
 // gravestFinding is lowest for the gravest, and highest for a file with none.

@@ -1,8 +1,6 @@
 package triage
 
 import (
-	"archive/zip"
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"os"
@@ -28,16 +26,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// zipOf takes each member's name, and then its content.
-func zipOf(members ...string) string {
-	var out bytes.Buffer
-	w := zip.NewWriter(&out)
-	for pair := range slices.Chunk(members, 2) {
-		must(must(w.Create(pair[0])).Write([]byte(pair[1])))
-	}
-	must(0, w.Close())
-	return out.String()
-}
+func zipOf(members ...string) string { return string(specimen.Zip(members...)) }
 
 func program(class string, seed uint64) string { return string(specimen.New(class, seed)) }
 

@@ -8,15 +8,11 @@ import (
 
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/internal/file/unwrap/ole"
+	"github.com/malgrain/malgrain/result"
 )
 
-// An Envelope is what a mail says of itself. Each field is the sender's text, or empty.
-type Envelope struct {
-	From, To, Subject, Date, MessageID string
-}
-
 // EnvelopeOf reads the envelope of a mail, of Apple's or Outlook's file of one, or of a mailbox's first.
-func EnvelopeOf(data []byte) (envelope Envelope, ok bool) {
+func EnvelopeOf(data []byte) (envelope result.Envelope, ok bool) {
 	head := data[:min(len(data), archive.HeadSize)]
 	switch {
 	case ole.Format.Is(head):
@@ -24,14 +20,14 @@ func EnvelopeOf(data []byte) (envelope Envelope, ok bool) {
 	case isEMLX(head):
 		data, _ = cutEMLX(data)
 	case !isMail(head) && !isMbox(head):
-		return Envelope{}, false
+		return result.Envelope{}, false
 	}
 	h := parseMailHeader(trimMailStart(data))
 	return h.envelope(), len(h.fields) > 0
 }
 
-func (h mailHeader) envelope() Envelope {
-	return Envelope{h.text("from"), h.text("to"), h.text("subject"), h.text("date"), h.text("message-id")}
+func (h mailHeader) envelope() result.Envelope {
+	return result.Envelope{From: h.text("from"), To: h.text("to"), Subject: h.text("subject"), Date: h.text("date"), MessageID: h.text("message-id")}
 }
 
 // Properties of a message, from [MS-OXPROPS].
@@ -44,7 +40,7 @@ const (
 )
 
 // outlookEnvelope prefers the header that the message arrived with. One that was never sent has only its properties.
-func outlookEnvelope(data []byte) (Envelope, bool) {
+func outlookEnvelope(data []byte) (result.Envelope, bool) {
 	streams, _ := ole.Streams(data) // what could be listed will do
 	byPath := map[string]ole.Stream{}
 	for _, s := range streams {
@@ -66,7 +62,7 @@ func outlookEnvelope(data []byte) (Envelope, bool) {
 		from = strings.TrimSpace(from + " <" + address + ">")
 	}
 	arrived := parseMailHeader([]byte(text(propertyHeader))).envelope()
-	return Envelope{
+	return result.Envelope{
 		From:      cmp.Or(arrived.From, from),
 		To:        cmp.Or(arrived.To, text(propertyDisplayTo)),
 		Subject:   cmp.Or(arrived.Subject, text(propertySubject)),

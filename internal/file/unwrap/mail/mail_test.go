@@ -13,6 +13,7 @@ import (
 	"github.com/malgrain/malgrain/internal/base/utf16le"
 	"github.com/malgrain/malgrain/internal/file/pe"
 	"github.com/malgrain/malgrain/internal/file/unwrap"
+	"github.com/malgrain/malgrain/result"
 
 	"pgregory.net/rapid"
 
@@ -235,7 +236,7 @@ func TestOnlyAMailsOwnTextIsAside(t *testing.T) {
 
 func TestEnvelope(t *testing.T) {
 	const header = "From: =?utf-8?Q?Zo=C3=AB?= <z@example.com>\nTo: Bob,\n Eve\nSubject: Hi\nDate: Thu, 01 Jan 1970 00:00:01 +0000\nMessage-ID: <1@a>\n\n"
-	want := mail.Envelope{From: "Zoë <z@example.com>", To: "Bob, Eve", Subject: "Hi", Date: "Thu, 01 Jan 1970 00:00:01 +0000", MessageID: "<1@a>"}
+	want := result.Envelope{From: "Zoë <z@example.com>", To: "Bob, Eve", Subject: "Hi", Date: "Thu, 01 Jan 1970 00:00:01 +0000", MessageID: "<1@a>"}
 	submitted := binary.LittleEndian.AppendUint64(append(make([]byte, 32), "\x40\x00\x39\x00\x00\x00\x00\x00"...), 116_444_736_010_000_000)
 	const property = "__substg1.0_"
 	for kind, data := range map[string][]byte{
