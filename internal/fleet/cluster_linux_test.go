@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"path/filepath"
 	"slices"
@@ -30,10 +31,12 @@ func startCluster(t *testing.T, program, conf string) cluster {
 		t.Skip("waits for elections")
 	}
 	names, c := []string{"a", "b", "c"}, cluster{}
+	// On an address of its own, no other test can take a port between its choice and a server's start.
+	host := fmt.Sprintf("127.%d.%d.1", 1+rand.IntN(254), rand.IntN(256))
 	var reserved []net.Listener
 	var routes []string
 	for range names {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		listener, err := net.Listen("tcp", host+":0")
 		check(t, err)
 		reserved, routes = append(reserved, listener), append(routes, "nats://"+listener.Addr().String())
 	}
@@ -43,7 +46,7 @@ func startCluster(t *testing.T, program, conf string) cluster {
 	for i, name := range names {
 		flags := []string{"-js", "-n", name, "--cluster_name", "test", "--cluster", routes[i], "--routes", strings.Join(routes, ","),
 			"-c", write(t, t.TempDir(), "conf", []byte("max_payload: 1MB\n"+conf))}
-		c[name] = &natsServer{t: t, program: program, port: "-1", dir: t.TempDir(), flags: flags}
+		c[name] = &natsServer{t: t, program: program, host: host, port: "-1", dir: t.TempDir(), flags: flags}
 		c[name].launch()
 	}
 	for _, node := range c {
@@ -118,7 +121,7 @@ func (c cluster) leaders(t *testing.T) (l leaders) {
 	return l
 }
 
-// largeFiles writes samples that travel through the object store.
+// largeFiles writes samples that travel through a run's bucket.
 func largeFiles(t *testing.T, count, size int) string {
 	dir := t.TempDir()
 	for i := range count {
@@ -165,6 +168,21 @@ func TestARunSurvivesTheLossOfAnyNode(t *testing.T) {
 			survivor.worker()
 			survivor.expectLikeLocal(t, "", scanArgs(filepath.Join(dataset, "benign")))
 		})
+	}
+}
+
+// A cluster may place a new consumer on a node that has died, so a run must need none.
+func TestARunCreatesNoConsumer(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, "", "-js")
+	s.worker()
+	conn := s.jetStream().Conn()
+	created, err := conn.SubscribeSync("$JS.API.CONSUMER.CREATE.>")
+	check(t, err)
+	check(t, conn.Flush())
+	s.expectLikeLocal(t, "", scanArgs(largeFiles(t, 1, 2<<20)))
+	if request, err := created.NextMsg(100 * time.Millisecond); err == nil {
+		t.Errorf("the run sent %s", request.Subject)
 	}
 }
 

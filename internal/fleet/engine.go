@@ -106,11 +106,11 @@ func (s *setups) build(ctx context.Context, run string) (*setup, error) {
 	if info.Protocol != protocol {
 		return nil, incompatibleError{fmt.Errorf("the run speaks version %d of the protocol, and the worker version %d", info.Protocol, protocol)}
 	}
-	bucket, err := s.client.js.ObjectStore(ctx, bucketPrefix+run)
+	bucket, err := s.client.js.Stream(ctx, bucketPrefix+run)
 	if err != nil {
 		return nil, err
 	}
-	store, err := newStore(s.client, bucket, info.Key)
+	store, err := newStore(s.client, run, bucket, info.Key)
 	if err != nil {
 		return nil, incompatibleError{err}
 	}

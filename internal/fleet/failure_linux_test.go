@@ -69,7 +69,7 @@ func stallOn(t *testing.T, s, workers *natsServer, flags ...string) stalledRun {
 		smallFiles(t, filepath.Join(dir, "a"), 1300, 2000) // more batches than are queued at once, in any order
 		write(t, dir, "b/slow.gz", slowSample(t, 64))
 		smallFiles(t, filepath.Join(dir, "c"), 600, 2000)
-		// These are outside the root, so they travel as bytes: the first through the object store.
+		// These are outside the root, so they travel as bytes: the first through the run's bucket.
 		args := scanArgs(dir, write(t, base, "large", specimen.Sized(specimen.Benign, 1, 2<<20)), filepath.Join(dataset, "benign"))
 		stallFixture.stalledRun = stalledRun{dir: dir, args: args, local: finish(start(t, "", args...))}
 	})

@@ -83,14 +83,15 @@ func check(t testing.TB, err error) {
 // A natsServer is a server process on loopback.
 type natsServer struct {
 	*testproc.Process
-	t              testing.TB
-	program        string // empty for the embedded server
-	port, url, dir string
-	flags          []string
+	t          testing.TB
+	program    string // empty for the embedded server
+	host, port string
+	url, dir   string
+	flags      []string
 }
 
 func startServer(t testing.TB, program string, flags ...string) *natsServer {
-	s := &natsServer{t: t, program: program, port: "-1", dir: t.TempDir(), flags: flags}
+	s := &natsServer{t: t, program: program, host: "127.0.0.1", port: "-1", dir: t.TempDir(), flags: flags}
 	s.start()
 	return s
 }
@@ -101,7 +102,7 @@ func (s *natsServer) start() {
 }
 
 func (s *natsServer) launch() {
-	args := append([]string{"-a", "127.0.0.1", "-p", s.port, "-sd", s.dir}, s.flags...)
+	args := append([]string{"-a", s.host, "-p", s.port, "-sd", s.dir}, s.flags...)
 	cmd := testproc.Role("nats-server", args...)
 	if s.program != "" {
 		cmd = exec.Command(s.program, args...)
@@ -111,8 +112,8 @@ func (s *natsServer) launch() {
 
 func (s *natsServer) awaitReady() {
 	s.AwaitMessage("Server is ready")
-	s.port = regexp.MustCompile(`client connections on 127.0.0.1:(\d+)`).FindStringSubmatch(s.Stderr.String())[1]
-	s.url = "nats://127.0.0.1:" + s.port
+	s.port = regexp.MustCompile(`client connections on [\d.]+:(\d+)`).FindStringSubmatch(s.Stderr.String())[1]
+	s.url = "nats://" + s.host + ":" + s.port
 }
 
 // onBothServers runs a test against the embedded server and the installed one.

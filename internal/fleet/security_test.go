@@ -49,8 +49,8 @@ func TestUserAndPassword(t *testing.T) {
 	// The analyst has the permissions that docs/service.md lists.
 	conf := `authorization { users = [
 		{user: analyst, password: "SECRET/1", permissions: {
-			publish: ["malgrain.>", "$JS.>", "$O.>", "_INBOX.>"], subscribe: ["malgrain.>", "$JS.EVENT.ADVISORY.>", "_INBOX.>"]}}
-		{user: guest, password: SECRET, permissions: {publish: ["$JS.>", "$O.>"]}}
+			publish: ["malgrain.>", "$JS.>", "_INBOX.>"], subscribe: ["malgrain.>", "$JS.EVENT.ADVISORY.>", "_INBOX.>"]}}
+		{user: guest, password: SECRET, permissions: {publish: ["$JS.>"]}}
 	]}`
 	s := startServer(t, "", "-js", "-c", write(t, t.TempDir(), "conf", []byte(conf)))
 	expectAccess(t, s.as("analyst:SECRET%2F1"), map[string][]string{

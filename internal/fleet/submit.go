@@ -100,7 +100,7 @@ func pathTasks(entries []*entry) []task {
 	return tasks
 }
 
-// A packer puts samples' content into a job, or into the object store if it does not fit.
+// A packer puts samples' content into a job, or into the run's bucket if it does not fit.
 type packer struct {
 	*run
 	uploads []object

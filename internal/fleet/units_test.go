@@ -91,7 +91,7 @@ func TestRootOpensOnlyTheSameFileInside(t *testing.T) {
 func TestEveryJobFitsAMessage(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r := &run{Client: &Client{room: minPayload - envelope}}
-		r.store, _ = newStore(r.Client, nil, make([]byte, keySize))
+		r.store, _ = newStore(r.Client, r.id, nil, make([]byte, keySize))
 		samples := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) malgrain.Sample {
 			name := strings.Repeat("\xff", rapid.IntRange(1, 4096).Draw(t, "name"))
 			size := rapid.IntRange(0, r.room-taskBytes-len(name)).Draw(t, "size")
