@@ -20,10 +20,11 @@ import (
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/server/engine"
+	"github.com/malgrain/malgrain/internal/testkit/testproc"
 )
 
 // patience bounds every wait, so that a fault fails a test instead of hanging it.
-const patience = 30 * time.Second
+const patience = testproc.Patience
 
 var (
 	turnip = specimen.New("ToyTurnip", 1)
@@ -64,17 +65,23 @@ func modelsOf(options malgrain.ScanOptions, models ...*malgrain.Model) (engine.M
 	return engine.Models{Scanner: scanner, Files: slice.Map(models, func(m *malgrain.Model) string { return m.Info().Recipe + ".mg" })}, err
 }
 
+// testConfig has timeouts that no busy machine runs into. The real ones are tested on synctest's clock.
 func testConfig() Config {
+	limits := engine.DefaultLimits()
+	limits.ReadTimeout = patience
+	limits.QueueTimeout = patience
+	limits.ClamdCommandTimeout = patience
 	return Config{
-		Load: toyScanner, Limits: engine.DefaultLimits(), Log: slog.New(slog.DiscardHandler),
+		Load: toyScanner, Limits: limits, Log: slog.New(slog.DiscardHandler),
 		Listen: "127.0.0.1:0", Clamd: "127.0.0.1:0", SocketMode: 0o600,
 	}
 }
 
 type running struct {
 	*Service
-	url  string
-	stop func()
+	url    string
+	client *http.Client // its own, since closing any httptest server closes the default one's connections
+	stop   func()
 }
 
 func start(t testing.TB, change func(*Config)) running {
@@ -93,7 +100,8 @@ func start(t testing.TB, change func(*Config)) running {
 	})
 	stop := func() { cancel(); serving.Wait() }
 	t.Cleanup(stop)
-	return running{s, "http://" + s.HTTP.Addr().String(), stop}
+	client := &http.Client{Timeout: patience, Transport: new(http.Transport)}
+	return running{s, "http://" + s.HTTP.Addr().String(), client, stop}
 }
 
 // ask posts body, or gets path if body is nil. headers alternates names and values.
@@ -107,7 +115,7 @@ func (s running) ask(t testing.TB, path string, body []byte, headers ...string) 
 		r.Header.Set(headers[i], headers[i+1])
 	}
 	r.Host = r.Header.Get("Host")
-	response, err := (&http.Client{Timeout: patience}).Do(r)
+	response, err := s.client.Do(r)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -126,12 +134,10 @@ func (s running) scan(t testing.TB, body []byte, headers ...string) (result malg
 
 func (s running) awaitMetric(t testing.TB, line string) {
 	t.Helper()
-	for end := time.Now().Add(patience); time.Now().Before(end); time.Sleep(5 * time.Millisecond) {
-		if _, text := s.ask(t, "/metrics", nil); strings.Contains(text, "\n"+line+"\n") {
-			return
-		}
-	}
-	t.Fatalf("the metrics never showed %s", line)
+	testproc.Await(t, "the metric "+line, func() bool {
+		_, text := s.ask(t, "/metrics", nil)
+		return strings.Contains(text, "\n"+line+"\n")
+	})
 }
 
 // send connects, sends text and leaves the connection open.

@@ -7,6 +7,8 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
+	"io"
+	"log"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -52,6 +54,27 @@ func valuesIn(format report.Format, text string) (values []any) {
 		}
 	}
 	return values
+}
+
+func (s running) proxy() http.Handler {
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(s.url)))
+	proxy.Transport = s.client.Transport
+	proxy.ErrorLog = log.New(io.Discard, "", 0) // for cancelled uploads
+	return proxy
+}
+
+// behind returns the address of a proxy that holds every request back while hang is locked.
+// It takes each upload whole, since after an early answer net/http would reset the browser's connection.
+func (s running) behind(t *testing.T, hang *sync.RWMutex) string {
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // if it was cancelled, so is the request below
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		hang.RLock()
+		defer hang.RUnlock()
+		s.proxy().ServeHTTP(w, r)
+	}))
+	t.Cleanup(front.Close)
+	return front.URL
 }
 
 func TestPageAgreesWithScannerAndHandsItsResultsOver(t *testing.T) {
@@ -107,7 +130,12 @@ func TestPageAgreesWithScannerAndHandsItsResultsOver(t *testing.T) {
 	b.answer(false, `document.getElementById("clear").click()`)
 
 	// Neither the filter nor the service's end keeps a row from the downloads.
+	b.do(chromedp.Focus(chromedp.CSS("#rows button")))
 	s.stop()
+	b.awaitText("Not connected")
+	b.do(chromedp.Evaluate[chromedp.Void]("setTimeout(() => window.isRedrawn = true, 200); 0")) // the page's own timer is shorter
+	b.await("window.isRedrawn")
+	b.await(`document.activeElement.matches("#rows button")`)
 	for _, format := range []report.Format{report.CSV, report.JSONL} {
 		want := format.Header()
 		for _, r := range all {
@@ -134,6 +162,7 @@ func TestPageAgreesWithScannerAndHandsItsResultsOver(t *testing.T) {
 func TestPageKeepsVerdictsAndPasswords(t *testing.T) {
 	b := openBrowser(t)
 	s, dir := start(t, nil), t.TempDir()
+	var hang sync.RWMutex
 	must(0, os.WriteFile(filepath.Join(dir, "turnip"), turnip, 0o600))
 	must(0, os.WriteFile(filepath.Join(dir, "radish"), radish, 0o600))
 	for _, args := range [][]string{{"in, ner", "inner.zip", "radish"}, {"50% off", "outer.zip", "inner.zip", "turnip"}} {
@@ -144,14 +173,19 @@ func TestPageKeepsVerdictsAndPasswords(t *testing.T) {
 	try := func(password string) {
 		b.do(chromedp.Evaluate[chromedp.Void](`password.value = ""`), chromedp.SendKeys(chromedp.ID("password"), password+kb.Enter))
 	}
-	b.do(chromedp.Navigate(s.url))
+	b.do(chromedp.Navigate(s.behind(t, &hang)))
 	b.choose("outer.zip", must(os.ReadFile(filepath.Join(dir, "outer.zip"))))
 	b.awaitText("no password fits")
-	try("50% off")
+	func() { // a password that is given during a scan is tried after it
+		hang.Lock()
+		defer hang.Unlock()
+		b.press("#retry")
+		try("50% off")
+	}()
 	b.awaitText("That password did not fit outer.zip!/inner.zip")
 	b.awaitText("1 malicious")
 	try("wrong")
-	s.awaitMetric(t, `malgrain_requests_total{operation="POST /v1/scan",protocol="http",status="200"} 3`)
+	s.awaitMetric(t, `malgrain_requests_total{operation="POST /v1/scan",protocol="http",status="200"} 4`)
 	b.await(`cancel.hidden && document.body.innerText.includes("1 malicious")`)
 	b.awaitText("That password did not fit")
 	b.photograph("password")
@@ -214,15 +248,7 @@ func TestPageSparesTheServiceAndSaysWhenItHangs(t *testing.T) {
 	const size = 4 << 20
 	s := start(t, func(c *Config) { c.Limits.MaxSize, c.Limits.MaxInFlight = size, 2*size })
 	var hang sync.RWMutex
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(s.url)))
-	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {} // for cancelled uploads
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		hang.RLock()
-		defer hang.RUnlock()
-		proxy.ServeHTTP(w, r)
-	}))
-	defer front.Close()
-	b.do(chromedp.Navigate(front.URL))
+	b.do(chromedp.Navigate(s.behind(t, &hang)))
 	b.drop(3, size)
 	b.awaitText("Finished 3 files: 0 malicious, 0 suspicious, 3 unknown")
 	if _, metrics := s.ask(t, "/metrics", nil); strings.Contains(metrics, `status="503"`) {
@@ -330,7 +356,7 @@ func TestPageRanksSuspiciousFilesAndShowsWholeNames(t *testing.T) {
 	}
 	s := start(t, nil)
 	front := http.NewServeMux()
-	front.Handle("/", httputil.NewSingleHostReverseProxy(must(url.Parse(s.url))))
+	front.Handle("/", s.proxy())
 	front.HandleFunc("/v1/scan", func(w http.ResponseWriter, r *http.Request) {
 		index := must(strconv.Atoi(strings.TrimPrefix(r.URL.Query().Get("name"), "zeros")))
 		fmt.Fprintf(w, `{"size": 10, %s`, answers[index][1:])

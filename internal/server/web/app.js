@@ -23,8 +23,11 @@ const password = byId('password', HTMLInputElement);
 /** @type {(id: string) => HTMLButtonElement} */
 const button = (id) => byId(id, HTMLButtonElement);
 
-/** @type {WeakMap<Entry, Row[]>} */
-let rowCache = new WeakMap();
+/**
+ * A row that is made anew loses the keyboard's focus, so rows are kept for as long as they hold.
+ * @type {WeakMap<Entry, {rows: Row[], outdatedBy: string}>}
+ */
+const rowCache = new WeakMap();
 let redrawIsDue = false;
 
 const table = new Table();
@@ -35,16 +38,10 @@ const batch = new Batch((entry) => {
   const wasJustScanned = !entry.progress && !entry.failure;
   if (wasJustScanned && isStale(entry)) connection.check(); // it may be the page that is behind
 });
-const connection = new Connection(
-  () => {
-    rowCache = new WeakMap();
-    redrawSoon();
-  },
-  () => {
-    button('choose').focus();
-    retryErrors();
-  },
-);
+const connection = new Connection(redrawSoon, () => {
+  button('choose').focus();
+  retryErrors();
+});
 
 /**
  * @param {Entry} entry
@@ -107,6 +104,18 @@ function rowsOf(entry) {
 }
 
 /**
+ * @param {Entry} entry
+ * @returns {Row[]}
+ */
+function cachedRowsOf(entry) {
+  const cached = rowCache.get(entry);
+  if (cached?.outdatedBy === outdatedBy(entry)) return cached.rows;
+  const rows = rowsOf(entry);
+  rowCache.set(entry, { rows, outdatedBy: outdatedBy(entry) });
+  return rows;
+}
+
+/**
  * @param {Entry[]} entries
  * @returns {{text: string, isProblem: boolean}} how far the batch has come
  */
@@ -145,11 +154,7 @@ function sayWhatIsStillLocked() {
 function redraw() {
   redrawIsDue = false;
   const { entries } = batch;
-  const rows = entries.flatMap((entry) => {
-    const own = rowCache.get(entry) ?? rowsOf(entry);
-    rowCache.set(entry, own);
-    return own;
-  });
+  const rows = entries.flatMap(cachedRowsOf);
   table.show(rows);
 
   const members = rows.length - entries.length;

@@ -204,5 +204,9 @@ export class Batch {
       entry.failure = error;
     }
     onProgress();
+
+    const [latest] = this.#passwords;
+    const missedAPassword = latest !== undefined && !passwords.includes(latest); // it was given during this scan
+    if (missedAPassword && !entry.failure && entry.locked.length > 0) this.#scan(entry, signal);
   }
 }
