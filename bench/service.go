@@ -22,13 +22,13 @@ import (
 
 const (
 	manyClients = 16
-	patience    = 30 * time.Second // for the server to start, and for each answer
+	patience    = 2 * time.Minute // for each answer
 )
 
 // A service is malgrain serve, on loopback.
 type service struct {
-	address, socket string
-	client          *http.Client
+	url, socket string
+	client      *http.Client
 }
 
 // serviceTable gives the time of a batch of requests divided by their number. The clients share the server's cores.
@@ -85,27 +85,25 @@ func scanError(r malgrain.Result) error {
 }
 
 func (b *bench) startService() *service {
-	program, model := b.binary(""), b.model(b.labelled())()
-	free := must(net.Listen("tcp", "127.0.0.1:0"))
-	check(free.Close())
-	s := &service{
-		address: free.Addr().String(), socket: filepath.Join(b.dir, "clamd.sock"),
-		client: &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: manyClients}},
-	}
-	cmd := exec.CommandContext(b.ctx, program, "serve", "-m", model, "--listen", s.address, "--clamd", s.socket)
+	socket := filepath.Join(b.dir, "clamd.sock")
+	cmd := exec.CommandContext(b.ctx, b.binary(""), "serve", "-m", b.model(b.labelled())(), "--listen", "127.0.0.1:0", "--clamd", socket)
+	log := must(cmd.StderrPipe())
 	check(cmd.Start())
 	b.cleanUp = append(b.cleanUp, func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
-	// The socket is in our own folder, so an answer there is from our own server.
-	for start := time.Now(); s.instream([]byte("ready?")) != nil; time.Sleep(10 * time.Millisecond) {
-		if time.Since(start) > patience {
-			check(errors.New("the server did not start"))
-		}
+
+	// The log gives the address once both listeners are open.
+	var entry struct{ URL string }
+	entries := json.NewDecoder(log)
+	for entry.URL == "" {
+		check(entries.Decode(&entry))
 	}
-	return s
+	go io.Copy(io.Discard, log) //nolint:errcheck // it ends with the server
+	transport := &http.Transport{MaxIdleConnsPerHost: manyClients}
+	return &service{url: entry.URL, socket: socket, client: &http.Client{Timeout: patience, Transport: transport}}
 }
 
 func (s *service) post(sample []byte) error {
-	response, err := s.client.Post("http://"+s.address+"/v1/scan", "application/octet-stream", bytes.NewReader(sample))
+	response, err := s.client.Post(s.url+"/v1/scan", "application/octet-stream", bytes.NewReader(sample))
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,14 +50,14 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
+// guideAddress is where the operator's guide has the service listen. Here it gets a free port instead.
+const guideAddress = "127.0.0.1:8347"
+
+// awaitService waits until the service has logged both its listeners, and leads curl to the port that it was given.
+const awaitService = `until grep -qs '"protocol":"clamd"' serve.log; do kill -0 $! || exit; sleep 0.02; done
+address=$(grep -o '127.0.0.1:[0-9]*' serve.log) || exit
+curl() { command curl --connect-to "` + guideAddress + `:$address" "$@"; }
+`
 
 // TestGuides runs each console block, in order. All that is shown must be printed, and "..." stands for any text.
 func TestGuides(t *testing.T) {
@@ -69,8 +68,8 @@ func TestGuides(t *testing.T) {
 				testenv.Program(t, program)
 			}
 			guide := read(t, filepath.Join("..", "..", "docs", name+".md"))
-			address, dir := freeAddress(t), t.TempDir()
-			steps := stepsOf(strings.ReplaceAll(guide, "127.0.0.1:8347", address))
+			dir := t.TempDir()
+			steps := stepsOf(strings.ReplaceAll(guide, "--listen "+guideAddress, "--listen 127.0.0.1:0"))
 			script := "exec 2>&1; trap 'kill $(jobs -p) 2>/dev/null' EXIT\n"
 			if _, program, found := strings.Cut(guide, "```python\n"); found {
 				program, _, _ = strings.Cut(program, "```")
@@ -79,7 +78,7 @@ func TestGuides(t *testing.T) {
 			for _, s := range steps {
 				script += "echo '=== step'\n" + s.command + "\n"
 				if strings.HasSuffix(s.command, "&") {
-					script += "curl -s -o /dev/null --retry 60 --retry-delay 1 --retry-connrefused http://" + address + "/healthz\n"
+					script += awaitService
 				}
 			}
 			shell := exec.Command(testenv.Program(t, "bash"), "-c", script) // testscript has put malgrain on PATH

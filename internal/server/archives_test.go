@@ -32,7 +32,7 @@ func manyMembers(count int) []byte {
 
 // post returns the status, and the number of results in the answer.
 func (s running) post(body []byte) (status, results int) {
-	response, err := (&http.Client{Timeout: 4 * patience}).Post(s.url+"/v1/scan", "", bytes.NewReader(body))
+	response, err := s.client.Post(s.url+"/v1/scan", "", bytes.NewReader(body))
 	must(0, err)
 	defer response.Body.Close()
 	return response.StatusCode, bytes.Count(must(io.ReadAll(response.Body)), []byte(`"path"`))
@@ -46,7 +46,8 @@ func withThreads(c *Config, threads int) {
 
 func TestLargeArchivesAllFinishAndSmallFilesPass(t *testing.T) {
 	const members, room = 15_000, 128 << 20 // the results of two such archives fit, and those of three do not
-	archive := manyMembers(members)
+	// Packed once more, the upload is small, and so is let in however full the earlier ones have made the room.
+	archive := zipOf(map[string][]byte{"a": manyMembers(members)})
 	for _, threads := range []int{1, 4} { // short of cores, and short of memory
 		s := start(t, func(c *Config) {
 			withThreads(c, threads)
@@ -55,7 +56,7 @@ func TestLargeArchivesAllFinishAndSmallFilesPass(t *testing.T) {
 		var posts sync.WaitGroup
 		for range 4 {
 			posts.Go(func() {
-				if status, results := s.post(archive); status != http.StatusOK || results != members+1 {
+				if status, results := s.post(archive); status != http.StatusOK || results != members+2 {
 					t.Errorf("%d threads: status %d, with %d results", threads, status, results)
 				}
 			})

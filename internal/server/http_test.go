@@ -11,7 +11,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/present/report"
@@ -123,20 +122,7 @@ func TestTokenIsNeededAndNoSecretIsLogged(t *testing.T) {
 }
 
 func TestBadClientsAreAnsweredOnBothProtocols(t *testing.T) {
-	s := start(t, func(c *Config) {
-		const short = 500 * time.Millisecond
-		c.Limits.ReadTimeout, c.Limits.ClamdCommandTimeout, c.Limits.ClamdReadTimeout = short, short, short
-	})
-	stalled, stalledStream, mute := send(t, s.HTTP, postHead(1000)), send(t, s.Clamd, "nINSTREAM\n\x00\x00\x01\x00a"), send(t, s.Clamd, "")
-	trickling := send(t, s.HTTP, postHead(1000))
-	for range 8 {
-		time.Sleep(100 * time.Millisecond)
-		_, _ = io.WriteString(trickling, "a")
-	}
-	expect(t, hangUp(trickling), "HTTP/1.1 408")
-	expect(t, stalled, "HTTP/1.1 408")
-	expect(t, stalledStream, "stream: the request came too slowly ERROR\n")
-	expect(t, mute, "COMMAND READ TIMED OUT\n")
+	s := start(t, nil)
 	expect(t, send(t, s.HTTP, postHead(1<<30)), "HTTP/1.1 413")
 	expect(t, send(t, s.Clamd, "zINSTREAM\x00\xff\xff\xff\xff"), "INSTREAM size limit exceeded. ERROR\x00")
 	expect(t, hangUp(send(t, s.HTTP, postHead(1000)+"abc")), "HTTP/1.1 400")

@@ -42,6 +42,8 @@ func (s running) startMilter(t *testing.T) string {
 		conn, err := net.Dial("unix", socket)
 		return milter.Ended() || err == nil && conn.Close() == nil
 	})
+	// It opens the socket before it has probed the service, and until then defers all mail.
+	testproc.Await(t, "the milter to find the service", func() bool { return deliver(socket, benign) != "defer" })
 	return socket
 }
 

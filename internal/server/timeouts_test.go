@@ -3,10 +3,12 @@ package server
 import (
 	"io"
 	"net"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/malgrain/malgrain/internal/server/api"
 	"github.com/malgrain/malgrain/internal/server/clamd"
 	"github.com/malgrain/malgrain/internal/server/engine"
 )
@@ -29,7 +31,7 @@ func TestClamdClientsGetClamdsOwnTimeouts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, listener := testConfig(), make(pipeListener)
 		defer listener.Close()
-		go (&clamd.Server{Engine: must(engine.New(c.Load, c.Limits, c.Log))}).Serve(t.Context(), listener)
+		go (&clamd.Server{Engine: must(engine.New(c.Load, engine.DefaultLimits(), c.Log))}).Serve(t.Context(), listener)
 		// converse sends each part after a pause, and checks the reply and how long after the last part it comes.
 		converse := func(first, later time.Duration, parts []string, want string, after time.Duration) {
 			t.Helper()
@@ -52,4 +54,35 @@ func TestClamdClientsGetClamdsOwnTimeouts(t *testing.T) {
 		converse(0, 0, nil, "COMMAND READ TIMED OUT\n", command)
 		converse(0, 0, []string{"nINSTREAM\n"}, "stream: the request came too slowly ERROR\n", data)
 	})
+}
+
+func TestHTTPClientsThatStallOrTrickleAreTimedOut(t *testing.T) {
+	must(toyModel())
+	for name, pause := range map[string]time.Duration{"stalling": time.Minute, "trickling": 3 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			c := testConfig()
+			listener := make(pipeListener)
+			server := api.New(must(engine.New(c.Load, engine.DefaultLimits(), c.Log)), listener, "", "")
+			var running sync.WaitGroup
+			defer running.Wait()
+			defer server.Shutdown(t.Context())
+			running.Go(func() { _ = server.Serve() })
+
+			client, accepted := net.Pipe()
+			defer client.Close()
+			listener <- accepted
+			running.Go(func() {
+				_, err := io.WriteString(client, postHead(1000))
+				for err == nil {
+					time.Sleep(pause)
+					_, err = io.WriteString(client, "a")
+				}
+			})
+			began := time.Now()
+			expect(t, client, "HTTP/1.1 408")
+			if waited := time.Since(began); waited.Truncate(time.Second) != 10*time.Second {
+				t.Errorf("a %s client was answered after %v", name, waited)
+			}
+		})
+	}
 }
