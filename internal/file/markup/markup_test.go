@@ -14,6 +14,14 @@ func TestTangledTagsAreRefused(t *testing.T) {
 	}
 }
 
+func TestTextThatTagsShareCountsAsOverlap(t *testing.T) {
+	text := strings.Repeat("<f ", 100) + ">" + strings.Repeat("a", 1<<20)
+	err := Tags([]byte(text), func(tag *Tag) { tag.Text() })
+	if !errors.Is(err, errTangled) {
+		t.Error(err)
+	}
+}
+
 func TestEntities(t *testing.T) {
 	for text, want := range map[string]error{
 		`<!ENTITY ns_ai "http://example.invalid/ns/">`: nil,

@@ -9,7 +9,7 @@ import (
 	"unicode"
 )
 
-var errEntities = errors.New("it declares entities, which can stand for any tag")
+var errEntities = errors.New("it declares entities or attributes, which can stand for any tag or script")
 
 // A Page is what an HTML page or an SVG picture holds besides text and drawings.
 // Each string describes the first of its kind, and is empty if there is none.
@@ -19,8 +19,8 @@ type Page struct {
 	Object string
 	// Loads is the address of another page that this one loads or turns to, by itself.
 	Loads string
-	// Template is the address of the template that Word loads with the page.
-	Template string
+	// Templates are the addresses of the templates that Word may load with the page.
+	Templates []string
 	// Links are the addresses that wait for a click.
 	Links []string
 }
@@ -33,14 +33,21 @@ func ReadPage(data []byte) (Page, error) {
 	if bytes.Contains(text, []byte("<?php")) {
 		page.noteScript("code for a web server")
 	}
-	if bytes.Contains(text, []byte("<?xml-stylesheet")) && bytes.Contains(text, []byte("xsl")) {
-		page.noteScript("an XSL style sheet")
+	if bytes.Contains(text, []byte("<?xml-stylesheet")) {
+		page.Loads = cmp.Or(page.Loads, "a style sheet") // it can be XSL without saying so
+		if bytes.Contains(text, []byte("xsl")) {
+			page.noteScript("an XSL style sheet")
+		}
 	}
 	return page, cmp.Or(encodingErr, err, CheckEntities(text))
 }
 
-// CheckEntities refuses XML whose entities could hide a tag or an address. Those that name a namespace are common.
+// CheckEntities refuses XML whose declarations could hide a tag, an attribute or an address.
+// Entities that name a namespace are common.
 func CheckEntities(text []byte) error {
+	if bytes.Contains(text, []byte("<!ATTLIST")) { // it gives tags attributes that they do not show
+		return errEntities
+	}
 	for {
 		_, rest, found := bytes.Cut(text, []byte("<!ENTITY"))
 		if !found {
@@ -69,7 +76,7 @@ func (p *Page) readTag(tag *Tag) {
 	case tag.Is("meta") && strings.EqualFold(tag.Value("http-equiv"), "refresh"):
 		p.Loads = cmp.Or(p.Loads, tag.Value("content"))
 	case tag.Is("attachedTemplate"):
-		p.Template = cmp.Or(p.Template, tag.Value("href"))
+		p.Templates = append(p.Templates, tag.Value("href"))
 	case (tag.Is("a") || tag.Is("area")) && tag.Value("href") != "":
 		p.Links = append(p.Links, tag.Value("href"))
 	}

@@ -7,6 +7,7 @@ package markup
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"html"
 	"strings"
@@ -25,6 +26,7 @@ const (
 var (
 	errTangled  = errors.New("its tags are too tangled to read")
 	errTwice    = errors.New("a tag in it gives an attribute two values")
+	errSplit    = errors.New("a comment, an instruction or raw text splits a field or a formula in it")
 	errEncoding = errors.New("its text is in an encoding that is not read")
 )
 
@@ -33,11 +35,11 @@ type Tag struct {
 	// Name has no namespace prefix.
 	Name []byte
 
-	rest       []byte // after the name or, once they are read, the attributes
+	rest       []byte // after what has been read: the name, the attributes or the text
 	isRead     bool
 	attributes []Attribute
-	// isAmbiguous says that Value found two values, of which programs take different ones.
-	isAmbiguous bool
+	// doubt says why a program may read another value or text than Value or Text gave.
+	doubt error
 }
 
 // An Attribute belongs to a Tag.
@@ -59,18 +61,25 @@ func (t *Tag) Is(name string) bool {
 func (t *Tag) Value(name string) string {
 	value := ""
 	for _, attribute := range t.Attributes() {
-		if strings.EqualFold(string(attribute.Name), name) {
-			t.isAmbiguous = t.isAmbiguous || value != "" && value != attribute.Value()
-			value = attribute.Value()
+		if !strings.EqualFold(string(attribute.Name), name) {
+			continue
 		}
+		if value != "" && value != attribute.Value() {
+			t.doubt = errTwice
+		}
+		value = attribute.Value()
 	}
 	return value
 }
 
-// Text returns the text between the tag and the next, with its character references resolved.
+// Text takes the text between the tag and the next, with its character references resolved. Call it once.
 func (t *Tag) Text() string {
 	t.Attributes()
-	text, _, _ := bytes.Cut(t.rest, []byte("<"))
+	text, next, _ := bytes.Cut(t.rest, []byte("<"))
+	t.rest = t.rest[len(text):] // so that it counts as overlap, if many tags share it
+	if bytes.HasPrefix(next, []byte("!")) || bytes.HasPrefix(next, []byte("?")) {
+		t.doubt = errSplit
+	}
 	return html.UnescapeString(string(text))
 }
 
@@ -109,9 +118,7 @@ func Tags(text []byte, visit func(*Tag)) error {
 		name, rest := cutAt(text, endsName)
 		tag = Tag{Name: localName(name), rest: rest, attributes: tag.attributes[:0]}
 		visit(&tag)
-		if tag.isAmbiguous {
-			err = errTwice
-		}
+		err = cmp.Or(err, tag.doubt)
 		budget -= len(text) - len(tag.rest)
 		if budget < 0 || len(tag.attributes) == maxAttributes {
 			return errTangled

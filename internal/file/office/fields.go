@@ -57,10 +57,20 @@ func (r *fieldReader) begin() {
 		return
 	}
 	outer := r.inCode()
-	if outer != nil && len(outer.code) == 0 {
+	if outer != nil && startsActiveName(outer.code) {
 		r.content.noteUnread(errComputedField)
 	}
 	r.open = append(r.open, openField{})
+}
+
+// startsActiveName reports a code that an inner field's result could turn into an active field's.
+func startsActiveName(code []byte) bool {
+	for name := range fieldKinds {
+		if len(code) < len(name) && strings.EqualFold(string(code), name[:len(code)]) {
+			return true
+		}
+	}
+	return false
 }
 
 // inCode returns the field whose code is being read, or nil. An inner field's result is part of that.

@@ -127,7 +127,7 @@ func (r *rtfReader) readControl() {
 	}
 }
 
-// checkFieldName is called at text that programs may skip. In a field's name, that could hide which field it is.
+// checkFieldName is called at an inner field, and at text that programs may skip. In a field's name, that could hide which field it is.
 func (r *rtfReader) checkFieldName() {
 	if len(r.captures) == 0 {
 		return
@@ -150,6 +150,7 @@ func (r *rtfReader) skipBinary(size int) {
 }
 
 func (r *rtfReader) capture(word string) {
+	r.checkFieldName()
 	r.skipped = 0
 	isCaptured := len(r.captures) > 0 && r.captures[len(r.captures)-1].depth >= r.depth
 	if isCaptured {

@@ -11,7 +11,7 @@ import (
 	"github.com/malgrain/malgrain/internal/file/markup"
 )
 
-var errSplitField = errors.New("a comment or a section of raw text may split a field in it")
+var errSplitField = errors.New("a comment, an instruction or raw text may split a field in it")
 
 // namespaces start the namespaces of Office's XML, old and new, and OpenDocument's.
 var namespaces = []string{
@@ -38,7 +38,7 @@ func ReadXML(data []byte) *Content {
 		switch string(tag.Name) {
 		case "instrText", "delInstrText":
 			hasFields = true
-			if len(fields.open) == 0 {
+			if fields.inCode() == nil {
 				fields.begin()
 			}
 			fields.write([]byte(tag.Text()))
@@ -50,10 +50,16 @@ func ReadXML(data []byte) *Content {
 		}
 	}))
 	fields.endAll()
-	if hasFields && bytes.Contains(text, []byte("<!")) {
+	if hasFields && mayHoldFalseTags(text) {
 		c.noteUnread(errSplitField)
 	}
 	return c.Content
+}
+
+// mayHoldFalseTags reports a comment, raw text, or an instruction besides XML's declaration. A tag in those is none to Office.
+func mayHoldFalseTags(text []byte) bool {
+	_, afterFirst, _ := bytes.Cut(text, []byte("<"))
+	return bytes.Contains(text, []byte("<!")) || bytes.Contains(afterFirst, []byte("<?"))
 }
 
 func (r *fieldReader) mark(kind string) {

@@ -143,9 +143,12 @@ func (d *Document) readBetween(start, end int) {
 func (d *Document) readObjectStreams(ctx context.Context) error {
 	room := maxObjectStreams
 	for _, s := range d.Streams {
-		first := d.get(s.dictionary, "First")
+		first := d.entry(s.dictionary, "First")
 		if first.value == nil {
 			continue
+		}
+		if _, isReference := first.reference(); isReference { // a viewer's index may lead to another object of that number
+			d.noteUnread(errIndirectStart)
 		}
 		data, err := s.Decode(nil, room)
 		if errors.Is(err, ErrStreamSize) {
@@ -154,7 +157,7 @@ func (d *Document) readObjectStreams(ctx context.Context) error {
 		d.noteUnread(err)
 		room -= len(data)
 		d.work += workShare * int64(len(data))
-		if err := d.readObjectStream(ctx, data, first.integer()); err != nil {
+		if err := d.readObjectStream(ctx, data, d.resolve(first).integer()); err != nil {
 			return err
 		}
 	}

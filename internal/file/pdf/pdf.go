@@ -38,10 +38,11 @@ var (
 	errObjectStreams = fmt.Errorf("%w of 256 MiB of object streams in a PDF", ErrLimit)
 	errWork          = fmt.Errorf("%w of overlap and expansion in a PDF", ErrLimit)
 
-	errMalformed = errors.New("an object in it is malformed")
-	errStray     = errors.New("it has bytes that belong to no object")
-	errAppended  = errors.New("bytes follow its end")
-	errNoEnd     = errors.New("it is cut short")
+	errMalformed     = errors.New("an object in it is malformed")
+	errIndirectStart = errors.New("an object stream in it does not say itself where its objects start")
+	errStray         = errors.New("it has bytes that belong to no object")
+	errAppended      = errors.New("bytes follow its end")
+	errNoEnd         = errors.New("it is cut short")
 )
 
 // Is reports whether a viewer would take a file that starts with head for a PDF.
@@ -126,8 +127,13 @@ func (d *Document) resolve(o object) object {
 	return o
 }
 
-// get returns a dictionary's entry, resolved. Of two with one key, viewers take the last.
+// get returns a dictionary's entry, resolved.
 func (d *Document) get(dictionary object, key string) object {
+	return d.resolve(d.entry(dictionary, key))
+}
+
+// entry returns a dictionary's entry as it is written. Of two with one key, viewers take the last.
+func (d *Document) entry(dictionary object, key string) object {
 	if !d.spend(len(dictionary.value)) {
 		return object{}
 	}
@@ -137,7 +143,7 @@ func (d *Document) get(dictionary object, key string) object {
 			found = v
 		}
 	}
-	return d.resolve(object{found, dictionary.id})
+	return object{found, dictionary.id}
 }
 
 // list returns an array's first items, resolved. Any other value is a list of one.

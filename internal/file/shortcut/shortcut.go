@@ -39,7 +39,6 @@ type Shortcut struct {
 	// They need not agree.
 	Targets   []string
 	Arguments string
-	Icon      string
 }
 
 // Command returns the command line that the shortcut runs.
@@ -65,7 +64,7 @@ func Read(data []byte) (Shortcut, error) {
 	relative := r.text(hasRelativePath)
 	r.text(hasWorkingFolder)
 	s.Arguments = r.text(hasArguments)
-	s.Icon = r.text(hasIcon)
+	r.text(hasIcon)
 	err := r.err // many shortcuts end without the last, empty block
 	for _, target := range []string{r.environmentTarget(), listed, located, relative} {
 		if target != "" {

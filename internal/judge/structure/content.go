@@ -113,7 +113,9 @@ func (e *examination) examinePage() {
 	if page.Loads != "" {
 		e.find(result.ExternalLink, page.Loads)
 	}
-	e.findTemplate(page.Template)
+	for _, address := range page.Templates {
+		e.findTemplate(address)
+	}
 	for _, address := range page.Links {
 		e.findHyperlink(address)
 	}

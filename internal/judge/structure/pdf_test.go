@@ -2,6 +2,7 @@ package structure_test
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -16,39 +17,44 @@ func onClick(action string) []byte { return pdfWith("", "/Annots[<</Subtype/Link
 func TestPDF(t *testing.T) {
 	plain := pdfWith("", "")
 	hidden := "<</Length 33>>stream\n9 0 obj<</S/Launch/F(greeter)>>  \nendstream"
+	// A viewer takes object 5 from the index, and so finds the script where a later object 5 hides it in a string.
+	packed := "7 0 (" + greeting + ")"
+	objectStream := fmt.Sprintf("<</Type/ObjStm/N 1/First 5 0 R/Length %d>>stream\n%s\nendstream", len(packed), packed)
+	decoy := "<</Length 9>>stream\n5 0 obj 4\nendstream"
 	for name, c := range map[string]struct {
 		pdf  []byte
 		want want
 	}{
-		"plain":               {plain, benign},
-		"opens at a page":     {pdfWith("/OpenAction[3 0 R/Fit]", ""), benign},
-		"link":                {onClick("<</S/URI/URI(https://example.invalid)>>"), benign},
-		"link to a PDF":       {onClick("<</S/GoToR/F(other.pdf)/D[0/Fit]>>"), benign},
-		"script on a click":   {onClick(greeting), mild(result.Script)},
-		"script on opening":   {pdfWith("/OpenAction 4 0 R", "", greeting), grave(result.AutoScript)},
-		"script of a page":    {pdfWith("", "/AA<</O"+greeting+">>"), grave(result.AutoScript)},
-		"script in a chain":   {pdfWith("/OpenAction<</S/GoTo/Next["+greeting+"]>>", ""), grave(result.AutoScript)},
-		"asks to be printed":  {pdfWith("/OpenAction<</S/JavaScript/JS(this.print(true);)>>", ""), mild(result.Script)},
-		"escaped names":       {pdfWith("/Open#41ction<</S/J#61vaScript/#4aS<31>>>", ""), grave(result.AutoScript)},
-		"named script":        {pdfWith("/Names<</JavaScript<</Names[(a) 4 0 R]>>>>", "", greeting), grave(result.AutoScript)},
-		"script of a form":    {pdfWith("/AcroForm<</Fields[3 0 R]>>/Names<</JavaScript<</Names[(a) 4 0 R]>>>>", "", greeting), mild(result.Script)},
-		"launch":              {onClick("<</S/Launch/Win<</F(greeter.exe)/P(hello.txt)>>>>"), grave(result.LaunchAction)},
-		"launch of a PDF":     {onClick("<</S/Launch/F(other.pdf)>>"), mild(result.ExternalLink)},
-		"type apart":          {pdfWith("/OpenAction<</S 4 0 R/F(greeter)>>", "", "/Launch"), unknown},
-		"object in a stream":  {pdfWith("", "", hidden), grave(result.LaunchAction)},
-		"opens a remote file": {pdfWith(`/OpenAction<</S/GoToR/F(\\\\example.invalid\\a.pdf)>>`, ""), grave(result.RemoteObject)},
-		"attachment":          {pdfAttaching("notes.txt", []byte("Hello")), mild(result.EmbeddedObject)},
-		"attached program":    {pdfAttaching("a", toy), grave(result.ProgramInDocument)},
-		"attached script":     {pdfAttaching("hello.vbs", []byte(`MsgBox "Hello"`)), grave(result.ProgramInDocument)},
-		"attached macro":      {pdfAttaching("a.xls", fixture(t, "auto-macro.xls")), grave(result.AutoMacro)},
-		"unnamed attachment":  {pdfWith("", "", "<</Type/EmbeddedFile/Length 5>>stream\nHello\nendstream"), mild(result.EmbeddedObject)},
-		"stream elsewhere":    {pdfWith("", "", "<</F(https://example.invalid)/Length 0>>stream\n\nendstream"), mild(result.ExternalLink)},
-		"base of links":       {pdfWith("/URI<</Base(file://example.invalid/)>>", ""), mild(result.ExternalLink)},
-		"damaged stream":      {pdfWith("", "", "<</Filter/FlateDecode/Length 9>>stream\nxx\xff\xffHello\nendstream"), unknown},
-		"bytes after its end": {slices.Concat(plain, []byte("% Hello")), unknown},
-		"bytes among objects": {bytes.Replace(plain, []byte("endobj\n"), []byte("endobj\necho Hello\n"), 1), unknown},
-		"cut short":           {plain[:len(plain)/2], unknown},
-		"after other bytes":   {slices.Concat([]byte("Hello\n"), pdfWith("/OpenAction"+greeting, "")), grave(result.AutoScript)},
+		"plain":                         {plain, benign},
+		"opens at a page":               {pdfWith("/OpenAction[3 0 R/Fit]", ""), benign},
+		"link":                          {onClick("<</S/URI/URI(https://example.invalid)>>"), benign},
+		"link to a PDF":                 {onClick("<</S/GoToR/F(other.pdf)/D[0/Fit]>>"), benign},
+		"script on a click":             {onClick(greeting), mild(result.Script)},
+		"script on opening":             {pdfWith("/OpenAction 4 0 R", "", greeting), grave(result.AutoScript)},
+		"script of a page":              {pdfWith("", "/AA<</O"+greeting+">>"), grave(result.AutoScript)},
+		"script in a chain":             {pdfWith("/OpenAction<</S/GoTo/Next["+greeting+"]>>", ""), grave(result.AutoScript)},
+		"asks to be printed":            {pdfWith("/OpenAction<</S/JavaScript/JS(this.print(true);)>>", ""), mild(result.Script)},
+		"escaped names":                 {pdfWith("/Open#41ction<</S/J#61vaScript/#4aS<31>>>", ""), grave(result.AutoScript)},
+		"named script":                  {pdfWith("/Names<</JavaScript<</Names[(a) 4 0 R]>>>>", "", greeting), grave(result.AutoScript)},
+		"script of a form":              {pdfWith("/AcroForm<</Fields[3 0 R]>>/Names<</JavaScript<</Names[(a) 4 0 R]>>>>", "", greeting), mild(result.Script)},
+		"launch":                        {onClick("<</S/Launch/Win<</F(greeter.exe)/P(hello.txt)>>>>"), grave(result.LaunchAction)},
+		"launch of a PDF":               {onClick("<</S/Launch/F(other.pdf)>>"), mild(result.ExternalLink)},
+		"type apart":                    {pdfWith("/OpenAction<</S 4 0 R/F(greeter)>>", "", "/Launch"), unknown},
+		"object in a stream":            {pdfWith("", "", hidden), grave(result.LaunchAction)},
+		"object stream with two starts": {pdfWith("/OpenAction 7 0 R", "", objectStream, "5", decoy), unknown},
+		"opens a remote file":           {pdfWith(`/OpenAction<</S/GoToR/F(\\\\example.invalid\\a.pdf)>>`, ""), grave(result.RemoteObject)},
+		"attachment":                    {pdfAttaching("notes.txt", []byte("Hello")), mild(result.EmbeddedObject)},
+		"attached program":              {pdfAttaching("a", toy), grave(result.ProgramInDocument)},
+		"attached script":               {pdfAttaching("hello.vbs", []byte(`MsgBox "Hello"`)), grave(result.ProgramInDocument)},
+		"attached macro":                {pdfAttaching("a.xls", fixture(t, "auto-macro.xls")), grave(result.AutoMacro)},
+		"unnamed attachment":            {pdfWith("", "", "<</Type/EmbeddedFile/Length 5>>stream\nHello\nendstream"), mild(result.EmbeddedObject)},
+		"stream elsewhere":              {pdfWith("", "", "<</F(https://example.invalid)/Length 0>>stream\n\nendstream"), mild(result.ExternalLink)},
+		"base of links":                 {pdfWith("/URI<</Base(file://example.invalid/)>>", ""), mild(result.ExternalLink)},
+		"damaged stream":                {pdfWith("", "", "<</Filter/FlateDecode/Length 9>>stream\nxx\xff\xffHello\nendstream"), unknown},
+		"bytes after its end":           {slices.Concat(plain, []byte("% Hello")), unknown},
+		"bytes among objects":           {bytes.Replace(plain, []byte("endobj\n"), []byte("endobj\necho Hello\n"), 1), unknown},
+		"cut short":                     {plain[:len(plain)/2], unknown},
+		"after other bytes":             {slices.Concat([]byte("Hello\n"), pdfWith("/OpenAction"+greeting, "")), grave(result.AutoScript)},
 	} {
 		c.want.check(t, name, c.pdf)
 	}

@@ -53,6 +53,7 @@ func TestNames(t *testing.T) {
 		{"Order at example.com", fixture(t, "plain.pdf"), benign},
 		{"table.csv", []byte("a|'b',c\n1,2\n"), unknown},
 		{"table.csv", []byte("a,b\n1,=greeter|'hello'!A0\n"), grave(result.DDE)},
+		{"table.csv", []byte("=excel|'a.xls'!A0,=greeter|'hello'!A0\n"), grave(result.DDE)},
 		{"hello.bat", []byte("<html>\necho Hello\n</html>"), unknown},
 	} {
 		c.want.check(t, c.name, c.data)
@@ -60,12 +61,13 @@ func TestNames(t *testing.T) {
 }
 
 func TestPages(t *testing.T) {
+	const prolog = `<?xml version="1.0"?>`
 	const svg = `<svg xmlns="http://www.w3.org/2000/svg">`
 	for page, w := range map[string]want{
 		`<html><p>Write &lt;a onclick="x"&gt; or javascript: <a href="https://example.invalid">so</a></html>`: benign,
-		svg + `<rect opacity="1"/></svg>`:                                                             benign,
-		svg + `</svg> echo Hello`:                                                                     unknown,
-		`<!DOCTYPE svg [<!ENTITY a "&#60;script/>">]>` + svg + `&a;</svg>`:                            unknown,
+		svg + `<rect opacity="1"/></svg>`: benign,
+		svg + `</svg> echo Hello`:         unknown,
+		prolog + `<!DOCTYPE svg [<!ENTITY a "&#60;script/>">]>` + svg + `&a;</svg>`:                   unknown,
 		svg + `<h:script>alert("Hello")</h:script></svg>`:                                             mild(result.Script),
 		`<html><SCRIPT>alert("Hello")</SCRIPT>`:                                                       mild(result.Script),
 		`<html><img title=">"/onerror = alert("Hello")>`:                                              mild(result.Script),
@@ -83,6 +85,10 @@ func TestPages(t *testing.T) {
 		`<html><a href="search-ms:query=Hello">`:                                                      mild(result.ExternalLink),
 		`<html><a href="file:///\\example.invalid\a.rtf!b">`:                                          mild(result.ExternalLink),
 		`<html><w:AttachedTemplate HRef="https://example.invalid/t.dot">`:                             grave(result.RemoteTemplate),
+		`<html><!-- <w:AttachedTemplate HRef="a.dot"> --><w:AttachedTemplate HRef="//a.invalid">`:     grave(result.RemoteTemplate),
+		prolog + `<!DOCTYPE svg [<!ATTLIST svg onload CDATA "alert('Hello')">]>` + svg + `</svg>`:     unknown,
+		prolog + `<?xml-stylesheet type="text/xsl" href="#a"?>` + svg + `</svg>`:                      mild(result.Script),
+		prolog + `<?xml-stylesheet type="text/xml" href="#a"?>` + svg + `</svg>`:                      mild(result.ExternalLink),
 		`<html><object data="a"></object>`:                                                            mild(result.EmbeddedObject),
 		`<html><meta http-equiv=Refresh content="0;https://example.invalid">`:                         mild(result.ExternalLink),
 	} {
