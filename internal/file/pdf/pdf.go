@@ -26,6 +26,8 @@ const (
 	// by workShare times the bytes of the file and of its object streams, and workAllowance more.
 	workShare     = 16
 	workAllowance = 16 << 20
+	// textCost is the work of a byte of text. Callers keep it, so many references to one string must not fill the memory.
+	textCost = workShare / 2
 )
 
 var (
@@ -160,9 +162,12 @@ func (d *Document) list(o object) (items []object) {
 	return items
 }
 
-// text returns a string's text, or "" for any other value.
+// text returns a string's text, or "" for any other value and once the work is used up.
 func (d *Document) text(o object) string {
 	raw := o.bytes()
+	if !d.spend(textCost * len(raw)) {
+		return ""
+	}
 	if d.crypt != nil && o.id != (id{}) {
 		raw = d.crypt.decrypt(d.crypt.ofStrings, o.id, raw)
 	}
