@@ -45,9 +45,10 @@ func claimedSigner(data []byte) *result.Certificate {
 func describeCertificate(c *signing.Certificate) *result.Certificate {
 	subject, _ := c.Subject.Parse()
 	issuer, _ := c.Issuer.Parse()
+	wholeSubject := subject.String()
 	return &result.Certificate{
-		Name:    cmp.Or(subject.CommonName, strings.Join(subject.Organization, ", "), subject.String()),
-		Subject: subject.String(),
+		Name:    cmp.Or(subject.CommonName, strings.Join(subject.Organization, ", "), wholeSubject),
+		Subject: wholeSubject,
 		Issuer:  issuer.String(),
 		SHA256:  fmt.Sprintf("%x", sha256.Sum256(c.Raw)),
 	}

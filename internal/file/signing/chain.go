@@ -24,25 +24,46 @@ const (
 	minRSABits = 1024
 )
 
-// links remembers whether one certificate signed another, by the hash of both. A few authorities sign for nearly all programs.
-var links, _ = lru.New[[sha256.Size]byte, bool](1024) // only a size below 1 is an error
+// A few authorities sign for nearly all programs, so what is learnt of them is kept. Only a size below 1 is an error.
+var (
+	// links has whether one certificate signed another, by the hash of both.
+	links, _ = lru.New[[sha256.Size]byte, bool](1024)
+	// decoded has the certificates of up to maxKeptSize bytes, by their hashes. They must not be changed.
+	decoded, _ = lru.New[[sha256.Size]byte, *x509.Certificate](256)
+)
+
+// maxKeptSize is twice that of a large certificate.
+const maxKeptSize = 4 << 10
 
 // decode returns nil for a certificate that is missing, malformed or has a key that cannot be used.
 func (c *Certificate) decode() *x509.Certificate {
 	if c == nil {
 		return nil
 	}
-	decoded, err := x509.ParseCertificate(c.Raw)
+	if len(c.Raw) > maxKeptSize {
+		return parseUsable(c.Raw)
+	}
+	sum := sha256.Sum256(c.Raw)
+	certificate, isKnown := decoded.Get(sum)
+	if !isKnown {
+		certificate = parseUsable(bytes.Clone(c.Raw)) // it outlives the file's bytes
+		decoded.Add(sum, certificate)
+	}
+	return certificate
+}
+
+func parseUsable(raw []byte) *x509.Certificate {
+	certificate, err := x509.ParseCertificate(raw)
 	if err != nil {
 		return nil
 	}
-	switch key := decoded.PublicKey.(type) {
+	switch key := certificate.PublicKey.(type) {
 	case *rsa.PublicKey:
 		if minRSABits <= key.N.BitLen() && key.N.BitLen() <= maxRSABits {
-			return decoded
+			return certificate
 		}
 	case *ecdsa.PublicKey:
-		return decoded
+		return certificate
 	}
 	return nil
 }
