@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"io/fs"
 	"maps"
@@ -90,17 +89,6 @@ func TestAToyAnywhereIsNeverBenign(t *testing.T) {
 	}
 }
 
-func zipOfRaw(header zip.FileHeader, content, stored []byte) []byte {
-	var data bytes.Buffer
-	w := zip.NewWriter(&data)
-	header.CRC32 = crc32.ChecksumIEEE(content)
-	header.CompressedSize64, header.UncompressedSize64 = uint64(len(stored)), uint64(len(content))
-	entry, _ := w.CreateRaw(&header)
-	_, _ = entry.Write(stored)
-	_ = w.Close()
-	return data.Bytes()
-}
-
 // An attacker also corrects the sizes around what is hidden.
 func TestAToyAfterACompressedStream(t *testing.T) {
 	toy := specimen.Sized("ToyTurnip", 3, 6000)
@@ -108,7 +96,6 @@ func TestAToyAfterACompressedStream(t *testing.T) {
 	packed := func(program string) []byte {
 		return testwrap.ToolOutput(t, files, "sh", "-c", testenv.Program(t, program)+" -c <a >../out")
 	}
-	gzipped := packed("gzip")
 	skippable := le.AppendUint32([]byte("\x50\x2a\x4d\x18"), uint32(len(toy)))
 
 	const totalSize, firstBlock = 8, 36
@@ -119,9 +106,9 @@ func TestAToyAfterACompressedStream(t *testing.T) {
 	le.PutUint16(block[4:], le.Uint16(block[4:])+uint16(len(toy)))
 
 	for name, data := range map[string][]byte{
-		"deflate":   zipOfRaw(zip.FileHeader{Name: "a", Method: 8}, files["a"], slices.Concat(gzipped[10:len(gzipped)-8], toy)),
-		"bzip2":     zipOfRaw(zip.FileHeader{Name: "a", Method: 12}, files["a"], slices.Concat(packed("bzip2"), toy)),
-		"Zstandard": zipOfRaw(zip.FileHeader{Name: "a", Method: 93}, files["a"], slices.Concat(packed("zstd"), skippable, toy)),
+		"deflate":   testwrap.ZipOfRaw(zip.FileHeader{Name: "a", Method: 8}, files["a"], slices.Concat(testwrap.Deflated(files["a"]), toy)),
+		"bzip2":     testwrap.ZipOfRaw(zip.FileHeader{Name: "a", Method: 12}, files["a"], slices.Concat(packed("bzip2"), toy)),
+		"Zstandard": testwrap.ZipOfRaw(zip.FileHeader{Name: "a", Method: 93}, files["a"], slices.Concat(packed("zstd"), skippable, toy)),
 		"CAB":       slices.Concat(cab, toy),
 	} {
 		var members [][]byte
@@ -140,7 +127,7 @@ func TestAToyAfterACompressedStream(t *testing.T) {
 
 // apkOf puts a signing block with one value before a package's directory.
 func apkOf(value []byte) []byte {
-	data := zipOfRaw(zip.FileHeader{Name: "classes.dex"}, []byte("dex"), []byte("dex"))
+	data := testwrap.ZipOfRaw(zip.FileHeader{Name: "classes.dex"}, []byte("dex"), []byte("dex"))
 	size := le.AppendUint64(nil, uint64(len(value)+24))
 	block := slices.Concat(size, value, size, []byte("APK Sig Block 42"))
 	directoryAt := data[len(data)-6:]
@@ -151,7 +138,7 @@ func apkOf(value []byte) []byte {
 
 func TestWhatAPackageExplains(t *testing.T) {
 	growthHint := append([]byte("\x20\xa2\x04\x02\x28\xa0\x00\x02"), make([]byte, 512)...)
-	office := zipOfRaw(zip.FileHeader{Name: "[Content_Types].xml", Extra: growthHint}, []byte("<a/>"), []byte("<a/>"))
+	office := testwrap.ZipOfRaw(zip.FileHeader{Name: "[Content_Types].xml", Extra: growthHint}, []byte("<a/>"), []byte("<a/>"))
 	for name, c := range map[string]struct {
 		data        []byte
 		isExplained bool
