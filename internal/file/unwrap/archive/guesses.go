@@ -22,7 +22,8 @@ const (
 
 var (
 	passwordCue = regexp.MustCompile(`(?i)pass|\bpwd?\b|\bpin\b|code|\bkey\b|kennwort|wachtwoord|contrase|clave|senha|has[łl]o|heslo|şifre|парол|密码|密碼|パスワード|비밀번호`)
-	markup      = regexp.MustCompile(`(?is)<style.*?</style>|<[a-z/!][^<>]*>`)
+	// markup lets a style run to the end of the text, or the end of each would be searched for anew.
+	markup = regexp.MustCompile(`(?is)<style.*?(?:</style>|$)|<[a-z/!][^<>]*>`)
 	// wordEnd is what follows a label, or a script that has no spaces, within one word.
 	wordEnd = regexp.MustCompile(`[:=\x{80}-\x{10ffff}]([!-9;<>-~]+)[^ -~]*$`)
 )

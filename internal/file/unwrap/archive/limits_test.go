@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -32,5 +33,13 @@ func TestGuessingIsBounded(t *testing.T) {
 	done()
 	if a.Guesses != nil {
 		t.Error("the words outlast their mail")
+	}
+}
+
+// A search for the end of each style would take minutes.
+func TestStylesThatNeverEnd(t *testing.T) {
+	text := "<p>one</p>" + strings.Repeat("<style>two", MaxGuessText/10)
+	if got := firstDistinct(likelyPasswords(text)); !slices.Equal(got, []string{"one"}) {
+		t.Errorf("got %q", got)
 	}
 }
