@@ -72,7 +72,8 @@ func readTar(a *archive.Archive) error {
 func Members(a *archive.Archive, stream *archive.Meter) (gaps []archive.Span, end int64, err error) {
 	var between recorder
 	entries := tar.NewReader(io.TeeReader(stream, &between))
-	for refused := false; ; {
+	refused := false
+	for count := 0; ; count++ {
 		end = stream.Count
 		between.start()
 		header, err := entries.Next()
@@ -88,6 +89,8 @@ func Members(a *archive.Archive, stream *archive.Meter) (gaps []archive.Span, en
 			return gaps, stream.Count, nil
 		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
 			return gaps, end, archive.AsDamage(err)
+		case count == archive.MaxEntries:
+			return gaps, end, archive.ErrEntries
 		}
 		refused = false
 		switch header.Typeflag {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/internal/testkit/testwrap"
 )
 
@@ -50,3 +51,14 @@ func TestNothingHidesBetweenMembers(t *testing.T) {
 }
 
 func FuzzTar(f *testing.F) { testwrap.Fuzz(f, nil, tarOf(f, withAttribute(content))) }
+
+func TestFoldersCountAsEntries(t *testing.T) {
+	var folder bytes.Buffer
+	if err := tar.NewWriter(&folder).WriteHeader(&tar.Header{Name: "a/", Typeflag: tar.TypeDir}); err != nil {
+		t.Fatal(err)
+	}
+	const perPart = 1000
+	part := testwrap.GzipOf(bytes.Repeat(folder.Bytes(), perPart))
+	v := testwrap.Open(t, bytes.Repeat(part, archive.MaxEntries/perPart+1))
+	testwrap.WantCause(t, v.Err, archive.ErrLimit, "folders")
+}
