@@ -50,6 +50,15 @@ func (a *Archive) ExplainField(start, end int64, name string) {
 	}
 }
 
+// ExplainOpaque claims a part of the structure that its reader does not parse, such as a signature, unless a program
+// or an archive starts in it.
+func (a *Archive) ExplainOpaque(part Extent) {
+	data, err := a.LoadExtents(part)
+	if err == nil && !a.IsProgramOrArchive(data) {
+		a.ExplainExtents(part)
+	}
+}
+
 // FieldRoom is how many bytes a header has reason to take beside its fixed fields. It may hold the name a second
 // time, in another encoding.
 func FieldRoom(name string) int64 {

@@ -102,7 +102,7 @@ func readISO(a *archive.Archive) error {
 	// A path table repeats part of each directory's record, so a longer one holds something else.
 	for _, table := range image.pathTables {
 		if table.Length <= image.recordBytes {
-			a.ExplainExtents(table)
+			a.ExplainOpaque(table)
 		}
 	}
 	release, err := a.Reserve(image.recordBytes + int64(image.pathBytes))

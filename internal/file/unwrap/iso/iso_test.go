@@ -3,9 +3,12 @@ package iso_test
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/internal/file/unwrap/iso"
 	"github.com/malgrain/malgrain/internal/testkit/testwrap"
@@ -71,4 +74,32 @@ func TestISOHostileRecords(t *testing.T) {
 func FuzzISO(f *testing.F) {
 	image := testwrap.ISOOf(f, testwrap.Files{"dir/" + strings.Repeat("long", 50): {1}, "b": {2}}, "-J", "-R")
 	testwrap.Fuzz(f, image[:iso.FirstDescriptor], image)
+}
+
+// An image may claim any bytes as a path table, or as the rest of a record's attributes.
+func TestNothingHidesInAnIndex(t *testing.T) {
+	const pathTableSize, pathTableAt = 132, 140
+	toy := specimen.Sized("ToyTurnip", 1, 3*iso.Sector)
+	files := testwrap.Files{}
+	for i := range 40 {
+		files[fmt.Sprint(i, strings.Repeat("long", 60))] = []byte{1}
+	}
+	image := testwrap.ISOOf(t, files, "-R")
+	toyAt := uint32(len(image) / iso.Sector)
+
+	asTable := slices.Concat(image, toy)
+	le.PutUint32(asTable[iso.FirstDescriptor+pathTableSize:], uint32(len(toy)))
+	le.PutUint32(asTable[iso.FirstDescriptor+pathTableAt:], toyAt)
+
+	asAttributes := slices.Concat(image, toy)
+	for i, piece := range bytes.Split(asAttributes, []byte("CE\x1c\x01"))[1:4] {
+		le.PutUint32(piece, toyAt+uint32(i))
+		le.PutUint32(piece[8:], 0)
+		le.PutUint32(piece[16:], iso.Sector)
+	}
+	for name, data := range map[string][]byte{"path table": asTable, "attributes": asAttributes} {
+		if v := testwrap.Open(t, data); !v.Finds(toy) {
+			t.Errorf("%s: %+v", name, v.Outcome)
+		}
+	}
 }

@@ -35,7 +35,7 @@ func (image *isoImage) readRockRidge(entry *isoEntry, area []byte, blockSize int
 	var name []byte
 	for range 1 + maxContinuations {
 		var next archive.Extent
-		for ; len(area) >= 4 && area[2] >= 4 && int(area[2]) <= len(area); area = area[area[2]:] {
+		for ; startsWithEntry(area); area = area[area[2]:] {
 			switch kind, data := string(area[:2]), area[4:area[2]]; {
 			case kind == "NM" && len(data) > 0:
 				name = append(name, data[1:]...)
@@ -57,9 +57,22 @@ func (image *isoImage) readRockRidge(entry *isoEntry, area []byte, blockSize int
 			image.damage = err
 			break
 		}
-		image.ExplainExtents(next)
+		image.Explain(next.Start, next.Start+soundLength(area))
 	}
 	if len(name) > 0 {
 		entry.name = archive.NarrowName(name)
 	}
+}
+
+// startsWithEntry reports whether area starts with two letters, a length that it has room for, and a version.
+func startsWithEntry(area []byte) bool {
+	return len(area) >= 4 && area[2] >= 4 && int(area[2]) <= len(area)
+}
+
+// soundLength returns how much of area is entries of the usual version. Systems pass over the rest, whatever it holds.
+func soundLength(area []byte) (length int64) {
+	for ; startsWithEntry(area) && area[3] == 1; area = area[area[2]:] {
+		length += int64(area[2])
+	}
+	return length
 }

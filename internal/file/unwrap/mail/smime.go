@@ -129,14 +129,11 @@ func readSMIME(a *archive.Archive) error {
 	}
 	contentEnd := r.content[len(r.content)-1].End()
 	a.Explain(0, contentEnd)
-	if a.End-contentEnd > maxSignatures {
-		return nil
+	signatures := archive.Extent{Start: contentEnd, Length: a.End - contentEnd}
+	if signatures.Length <= maxSignatures {
+		a.ExplainOpaque(signatures)
 	}
-	signatures, err := a.Content.Window(contentEnd, a.End-contentEnd)
-	if err == nil && !a.IsProgramOrArchive(signatures) {
-		a.Explain(contentEnd, a.End)
-	}
-	return err
+	return nil
 }
 
 // A berReader walks all elements, to find the chunks of the content and where the whole ends.

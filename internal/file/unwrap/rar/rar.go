@@ -125,7 +125,7 @@ func (r *rarArchive) add(f *rarFile, headerSize int64) {
 	switch {
 	case f.isService && f.name == "QO": // copies of headers, for a quick listing
 		if f.packed.Length <= r.headerBytes+perQuickOpenEntry*int64(r.headers) {
-			r.ExplainExtents(f.packed)
+			r.ExplainOpaque(f.packed)
 		}
 		return
 	case f.isService && (f.name == "RR" || (f.name != "STM" && small)): // a recovery record is no file

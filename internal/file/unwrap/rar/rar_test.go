@@ -3,10 +3,12 @@ package rar_test
 import (
 	"bytes"
 	"io"
+	"slices"
 	"testing"
 
 	"github.com/nwaples/rardecode/v2"
 
+	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/file/unwrap"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/internal/file/unwrap/rar"
@@ -134,5 +136,19 @@ func TestRARDataAfterTheCompressedStream(t *testing.T) {
 		if v := testwrap.Open(t, rar.Writer{RAR5: isRAR5}.Of(file)); v.Unexplained == 0 || len(v.Failed) > 0 {
 			t.Errorf("RAR 5 is %v: %+v", isRAR5, v.Outcome)
 		}
+	}
+}
+
+func TestNothingHidesInTheQuickListing(t *testing.T) {
+	toy := specimen.Sized("ToyTurnip", 1, 6<<10)
+	files := slices.Repeat([]rar.File{{Name: "a", Content: []byte{1}}}, 200)
+	withListing := func(listing []byte) testwrap.View {
+		return testwrap.Open(t, rar.Writer{RAR5: true}.Of(append(files, rar.File{Name: "QO", Content: listing, Service: true})...))
+	}
+	if v := withListing(toy); !v.Finds(toy) {
+		t.Errorf("a program: %+v", v.Outcome)
+	}
+	if v := withListing(bytes.Repeat([]byte("header"), 1000)); v.OwnBytes {
+		t.Errorf("a listing: %+v", v.Outcome)
 	}
 }

@@ -52,7 +52,7 @@ const (
 
 type sevenZipIndex struct {
 	blocks  []*block
-	files   []sevenZipFile // without folders and links
+	files   []sevenZipFile // without folders
 	skipped int64          // bytes of the header that mean nothing here
 	memory  int64          // roughly what the index takes
 }
@@ -61,6 +61,8 @@ type sevenZipFile struct {
 	name  string
 	block *block // nil for an empty file
 	part  part
+	// isLink marks a symbolic link that is no longer than a target has reason to be. It is no member.
+	isLink bool
 }
 
 // A block, in 7z's words a folder, is a graph of coders that turns packed streams into one run of files.
@@ -436,8 +438,9 @@ func (index *sevenZipIndex) assign(entries []sevenZipEntry) error {
 			file, stored = stored[0], stored[1:]
 		}
 		isFolder := e.noStream && !e.emptyFile
-		if isLink := e.link && file.part.size <= archive.MaxSlack; !isFolder && !isLink {
+		if !isFolder {
 			file.name = e.name
+			file.isLink = e.link && file.part.size <= archive.MaxSlack
 			index.files = append(index.files, file)
 		}
 	}

@@ -3,12 +3,14 @@ package sevenzip
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
 
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
@@ -116,7 +118,7 @@ func readSevenZipIndex(a *archive.Archive, base int64, location startHeader) (*s
 	}
 	for _, b := range index.blocks {
 		start, end := base+b.packStart, base+b.packEnd()
-		// A block that ends with a link is not decoded to its end, so its size must vouch for it.
+		// No method takes more room than this, and a block of empty files is never decoded.
 		if len(b.parts) > 0 && end-start <= b.size()+b.size()/8+archive.MaxSlack {
 			a.Explain(start, end)
 		}
@@ -153,9 +155,11 @@ func sevenZipMembers(a *archive.Archive, base int64, index *sevenZipIndex) error
 	for _, b := range index.blocks {
 		expansion += b.work()
 	}
-	if err := a.Admit(len(index.files), expansion); err != nil {
+	members := slice.Count(index.files, func(f sevenZipFile) bool { return !f.isLink })
+	if err := a.Admit(members, expansion); err != nil {
 		return err
 	}
+	var refusal error
 	var current *blockReader
 	defer func() { current.close() }()
 	for _, file := range index.files {
@@ -169,9 +173,29 @@ func sevenZipMembers(a *archive.Archive, base int64, index *sevenZipIndex) error
 			}
 			return current.extract(file.part, consume)
 		}
-		if err := a.Emit(archive.Member{Name: file.name, Size: file.part.size, Unpack: extract}); err != nil {
+		m := archive.Member{Name: file.name, Size: file.part.size, Unpack: extract}
+		if file.isLink {
+			refusal = cmp.Or(refusal, checkLink(a, m, file.block))
+		} else if err := a.Emit(m); err != nil {
 			return err
 		}
 	}
-	return nil
+	return refusal
+}
+
+// checkLink reads a link's target, as only that accounts for its bytes and for those that follow it in its block.
+func checkLink(a *archive.Archive, link archive.Member, b *block) error {
+	if a.Probing {
+		return nil
+	}
+	var target []byte
+	err := link.Extract(func(r io.Reader) (err error) {
+		target, err = io.ReadAll(r)
+		return err
+	})
+	if errors.Is(err, archive.ErrDamaged) || err == nil && bytes.IndexByte(target, 0) >= 0 {
+		a.NoteGap(sevenZipStartHeader+b.packStart, sevenZipStartHeader+b.packEnd())
+		return nil
+	}
+	return err
 }

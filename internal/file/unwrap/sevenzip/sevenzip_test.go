@@ -1,6 +1,7 @@
 package sevenzip
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"hash/crc32"
@@ -203,4 +204,36 @@ func FuzzSevenZip(f *testing.F) {
 			t.Fatalf("an error of no known cause: %v", err)
 		}
 	})
+}
+
+// withLinks returns an archive of one block, with a file and then links of these sizes.
+func withLinks(packed []byte, k coder, fileSize int64, linkSizes ...int64) []byte {
+	count := byte(1 + len(linkSizes))
+	header := soleHeader(len(packed), nil, k)
+	header = append(header[:len(header)-5], idSubStreams, idStreamCount, count, idSize)
+	for _, size := range append([]int64{fileSize}, linkSizes...)[:count-1] {
+		header = appendNumber(header, size)
+	}
+	attributes := append([]byte{1, 0, 0, 0, 0, 0}, bytes.Repeat([]byte{0, 0, 0, 0xa0}, len(linkSizes))...)
+	header = append(header, idEnd, idEnd, idFiles, count, idAttributes, byte(len(attributes)))
+	return sevenZipOf(packed, slices.Concat(header, attributes, []byte{idEnd, idEnd}))
+}
+
+func TestNothingHidesInOrAfterLinks(t *testing.T) {
+	const fileSize, linkSize = 8000, archive.MaxSlack
+	text := bytes.Repeat([]byte("x"), fileSize+2*linkSize)
+	binary := slices.Concat(text[:fileSize], bytes.Repeat([]byte("x\x00"), linkSize))
+	for name, c := range map[string]struct {
+		packed      []byte
+		isExplained bool
+	}{
+		"links":          {text, true},
+		"data as links":  {binary, false},
+		"data after one": {slices.Concat(text, text[:1000]), false},
+	} {
+		a, err := extracted(withLinks(c.packed, coder{method: coderCopy, size: int64(len(text))}, fileSize, linkSize, linkSize), 1<<20)
+		if gaps := a.Unexplained(); err != nil || (len(gaps) == 0) != c.isExplained {
+			t.Errorf("%s: gaps %v, error %v", name, gaps, err)
+		}
+	}
 }
