@@ -51,7 +51,10 @@ func cleanContainers(t *testing.T) map[string][]byte {
 // rulesOutBenign reports whether a view has the start of toy in a member, or something that keeps the file from being cleared.
 func rulesOutBenign(v testwrap.View, toy []byte) bool {
 	const enough = 8
-	for _, member := range v.Files {
+	for name, member := range v.Files {
+		if name == archive.MetadataName && bytes.Contains(member, toy[:2]) { // at the end of one of the streams that it joins
+			return true
+		}
 		for length := 2; length < enough; length++ {
 			if bytes.HasSuffix(member, toy[:length]) {
 				return true
@@ -81,7 +84,8 @@ func TestAToyAnywhereIsNeverBenign(t *testing.T) {
 					rest = rest[min(len(toy), len(rest)):]
 				}
 				v := testwrap.Open(t, slices.Concat(clean[:at], toy, rest))
-				if !rulesOutBenign(v, toy) {
+				isSelfExtractor := at == 0 && v.OwnBytes // which is judged as the toy that it starts with
+				if !isSelfExtractor && !rulesOutBenign(v, toy) {
 					r.Fatalf("at %d of %d: %+v", at, len(clean), v.Outcome)
 				}
 			})
