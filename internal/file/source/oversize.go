@@ -1,7 +1,6 @@
 package source
 
 import (
-	"errors"
 	"fmt"
 	"io"
 
@@ -50,7 +49,7 @@ func (j *job) passRest(s *Sample, rest io.Reader) error {
 	if !isWorthReading {
 		return ErrTooLarge
 	}
-	padding := paddingWriter{s.Data[loaded-1]}
+	padding := archive.PaddingWriter(s.Data[loaded-1])
 	n, err := io.Copy(padding, io.LimitReader(contextReader{j.ctx, rest}, MaxFileSize+1-loaded))
 	s.Size = max(s.Size, loaded+n)
 	s.RestIsPadding = err == nil && s.Size <= MaxFileSize
@@ -72,16 +71,4 @@ func (j *job) keepStart(s *Sample, m archive.Member) error {
 	j.inspectPart(s, m, cause)
 	j.trim(s)
 	return nil
-}
-
-var errNotPadding = errors.New("not padding")
-
-// A paddingWriter takes nothing but its value.
-type paddingWriter struct{ value byte }
-
-func (w paddingWriter) Write(p []byte) (int, error) {
-	if len(p) > 0 && (p[0] != w.value || !archive.IsPadding(p)) {
-		return 0, errNotPadding
-	}
-	return len(p), nil
 }

@@ -39,7 +39,7 @@ func floods() map[string][]byte {
 		"gzip names":      []byte("\x1f\x8b\x08\x08name"), "bzip2": []byte("BZh91AY&SY"), "Zstandard": []byte(stream.Zstandard.Magic), "tar": []byte("ustar"),
 		"RAR": testwrap.RAROf("a", nil)[:20], "CAB": testwrap.Patched(make([]byte, 100), 0, []byte("MSCF"+strings.Repeat("\x00", 12)+"\x54\x00\x00\x00\x00\x00\x00\x00\x03\x01\x02")...), "ISO": []byte("\x01CD001\x01\x00"),
 		"compound file": testwrap.Patched(make([]byte, 64), 0, []byte(ole.Format.Magic+strings.Repeat("\x00", 20)+"\xfe\xff\x09")...),
-		"NSIS":          []byte("\x00\x00\x00\x00" + nsis.Magic + "\x00\x01\x00\x00\x00\x00\x00\x01"),
+		"NSIS":          []byte("\x00\x00\x00\x00" + nsis.Format.Magic + "\x00\x01\x00\x00\x00\x00\x00\x01"),
 	}
 }
 

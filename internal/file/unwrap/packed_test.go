@@ -7,8 +7,10 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain/internal/file/pe"
+	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/file/unwrap"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
+	"github.com/malgrain/malgrain/internal/file/unwrap/nsis"
 	"github.com/malgrain/malgrain/internal/testkit/testenv"
 	"github.com/malgrain/malgrain/internal/testkit/testwrap"
 )
@@ -87,5 +89,22 @@ func TestWrappersAreFoundAtAnOffset(t *testing.T) {
 		if v.Has(t, testwrap.Files{"@0x9!/tool.exe": testwrap.Turnip}); len(v.Files) != 2 || len(v.Failed) > 0 {
 			t.Errorf("%d: got %q; failed: %v", i, slices.Sorted(maps.Keys(v.Files)), v.Failed)
 		}
+	}
+}
+
+func TestAProgramInAnInstallersScript(t *testing.T) {
+	const scriptSizeAt, sizeAt, scriptAt = 20, 24, 32
+	setup := testwrap.InstallerOf(t, "SetCompress off\nCRCCheck off")
+	header := bytes.Index(setup, []byte(nsis.Format.Magic)) - int(nsis.Format.MagicAt)
+	scriptEnd := header + scriptAt + int(le.Uint32(setup[header+scriptSizeAt:]))
+	toy := specimen.Sized("ToyTurnip", 3, 6<<10)
+	setup = slices.Insert(setup, scriptEnd, toy...)
+	for _, field := range []int{scriptSizeAt, sizeAt, scriptAt - 4} {
+		le.PutUint32(setup[header+field:], le.Uint32(setup[header+field:])+uint32(len(toy)))
+	}
+	v := testwrap.Open(t, setup)
+	v.Has(t, testwrap.Files{"tool.exe": testwrap.Turnip})
+	if !v.Finds(toy) {
+		t.Errorf("got %+v", v.Outcome)
 	}
 }

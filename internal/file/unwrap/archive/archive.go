@@ -3,6 +3,7 @@
 package archive
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -60,6 +61,12 @@ type Member struct {
 	Unvisited []Span
 }
 
+// MemberOf returns a member that is unpacked already.
+func MemberOf(name string, data []byte) Member {
+	unpack := func(consume Consumer) error { return consume(bytes.NewReader(data)) }
+	return Member{Name: name, Size: int64(len(data)), Unpack: unpack}
+}
+
 // Content returns what to Open once the member has been extracted to data.
 func (m Member) Content(data []byte) Content {
 	c := InMemory(data)
@@ -78,7 +85,7 @@ func (m Member) Extract(consume Consumer) error {
 	if m.Size > MaxFileSize {
 		return ErrTooLarge
 	}
-	return Guard(func() error { return m.Unpack(consume) })
+	return m.ExtractStart(consume)
 }
 
 // ExtractStart is Extract for a member that is too large, of which consume reads little or only padding.
@@ -144,6 +151,14 @@ func (a *Archive) Emit(m Member) error {
 	a.Visited = true
 	a.Visit(m)
 	return nil
+}
+
+// EmitOne counts a member toward the limit on their number, and hands it over.
+func (a *Archive) EmitOne(m Member) error {
+	if err := a.Admit(1, 0); err != nil {
+		return err
+	}
+	return a.Emit(m)
 }
 
 // Section reads part of the archive, until the session is cancelled.

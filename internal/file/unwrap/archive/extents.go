@@ -120,20 +120,3 @@ func (a *Archive) EmitStoredFiles(files []StoredFile) error {
 	}
 	return nil
 }
-
-// ChunkReader reads what next returns, up to its first error. A chunk need only last until the next call.
-func ChunkReader(next func() ([]byte, error)) io.Reader {
-	var chunk []byte
-	var err error
-	return ReaderFunc(func(p []byte) (int, error) {
-		for len(chunk) == 0 {
-			if err != nil {
-				return 0, err
-			}
-			chunk, err = next()
-		}
-		n := copy(p, chunk)
-		chunk = chunk[n:]
-		return n, nil
-	})
-}

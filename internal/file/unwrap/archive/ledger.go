@@ -109,10 +109,3 @@ func joined(spans []Span, size int64) (all []Span) {
 
 // ByStart orders spans.
 func ByStart(a, b Span) int { return cmp.Compare(a.Start, b.Start) }
-
-// Sip shortens a read of compressed data, of which left bytes remain, so that a decoder that reads ahead takes the
-// last ones only as it needs them. If more than MaxSlack are never taken, they follow the end of the stream.
-func Sip(p []byte, left int64) []byte {
-	const tail, sip = 2 * MaxSlack, 32
-	return p[:min(int64(len(p)), max(left-tail, sip))]
-}

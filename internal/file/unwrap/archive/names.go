@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/malgrain/malgrain/internal/base/utf16le"
 )
 
 // MetadataName is the member that joins a file's small tables and properties. An MSI has dozens and a message hundreds,
@@ -27,13 +28,10 @@ func NarrowName(b []byte) string {
 	return string(b)
 }
 
-// WideName reads a name in UTF-16 up to its first NUL. unit is the byte order's Uint16.
-func WideName(b []byte, unit func([]byte) uint16) string {
-	units := make([]uint16, 0, len(b)/2)
-	for ; len(b) >= 2 && unit(b) != 0; b = b[2:] {
-		units = append(units, unit(b))
-	}
-	return string(utf16.Decode(units))
+// WideName reads a name in UTF-16 up to its first NUL.
+func WideName(b []byte) string {
+	name, _ := utf16le.UpToNUL(b)
+	return name
 }
 
 // ForwardSlashes puts a path of Windows into the form of all others.

@@ -3,11 +3,13 @@ package archive
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"errors"
 	"hash/crc32"
 	"io"
 )
 
-// ExactReader reads the next Left bytes of R, which must be there, and calls Verify before it reports their end.
+// ExactReader reads the next Left bytes of R, which must be there, and calls any Verify before it reports their end.
 type ExactReader struct {
 	R      io.Reader
 	Left   int64
@@ -16,10 +18,9 @@ type ExactReader struct {
 }
 
 func (e *ExactReader) Read(p []byte) (int, error) {
-	if e.Left == 0 {
-		if err := e.Verify(e.crc); err != nil {
-			return 0, err
-		}
+	if e.Left == 0 && e.Verify != nil {
+		return 0, cmp.Or(e.Verify(e.crc), io.EOF)
+	} else if e.Left == 0 {
 		return 0, io.EOF
 	}
 	n, err := e.R.Read(p[:min(int64(len(p)), e.Left)])
@@ -97,23 +98,35 @@ type ReaderFunc func([]byte) (int, error)
 
 func (f ReaderFunc) Read(p []byte) (int, error) { return f(p) }
 
-// OnlyZeros reads r to its end or its first byte that is not padding.
-func OnlyZeros(r io.Reader) (bool, error) {
-	var chunk [4096]byte
-	for {
-		n, err := r.Read(chunk[:])
-		for _, b := range chunk[:n] {
-			if b != 0 {
-				return false, nil
-			}
-		}
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
-			return true, nil
-		} else if err != nil {
-			return false, err
-		}
-	}
-}
-
 // IsPadding reports whether all of b is one value.
 func IsPadding(b []byte) bool { return len(b) == 0 || bytes.Equal(b[1:], b[:len(b)-1]) }
+
+// ErrNotPadding is a PaddingWriter's failure.
+var ErrNotPadding = errors.New("not padding")
+
+// A PaddingWriter takes nothing but its own value.
+type PaddingWriter byte
+
+func (w PaddingWriter) Write(p []byte) (int, error) {
+	if len(p) > 0 && (p[0] != byte(w) || !IsPadding(p)) {
+		return 0, ErrNotPadding
+	}
+	return len(p), nil
+}
+
+// ChunkReader reads what next returns, up to its first error. A chunk need only last until the next call.
+func ChunkReader(next func() ([]byte, error)) io.Reader {
+	var chunk []byte
+	var err error
+	return ReaderFunc(func(p []byte) (int, error) {
+		for len(chunk) == 0 {
+			if err != nil {
+				return 0, err
+			}
+			chunk, err = next()
+		}
+		n := copy(p, chunk)
+		chunk = chunk[n:]
+		return n, nil
+	})
+}

@@ -320,7 +320,7 @@ func (c *cabinet) folderMembers(f *cabFolder, unpacked io.Reader) error {
 					return archive.Unexpected(err)
 				}
 			}
-			return consume(&archive.ExactReader{R: stream, Left: file.Length, Verify: func(uint32) error { return nil }})
+			return consume(&archive.ExactReader{R: stream, Left: file.Length})
 		}})
 		if err != nil {
 			return err

@@ -141,15 +141,12 @@ func (s *search) emit(r reading, room archive.Span) (end int64, err error) {
 		return 0, err
 	}
 	defer release()
-	if err := s.Admit(1, 0); err != nil {
-		return 0, err
-	}
 	s.OwnBytes = true
 	member := archive.Member{Name: archive.OffsetName(room.Start), Size: -1, Carved: true, Format: r.name}
 	member.Unpack = func(consume archive.Consumer) error {
 		return consume(&archive.Meter{Session: s.Session, R: r.decoder(s.classes, run)})
 	}
-	return room.Start + int64(len(run)), s.Emit(member)
+	return room.Start + int64(len(run)), s.EmitOne(member)
 }
 
 // loadRun reads ever more of room, until that holds all of the run that starts it.

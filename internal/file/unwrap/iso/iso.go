@@ -150,7 +150,7 @@ func (image *isoImage) readDescriptors() (size int64, err error) {
 		if id != "CD001" || (d[0] != isoPrimary && d[0] != isoSupplementary) || block < 512 || block > isoSector {
 			continue
 		}
-		image.Explain(at.Start, at.Start+isoDescriptorFields)
+		image.ExplainOpaque(archive.Extent{Start: at.Start, Length: isoDescriptorFields})
 		size = max(size, int64(le.Uint32(d[80:]))*block)
 		for _, pathTable := range []uint32{le.Uint32(d[140:]), binary.BigEndian.Uint32(d[148:])} {
 			image.pathTables = append(image.pathTables, archive.Extent{Start: int64(pathTable) * block, Length: int64(le.Uint32(d[132:]))})

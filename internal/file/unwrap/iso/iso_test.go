@@ -102,4 +102,9 @@ func TestNothingHidesInAnIndex(t *testing.T) {
 			t.Errorf("%s: %+v", name, v.Outcome)
 		}
 	}
+	const textFields = 200
+	inDescriptor := testwrap.Patched(image, iso.FirstDescriptor+textFields, specimen.Sized("ToyTurnip", 1, 1024)...)
+	if v := testwrap.Open(t, inDescriptor); v.Unexplained == 0 {
+		t.Errorf("descriptor: %+v", v.Outcome)
+	}
 }

@@ -1,8 +1,9 @@
 package iso
 
 import (
-	"encoding/binary"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
@@ -20,7 +21,7 @@ func (image *isoImage) parseRecord(tree isoTree, record []byte) isoEntry {
 	id := record[isoRecordHeader:][:record[32]]
 	entry := isoEntry{name: archive.NarrowName(id), isDot: len(id) == 1 && id[0] <= 1}
 	if tree.joliet {
-		entry.name = archive.WideName(id, binary.BigEndian.Uint16)
+		entry.name = jolietName(id)
 	}
 	entry.name = strings.TrimSuffix(strings.TrimSuffix(entry.name, ";1"), ".")
 	if tree.rockRidge {
@@ -28,6 +29,11 @@ func (image *isoImage) parseRecord(tree isoTree, record []byte) isoEntry {
 		image.readRockRidge(&entry, record[padded:], tree.blockSize)
 	}
 	return entry
+}
+
+func jolietName(id []byte) string {
+	name, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder().Bytes(id[:len(id)&^1]) // it cannot fail
+	return archive.NarrowName(name)
 }
 
 // readRockRidge reads a system use area, as IEEE P1281 and P1282 define it.

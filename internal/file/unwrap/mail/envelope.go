@@ -54,7 +54,7 @@ func outlookEnvelope(data []byte) (result.Envelope, bool) {
 	}
 	text := func(id string) string {
 		const prefix, wide, narrow = "__substg1.0_", "001F", "001E"
-		return cmp.Or(archive.WideName(read(prefix+id+wide), le.Uint16), archive.NarrowName(read(prefix+id+narrow)))
+		return cmp.Or(archive.WideName(read(prefix+id+wide)), archive.NarrowName(read(prefix+id+narrow)))
 	}
 	properties := read("__properties_version1.0")
 	from := text(propertySenderName)

@@ -122,7 +122,7 @@ func tnefValue(properties []byte, tag uint32) archive.Extent {
 func tnefLongName(properties []byte) string {
 	const wide, narrow = 0x3707001f, 0x3707001e
 	if name := tnefValue(properties, wide); name.Length > 0 {
-		return archive.WideName(properties[name.Start:], le.Uint16)
+		return archive.WideName(properties[name.Start:])
 	} else if name = tnefValue(properties, narrow); name.Length > 0 {
 		return archive.NarrowName(properties[name.Start:])
 	}

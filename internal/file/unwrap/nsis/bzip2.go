@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"errors"
 	"io"
+
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
 // NSIS's bzip2 has no stream header, checksums or randomised blocks, and marks of one byte. Its blocks are not aligned,
@@ -38,7 +40,7 @@ func (r *bzip2Reader) take(n uint) uint32 {
 	for ; r.count < n; r.count += 8 {
 		b, err := r.source.ReadByte()
 		if err != nil {
-			r.err = damage(err)
+			r.err = archive.Unexpected(err)
 		}
 		r.bits = r.bits<<8 | uint32(b)
 	}

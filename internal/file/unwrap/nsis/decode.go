@@ -6,6 +6,7 @@ import (
 
 	"github.com/malgrain/malgrain/internal/base/inflate"
 	"github.com/malgrain/malgrain/internal/base/lzma"
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
 const (
@@ -30,7 +31,7 @@ func dictionary(stream io.ReaderAt) int64 {
 // Only the installer's code says which method it uses, so the streams' first bytes decide.
 type decoder struct {
 	maxDictionary int64
-	slack         int64
+	slack         int64 // the bytes that followed the ends of streams, and so are in no member
 
 	source  *io.SectionReader
 	input   bufio.Reader
@@ -43,10 +44,12 @@ type decoder struct {
 }
 
 func (d *decoder) open(stream *io.SectionReader) io.Reader {
-	d.source, d.err = io.NewSectionReader(stream, 0, stream.Size()), nil
+	d.source = io.NewSectionReader(stream, 0, stream.Size())
+	d.err = nil
 	d.input.Reset(d.source)
 	first, _ := d.input.Peek(1) // a failure recurs at the first read
-	switch size := dictionary(stream); {
+	size := dictionary(stream)
+	switch {
 	case size > 0:
 		_, d.err = d.input.Discard(lzmaHeaderSize)
 		d.lzma.Reset(&d.input, lzma.NewProperties(lzmaProperties, int(min(size, d.maxDictionary))))
@@ -70,7 +73,7 @@ func (d *decoder) Read(p []byte) (n int, err error) {
 		read, _ := d.source.Seek(0, io.SeekCurrent)
 		d.slack += d.source.Size() - read + int64(d.input.Buffered())
 	} else if d.err != nil {
-		d.err = damage(d.err)
+		d.err = archive.Unexpected(d.err)
 	}
 	return n, d.err
 }

@@ -6,20 +6,24 @@
 package nsis
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
-// Magic lies MagicOffset bytes into the first header.
-const (
-	Magic       = "\xef\xbe\xad\xdeNullsoftInst"
-	MagicOffset = 4
-)
+var le = binary.LittleEndian
+
+// Format is the registry's entry for NSIS.
+var Format = archive.Format{Name: "NSIS", Read: read, Magic: magic, MagicAt: magicAt, Place: archive.InOverlay, Packer: true}
 
 const (
+	magic   = "\xef\xbe\xad\xdeNullsoftInst"
+	magicAt = 4
+
 	firstHeaderSize = 28
 	lengthSize      = 4
 	compressedBit   = 1 << 31
@@ -30,91 +34,95 @@ const (
 	maxBlocks = 250_000
 )
 
-// The causes for which an installer is not read.
-var (
-	ErrNotNSIS = errors.New("not an NSIS installer")
-	ErrDamaged = errors.New("damaged NSIS installer")
-	ErrLimit   = errors.New("NSIS installer past the limit")
-
-	errTruncated = fmt.Errorf("%w: truncated", ErrDamaged)
-	errScript    = fmt.Errorf("%w: its script cannot be read", ErrDamaged)
-	errBlocks    = fmt.Errorf("%w of 250,000 blocks", ErrLimit)
-)
-
-var le = binary.LittleEndian
-
-// A Role says what a block is to the script.
-type Role int
-
-// The roles of a block.
-const (
-	File    Role = iota // an instruction extracts it
-	Script              // the compiled script itself
-	Unnamed             // no instruction extracts it: an uninstaller's icon and data, or something hidden
-)
-
-// A Member is one block.
-type Member struct {
-	Name string // with slashes; the installer's own text, which may be anything
-	Size int64  // as claimed; -1 if unknown
-	Role Role
-}
-
-// An Installer is what the first header and the blocks' first bytes say.
-type Installer struct {
-	// Size is how many bytes it claims, from the first header on.
-	Size int64
-	// Dictionary is the largest that a stream states. Memory is the most that Walk takes, with that.
-	Dictionary, Memory int64
-
-	data       *io.SectionReader // the chain
+// An installer is the state of reading one.
+type installer struct {
+	*archive.Archive
+	size       int64             // as it claims, from the first header on
+	chain      *io.SectionReader // of blocks
 	scriptSize int64
-	solid      bool
+	isSolid    bool
+	decoder    decoder
+
+	filesAt     int64            // where the second block starts, from which the script counts
+	names       map[int64]string // of the blocks not yet visited
+	scriptFault error            // which does not keep the other blocks from being visited
 }
 
-// Open reads the installer whose first header starts the size bytes of r. It takes little memory.
-func Open(r io.ReaderAt, size int64) (*Installer, error) {
-	var header [firstHeaderSize + lengthSize]byte
-	if _, err := io.ReadFull(io.NewSectionReader(r, 0, size), header[:]); err != nil && !isEOF(err) {
+// read gives an installer's files. Unless they account for all of it, its bytes are searched too.
+// NSIS has many forks, so an installer that cannot be read is not opened, and never called damaged.
+func read(a *archive.Archive) error {
+	in, err := open(a)
+	if err != nil {
+		return archive.ErrNotOpened
+	}
+	if a.Probing { // the header tells where it ends
+		a.End = in.size
+		return a.Emit(archive.Member{})
+	}
+	a.End = magicAt + int64(len(magic))
+	a.Explain(0, a.End)
+	if in.decoder.maxDictionary > archive.MaxDictionary {
+		return archive.ErrDictionary
+	}
+	release, err := a.ReserveDictionary(in.memory())
+	if err != nil {
+		return err
+	}
+	defer release()
+	err = in.visitBlocks()
+	if errors.Is(err, archive.ErrDamaged) || errors.Is(err, archive.ErrNotOpened) {
+		return archive.ErrNotOpened
+	}
+	if !a.Declined {
+		a.End = in.size
+		a.Explain(0, a.End)
+	}
+	return err
+}
+
+// open reads the first header, and the first bytes of each stream. It takes little memory.
+func open(a *archive.Archive) (*installer, error) {
+	header, err := a.LoadExtents(archive.Extent{Length: firstHeaderSize + lengthSize})
+	if err != nil {
 		return nil, err
 	}
-	if !bytes.HasPrefix(header[MagicOffset:], []byte(Magic)) {
-		return nil, ErrNotNSIS
+	in := &installer{Archive: a, scriptSize: int64(le.Uint32(header[20:])), size: int64(le.Uint32(header[24:]))}
+	chainSize := in.size - firstHeaderSize
+	flags := le.Uint32(header)
+	if flags&flagNoCRC == 0 || flags&flagForceCRC != 0 {
+		chainSize -= 4
 	}
-	in := &Installer{scriptSize: int64(le.Uint32(header[20:])), Size: int64(le.Uint32(header[24:]))}
-	chain := in.Size - firstHeaderSize
-	if flags := le.Uint32(header[:]); flags&flagNoCRC == 0 || flags&flagForceCRC != 0 {
-		chain -= 4
+	if chainSize < lengthSize || in.scriptSize > maxScript {
+		return nil, archive.ErrNotOpened
 	}
-	switch {
-	case chain < lengthSize || size < int64(len(header)):
-		return nil, errTruncated
-	case in.scriptSize > maxScript:
-		return nil, fmt.Errorf("%w of 64 MiB for a script", ErrLimit)
+	in.chain = a.Section(firstHeaderSize, chainSize)
+	isScriptStored := int64(le.Uint32(header[firstHeaderSize:])) == in.scriptSize
+	in.isSolid = !isScriptStored && in.startsSolid()
+	if in.isSolid {
+		in.decoder.maxDictionary = dictionary(in.chain)
+		return in, nil
 	}
-	in.data = io.NewSectionReader(io.NewSectionReader(r, 0, size), firstHeaderSize, chain)
-	in.solid = int64(le.Uint32(header[firstHeaderSize:])) != in.scriptSize && in.startsSolid()
-	if in.solid {
-		in.Dictionary = dictionary(in.data)
-	} else {
-		// A fault is left for Walk to meet, after the blocks that precede it.
-		if err := in.eachBlock(func(_ int64, block *io.SectionReader, compressed bool) error {
-			if compressed {
-				in.Dictionary = max(in.Dictionary, dictionary(block))
-			}
-			return nil
-		}); errors.Is(err, ErrLimit) {
-			return nil, err
+	err = in.eachBlock(func(_ int64, block *io.SectionReader, isCompressed bool) error {
+		if isCompressed {
+			in.decoder.maxDictionary = max(in.decoder.maxDictionary, dictionary(block))
 		}
+		return nil
+	})
+	if errors.Is(err, archive.ErrDamaged) { // it is met again, after the blocks that precede it
+		return in, nil
 	}
-	in.Memory = 2*in.Dictionary + 2*in.scriptSize + min(namesPerScriptByte*in.scriptSize, maxNames) + decoderMemory
-	return in, nil
+	return in, err
+}
+
+// memory is the most that visitBlocks takes.
+func (in *installer) memory() int64 {
+	return 2*in.decoder.maxDictionary + 2*in.scriptSize + min(namesPerScriptByte*in.scriptSize, maxNames) + decoderMemory
 }
 
 // startsSolid reports whether the chain is a stream that starts with the script's length. No flag says so.
-func (in *Installer) startsSolid() bool {
+func (in *installer) startsSolid() bool {
 	d := decoder{maxDictionary: lengthSize}
-	length, err := readLength(d.open(in.data))
+	length, err := readLength(d.open(in.chain))
 	return err == nil && length == in.scriptSize
 }
 
@@ -124,20 +132,33 @@ func readLength(r io.Reader) (int64, error) {
 	return int64(le.Uint32(length[:])), err
 }
 
+// visitBlocks fails unless the script and the blocks agree, and account for the whole chain.
+func (in *installer) visitBlocks() (err error) {
+	if in.isSolid {
+		err = in.visitSolidChain()
+	} else {
+		err = in.eachBlock(in.visitSeparateBlock)
+	}
+	if err == nil && (len(in.names) > 0 || in.decoder.slack > archive.MaxSlack) {
+		return archive.ErrNotOpened
+	}
+	return cmp.Or(err, in.scriptFault)
+}
+
 // eachBlock follows the chain of an installer that is not solid.
-func (in *Installer) eachBlock(visit func(at int64, block *io.SectionReader, compressed bool) error) error {
-	for at, count := int64(0), 0; at < in.data.Size(); count++ {
-		length, err := readLength(io.NewSectionReader(in.data, at, lengthSize))
+func (in *installer) eachBlock(visit func(at int64, block *io.SectionReader, isCompressed bool) error) error {
+	for at, count := int64(0), 0; at < in.chain.Size(); count++ {
+		length, err := readLength(io.NewSectionReader(in.chain, at, lengthSize))
 		size := length &^ compressedBit
 		switch {
 		case err != nil:
-			return damage(err)
+			return archive.Unexpected(err)
 		case count == maxBlocks:
-			return errBlocks
-		case at+lengthSize+size > in.data.Size():
-			return errTruncated
+			return archive.ErrNotOpened
+		case at+lengthSize+size > in.chain.Size():
+			return archive.ErrTruncated
 		}
-		if err := visit(at, io.NewSectionReader(in.data, at+lengthSize, size), length != size); err != nil {
+		if err := visit(at, io.NewSectionReader(in.chain, at+lengthSize, size), length != size); err != nil {
 			return err
 		}
 		at += lengthSize + size
@@ -145,55 +166,27 @@ func (in *Installer) eachBlock(visit func(at int64, block *io.SectionReader, com
 	return nil
 }
 
-// Walk visits every block once, the script first, until visit fails. content is valid during the call,
-// and right only if it ends with io.EOF. What visit leaves unread of a solid installer is decoded all the same.
-// slack counts the bytes that follow the end of a compressed stream, and so are in no member.
-func (in *Installer) Walk(visit func(m Member, content io.Reader) error) (slack int64, err error) {
-	w := walk{Installer: in, visit: visit, decoder: decoder{maxDictionary: in.Dictionary}, filesAt: -1}
-	if in.solid {
-		err = w.solidChain()
-	} else {
-		err = in.eachBlock(w.separateBlock)
+func (in *installer) visitSeparateBlock(at int64, block *io.SectionReader, isCompressed bool) error {
+	if isCompressed {
+		return in.visitBlock(at, -1, &archive.Meter{Session: in.Session, R: in.decoder.open(block)})
 	}
-	if err == nil && len(w.names) > 0 {
-		w.fault = fmt.Errorf("%w: its script extracts a file from where no block starts", ErrDamaged)
-	}
-	if err == nil {
-		err = w.fault
-	}
-	return w.decoder.slack, err
+	return in.visitBlock(at, block.Size(), &archive.ExactReader{R: block, Left: block.Size()})
 }
 
-type walk struct {
-	*Installer
-	visit   func(Member, io.Reader) error
-	decoder decoder
-	filesAt int64            // where the second block starts, from which the script counts
-	names   map[int64]string // of the blocks not yet visited
-	fault   error            // one that does not keep the other blocks from being visited
-}
-
-func (w *walk) separateBlock(at int64, block *io.SectionReader, compressed bool) error {
-	if compressed {
-		return w.member(at, -1, w.decoder.open(block))
-	}
-	return w.member(at, block.Size(), &exact{block, block.Size()})
-}
-
-func (w *walk) solidChain() error {
-	stream := w.decoder.open(w.data)
+func (in *installer) visitSolidChain() error {
+	stream := in.decoder.open(in.chain)
 	for at, count := int64(0), 0; ; count++ {
 		size, err := readLength(stream)
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return damage(err)
+			return archive.Unexpected(err)
 		case count == maxBlocks:
-			return errBlocks
+			return archive.ErrNotOpened
 		}
-		content := &exact{stream, size}
-		if err := w.member(at, size, content); err != nil {
+		content := &archive.ExactReader{R: stream, Left: size}
+		if err := in.visitBlock(at, size, content); err != nil {
 			return err
 		}
 		if _, err := io.Copy(io.Discard, content); err != nil {
@@ -203,57 +196,40 @@ func (w *walk) solidChain() error {
 	}
 }
 
-func (w *walk) member(at, size int64, content io.Reader) error {
-	if at == 0 {
-		script, err := io.ReadAll(io.LimitReader(content, w.scriptSize+1))
-		if err == nil && int64(len(script)) != w.scriptSize {
-			err = errScript
-		}
-		w.fault = err
-		if err == nil {
-			w.names, w.fault = fileNames(script)
-		}
-		return w.visit(Member{"[script]", int64(len(script)), Script}, bytes.NewReader(script))
-	}
-	if w.filesAt < 0 {
-		w.filesAt = at
-	}
-	offset := at - w.filesAt
-	name, named := w.names[offset]
-	if !named {
-		return w.visit(Member{fmt.Sprintf("[block %#x]", offset), size, Unnamed}, content)
-	}
-	delete(w.names, offset)
-	return w.visit(Member{name, size, File}, content)
-}
-
-// exact reads the next left bytes of r, which must be there.
-type exact struct {
-	r    io.Reader
-	left int64
-}
-
-func (e *exact) Read(p []byte) (int, error) {
-	if e.left == 0 {
-		return 0, io.EOF
-	}
-	n, err := e.r.Read(p[:min(int64(len(p)), e.left)])
-	e.left -= int64(n)
-	if err == nil || e.left == 0 {
-		return n, nil
-	}
-	return n, damage(err)
-}
-
-func isEOF(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
-
-// damage names a failure where the input may not end.
-func damage(err error) error {
-	switch {
-	case errors.Is(err, ErrDamaged):
+// visitBlock takes the block at that offset of the chain. Its size is -1 if unknown.
+func (in *installer) visitBlock(at, size int64, content io.Reader) error {
+	if err := in.Admit(0, max(size, 0)); err != nil {
 		return err
-	case isEOF(err):
-		return errTruncated
 	}
-	return fmt.Errorf("%w: %w", ErrDamaged, err)
+	if at == 0 {
+		return in.readScript(content)
+	}
+	in.filesAt = cmp.Or(in.filesAt, at)
+	offset := at - in.filesAt
+	name, isNamed := in.names[offset]
+	if !isNamed { // an uninstaller's icon and data, or something hidden
+		name = fmt.Sprintf("[block %#x]", offset)
+	}
+	delete(in.names, offset)
+	return in.EmitOne(archive.Member{Name: name, Size: size, Unpack: func(consume archive.Consumer) error {
+		err := consume(content)
+		if errors.Is(err, archive.ErrDamaged) {
+			return archive.NotOpened(err)
+		}
+		return err
+	}})
+}
+
+// readScript learns the files' names. The script is a member only if a program or an archive lies in it.
+func (in *installer) readScript(content io.Reader) error {
+	script, err := io.ReadAll(io.LimitReader(content, in.scriptSize+1))
+	if err != nil || int64(len(script)) != in.scriptSize {
+		in.scriptFault = archive.ErrNotOpened
+	} else {
+		in.names, in.scriptFault = fileNames(script)
+	}
+	if !in.IsProgramOrArchive(script) {
+		return nil
+	}
+	return in.EmitOne(archive.MemberOf("[script]", script))
 }

@@ -2,6 +2,8 @@ package nsis
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +19,7 @@ import (
 	"github.com/klauspost/compress/flate"
 	"pgregory.net/rapid"
 
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/internal/testkit/testenv"
 )
 
@@ -55,34 +58,42 @@ func build(t testing.TB, settings, section string, files map[string][]byte) []by
 	if err != nil {
 		t.Fatal(err)
 	}
-	return setup[bytes.Index(setup, []byte(Magic))-MagicOffset:]
+	return setup[bytes.Index(setup, []byte(magic))-magicAt:]
 }
 
 type contents struct {
-	files map[string][]byte
-	roles [3]int
-	slack int64
+	files    map[string][]byte
+	unnamed  int
+	end      int64
+	reserved int64
 }
 
-func extract(data []byte) (c contents, err error) {
-	in, err := Open(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return c, err
+// extract reads up to 8 MiB of files.
+func extract(data []byte) (contents, error) {
+	c := contents{files: map[string][]byte{}}
+	s := &archive.Session{Context: context.Background(), IsProgramOrArchive: func([]byte) bool { return false }}
+	s.Reserve = func(bytes int64) (func(), error) {
+		c.reserved = bytes
+		return func() {}, nil
 	}
-	c.files = map[string][]byte{}
-	left := int64(8 << 20)
-	c.slack, err = in.Walk(func(m Member, content io.Reader) error {
-		data, err := io.ReadAll(io.LimitReader(content, left))
-		if left -= int64(len(data)); left == 0 {
-			return ErrLimit
-		} else if err == nil && m.Size >= 0 && m.Size != int64(len(data)) {
-			return fmt.Errorf("%s has %d bytes, not %d", m.Name, len(data), m.Size)
+	s.Expansion = archive.MaxExpansion - 8<<20
+	a := &archive.Archive{Session: s, Content: archive.InMemory(data)}
+	var failure error
+	a.Visit = func(m archive.Member) {
+		if strings.HasPrefix(m.Name, "[block") {
+			c.unnamed++
 		}
-		c.files[m.Name] = data
-		c.roles[m.Role]++
-		return err
-	})
-	return c, err
+		failure = cmp.Or(failure, m.Extract(func(r io.Reader) (err error) {
+			c.files[m.Name], err = io.ReadAll(r)
+			if err == nil && m.Size >= 0 && m.Size != int64(len(c.files[m.Name])) {
+				return fmt.Errorf("%s does not have %d bytes", m.Name, m.Size)
+			}
+			return err
+		}))
+	}
+	err := read(a)
+	c.end = a.End
+	return c, cmp.Or(err, failure)
 }
 
 var compressors = []string{
@@ -117,12 +128,9 @@ Section Uninstall`
 		for _, compressor := range compressors {
 			t.Run(target+" "+compressor, func(t *testing.T) {
 				data := build(t, "Target "+target+"\n"+compressor, section, files)
-				if in, err := Open(bytes.NewReader(append(data, "more"...)), int64(len(data)+4)); err != nil || in.Size != int64(len(data)) {
-					t.Fatalf("%+v, %v; want a size of %d", in, err, len(data))
-				}
-				got, err := extract(data)
-				if err != nil || got.slack != 0 || got.roles != [3]int{File: len(want) + 1, Script: 1, Unnamed: 2} {
-					t.Fatalf("roles %v, slack %d, %v", got.roles, got.slack, err)
+				got, err := extract(append(data, "more"...))
+				if err != nil || got.end != int64(len(data)) || len(got.files) != len(want)+3 || got.unnamed != 2 {
+					t.Fatalf("%d files, %d of them unnamed, in %d of %d bytes: %v", len(got.files), got.unnamed, got.end, len(data), err)
 				}
 				for name, source := range want {
 					if data, ok := got.files[name]; !ok || !bytes.Equal(data, files[source]) {
@@ -140,7 +148,7 @@ Section Uninstall`
 func TestStoredScriptBeforeCompressedFiles(t *testing.T) {
 	got, err := extract(build(t, "SetCompressor lzma\nCRCCheck off", "File a\nSetCompress off", map[string][]byte{"a": prose}))
 	if err != nil || !bytes.Equal(got.files["a"], prose) {
-		t.Fatal(got.roles, err)
+		t.Fatal(len(got.files), err)
 	}
 }
 
@@ -155,26 +163,29 @@ func TestNothingIsPassedOver(t *testing.T) {
 		return data
 	}
 	plain := small(t, "SetCompress off")
-	if got, err := extract(extend(plain, []byte("\x02\x00\x00\x00MZ"))); err != nil || got.roles[Unnamed] != 1 {
-		t.Errorf("an added block: %v, %v", got.roles, err)
+	if got, err := extract(extend(plain, []byte("\x02\x00\x00\x00MZ"))); err != nil || got.unnamed != 1 {
+		t.Errorf("an added block: %d unnamed, %v", got.unnamed, err)
 	}
 	// The first block swallows the second, which the script still extracts.
 	le.PutUint32(plain[bytes.Index(plain, prose)-lengthSize:], uint32(len(prose)+lengthSize+100))
-	if _, err := extract(plain); !errors.Is(err, ErrDamaged) {
+	if _, err := extract(plain); !errors.Is(err, archive.ErrNotOpened) {
 		t.Errorf("a block within a block: %v", err)
 	}
 	for _, method := range []string{"zlib", "lzma", "bzip2"} {
-		if got, err := extract(extend(small(t, "SetCompressor /SOLID "+method), noise(20_000))); err != nil || got.slack != 20_000 {
-			t.Errorf("after a %s stream: slack %d, %v", method, got.slack, err)
+		solid := small(t, "SetCompressor /SOLID "+method)
+		for slack, want := range map[int]error{archive.MaxSlack: nil, archive.MaxSlack + 1: archive.ErrNotOpened, 20_000: archive.ErrNotOpened} {
+			if got, err := extract(extend(solid, noise(slack))); !errors.Is(err, want) || len(got.files) != 2 {
+				t.Errorf("%d bytes after a %s stream: %d files, %v", slack, method, len(got.files), err)
+			}
 		}
 	}
 }
 
-func TestACutInstallerIsDamaged(t *testing.T) {
+func TestACutInstallerIsNotOpened(t *testing.T) {
 	for _, compressor := range compressors {
 		data := small(t, compressor)
 		rapid.Check(t, func(t *rapid.T) {
-			if _, err := extract(data[:rapid.IntRange(MagicOffset+len(Magic), len(data)-1).Draw(t, "size")]); !errors.Is(err, ErrDamaged) {
+			if _, err := extract(data[:rapid.IntRange(magicAt+len(magic), len(data)-1).Draw(t, "size")]); !errors.Is(err, archive.ErrNotOpened) {
 				t.Fatalf("%s: %v", compressor, err)
 			}
 		})
@@ -184,15 +195,12 @@ func TestACutInstallerIsDamaged(t *testing.T) {
 func TestAStatedDictionaryIsToldButNotTaken(t *testing.T) {
 	data := small(t, "SetCompressor /SOLID lzma")
 	le.PutUint32(data[firstHeaderSize+1:], 1<<30)
-	if in, err := Open(bytes.NewReader(data), int64(len(data))); err != nil || in.Dictionary != 1<<30 || in.Memory < 1<<30 {
-		t.Fatalf("%+v, %v", in, err)
-	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := extract(data)
+	got, err := extract(data)
 	runtime.ReadMemStats(&after)
-	if taken := after.TotalAlloc - before.TotalAlloc; err != nil || taken > 1<<20 {
-		t.Fatalf("took %d bytes, %v", taken, err)
+	if taken := after.TotalAlloc - before.TotalAlloc; err != nil || taken > 1<<20 || got.reserved < 1<<30 {
+		t.Fatalf("took %d bytes of %d, %v", taken, got.reserved, err)
 	}
 }
 
@@ -236,7 +244,7 @@ func FuzzWalk(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, err := extract(data)
-		if err != nil && !errors.Is(err, ErrNotNSIS) && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrLimit) {
+		if err != nil && !errors.Is(err, archive.ErrNotOpened) && !errors.Is(err, archive.ErrLimit) && !errors.Is(err, archive.ErrTooLarge) {
 			t.Fatalf("an unnamed error: %v", err)
 		}
 	})

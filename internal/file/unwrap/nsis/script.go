@@ -7,6 +7,8 @@ import (
 	"unicode/utf16"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
 const (
@@ -30,7 +32,7 @@ const (
 func fileNames(script []byte) (map[int64]string, error) {
 	instructions, table, ok := tables(script)
 	if !ok {
-		return nil, errScript
+		return nil, archive.ErrNotOpened
 	}
 	text := newStrings(table)
 	names, budget := map[int64]string{}, maxNames
@@ -60,7 +62,7 @@ func fileNames(script []byte) (map[int64]string, error) {
 			}
 		}
 		if budget < 0 {
-			return nil, fmt.Errorf("%w of 32 MiB for its files' names", ErrLimit)
+			return nil, archive.ErrNotOpened
 		}
 	}
 	return names, nil

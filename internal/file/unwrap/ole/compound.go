@@ -152,7 +152,7 @@ func openCompound(a *archive.Archive) (*compoundFile, error) {
 
 func (c *compoundFile) addEntry(raw []byte, fat, miniFAT sectorTable) {
 	entry := compoundEntry{isStream: raw[66] == compoundStream && len(c.entries) > 0}
-	entry.Name = archive.WideName(raw[:min(le.Uint16(raw[64:]), 64)], le.Uint16)
+	entry.Name = archive.WideName(raw[:min(le.Uint16(raw[64:]), 64)])
 	if entry.isStream {
 		size := c.streamSize(raw)
 		table, unit := fat, int64(smallSectorSize)

@@ -1,7 +1,6 @@
 package ole
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"math/bits"
@@ -37,12 +36,11 @@ func (c *compoundFile) emitDecrypted(files []archive.StoredFile) ([]archive.Stor
 		}
 		c.ExplainExtents(files[at].Pieces...)
 		files = slices.Delete(files, at, at+1)
-		data := streams[name]
-		if err := c.Admit(1, int64(len(data))); err != nil {
+		m := archive.MemberOf(name, streams[name])
+		if err := c.Admit(1, m.Size); err != nil {
 			return files, err
 		}
-		unpack := func(consume archive.Consumer) error { return consume(bytes.NewReader(data)) }
-		if err := c.Emit(archive.Member{Name: name, Size: int64(len(data)), Unpack: unpack}); err != nil {
+		if err := c.Emit(m); err != nil {
 			return files, err
 		}
 	}

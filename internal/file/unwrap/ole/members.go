@@ -175,7 +175,7 @@ func (c *compoundFile) propertyText(e compoundEntry, most int64) string {
 		return ""
 	}
 	if strings.HasSuffix(e.Name, msgWide) {
-		return archive.WideName(text, le.Uint16)
+		return archive.WideName(text)
 	}
 	return archive.NarrowName(text)
 }

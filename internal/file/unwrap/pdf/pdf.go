@@ -2,7 +2,6 @@
 package pdf
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -76,18 +75,12 @@ func (s *search) searchStream(stream *pdf.Stream) error {
 	if !isAttached && !s.IsProgramOrArchive(data) {
 		return s.Context.Err()
 	}
+	m := archive.MemberOf(archive.ForwardSlashes(name), data)
 	if !isAttached {
-		name = archive.OffsetName(int64(stream.Offset))
+		m.Name = archive.OffsetName(int64(stream.Offset))
+		m.Carved = true
 	}
-	if err := s.Admit(1, 0); err != nil {
-		return err
-	}
-	return s.Emit(archive.Member{
-		Name:   archive.ForwardSlashes(name),
-		Size:   int64(len(data)),
-		Carved: !isAttached,
-		Unpack: func(consume archive.Consumer) error { return consume(bytes.NewReader(data)) },
-	})
+	return s.EmitOne(m)
 }
 
 // decode gives what it can of a damaged stream, and counts that stream as unexplained.

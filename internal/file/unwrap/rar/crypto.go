@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"crypto/aes"
-	"crypto/cipher"
 	"crypto/hmac"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -31,10 +30,7 @@ type rarLock struct {
 	masksCRC bool
 }
 
-type rarKeyRecipe struct {
-	password, salt string
-	power          byte
-}
+type rarKeyRecipe archive.KeyRecipe
 
 type rarKey struct{ aes, iv, mac, check []byte }
 
@@ -62,10 +58,10 @@ func (r *rarArchive) tryPasswords(lock *rarLock, try func(password string) error
 
 // key counts its rounds toward the same limit as 7z's.
 func (r *rarArchive) key(lock *rarLock, password string) (rarKey, error) {
-	recipe := rarKeyRecipe{password, lock.salt, lock.power}
+	recipe := rarKeyRecipe{Password: password, Salt: lock.salt, Power: lock.power}
 	key, ok := r.derived[recipe]
 	if !ok {
-		if !r.AdmitKey(archive.KeyRecipe{Password: password, Salt: lock.salt, Power: lock.power}) {
+		if !r.AdmitKey(archive.KeyRecipe(recipe)) {
 			return key, errRARStretching
 		}
 		if err := r.Context.Err(); err != nil {
@@ -86,8 +82,8 @@ func (r *rarArchive) key(lock *rarLock, password string) (rarKey, error) {
 
 // stretch5 is PBKDF2 with HMAC-SHA-256, carried on for 16 more rounds to the key of the checksums, and 16 to the check.
 func (r rarKeyRecipe) stretch5() rarKey {
-	mac := hmac.New(sha256.New, []byte(r.password))
-	u := append([]byte(r.salt), 0, 0, 0, 1)
+	mac := hmac.New(sha256.New, []byte(r.Password))
+	u := append([]byte(r.Salt), 0, 0, 0, 1)
 	sum := make([]byte, sha256.Size)
 	after := func(rounds int) []byte {
 		for range rounds {
@@ -98,7 +94,7 @@ func (r rarKeyRecipe) stretch5() rarKey {
 		}
 		return slices.Clone(sum)
 	}
-	return rarKey{aes: after(1 << r.power), mac: after(16), check: foldTo(8, after(16))}
+	return rarKey{aes: after(1 << r.Power), mac: after(16), check: foldTo(8, after(16))}
 }
 
 // stretch4 hashes the password in UTF-16, the salt and a counter with SHA-1. Each sixteenth of the way gives a byte of the IV.
@@ -106,7 +102,7 @@ func (r rarKeyRecipe) stretch4() (key rarKey) {
 	const rounds = 1 << rar4KeyPower
 	hash := sha1.New()
 	batched := bufio.NewWriter(hash)
-	round := append(append(utf16le.Bytes(r.password), r.salt...), 0, 0, 0, 0)
+	round := append(append(utf16le.Bytes(r.Password), r.Salt...), 0, 0, 0, 0)
 	for i := range uint32(rounds) {
 		le.PutUint32(round[len(round)-4:], i)
 		_, _ = batched.Write(round[:len(round)-1]) // a hash takes everything
@@ -138,27 +134,6 @@ func (k rarKey) mask(crc uint32) uint32 {
 	return le.Uint32(foldTo(4, mac.Sum(nil)))
 }
 
-func (k rarKey) decrypt(data io.Reader, iv []byte) (io.Reader, error) {
-	if iv == nil {
-		iv = k.iv
-	}
-	block, err := aes.NewCipher(k.aes)
-	if err != nil {
-		return nil, err
-	}
-	mode := cipher.NewCBCDecrypter(block, iv)
-	chunk := make([]byte, 4096)
-	return archive.ChunkReader(func() ([]byte, error) {
-		n, err := io.ReadFull(data, chunk)
-		if errors.Is(err, io.ErrUnexpectedEOF) {
-			err = io.EOF
-		}
-		plain := chunk[:n-n%aes.BlockSize]
-		mode.CryptBlocks(plain, plain)
-		return plain, err
-	}), nil
-}
-
 // unlocked reads part of the archive, and decrypts it if there is a lock.
 func (r *rarArchive) unlocked(part archive.Extent, lock *rarLock, password string) (io.Reader, error) {
 	data := r.ExtentReader(archive.Extents{part})
@@ -169,7 +144,10 @@ func (r *rarArchive) unlocked(part archive.Extent, lock *rarLock, password strin
 	if err != nil {
 		return nil, err
 	}
-	return key.decrypt(data, lock.iv)
+	if r.isRAR5 {
+		return archive.DecryptCBC(data, key.aes, lock.iv)
+	}
+	return archive.DecryptCBC(data, key.aes, key.iv)
 }
 
 // cipherLength is how long that many bytes are once encrypted.

@@ -163,11 +163,14 @@ func (run *rarRun) close() {
 	}
 }
 
-// counted reads the file's data for the decoder.
+// counted reads the file's data for the decoder, which reads ahead. So it gets the last bytes only a few at a time:
+// if more than MaxSlack are never taken, they follow the end of the stream.
 func (f *rarFile) counted(data io.Reader) io.Reader {
+	const tail, sip = 2 * archive.MaxSlack, 32
 	f.taken = 0
 	return archive.ReaderFunc(func(p []byte) (int, error) {
-		n, err := data.Read(archive.Sip(p, f.packed.Length-f.taken))
+		most := max(f.packed.Length-f.taken-tail, sip)
+		n, err := data.Read(p[:min(int64(len(p)), most)])
 		f.taken += int64(n)
 		return n, err
 	})

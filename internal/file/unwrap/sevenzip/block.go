@@ -34,7 +34,6 @@ func (b *block) work() int64 {
 type blockReader struct {
 	*archive.Archive
 	block     *block
-	packStart int64    // in the file
 	passwords []string // those not yet ruled out; nil if the block is not encrypted
 	proven    bool     // whether passwords[0] is the right one
 
@@ -44,8 +43,8 @@ type blockReader struct {
 	err     error // fails all further parts
 }
 
-func newBlockReader(a *archive.Archive, base int64, b *block) *blockReader {
-	r := &blockReader{Archive: a, block: b, packStart: base + b.packStart}
+func newBlockReader(a *archive.Archive, b *block) *blockReader {
+	r := &blockReader{Archive: a, block: b}
 	if slices.ContainsFunc(b.coders, func(k coder) bool { return k.method == coderAES }) {
 		r.passwords = a.Candidates()
 	}

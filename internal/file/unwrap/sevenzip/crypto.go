@@ -3,7 +3,6 @@ package sevenzip
 import (
 	"bufio"
 	"crypto/aes"
-	"crypto/cipher"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -81,25 +80,5 @@ func stretch(r archive.KeyRecipe) [32]byte {
 
 func openAES(k coder, in []*bufio.Reader) (io.Reader, error) {
 	key, iv := k.properties[:32], k.properties[32:]
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
-	mode := cipher.NewCBCDecrypter(block, iv)
-	padded := io.LimitReader(in[0], k.size+aes.BlockSize-1)
-	var plain []byte
-	chunk := make([]byte, 4096)
-	return archive.ReaderFunc(func(p []byte) (int, error) {
-		if len(plain) == 0 {
-			n, err := io.ReadFull(padded, chunk)
-			plain = chunk[:n-n%aes.BlockSize]
-			if len(plain) == 0 {
-				return 0, err
-			}
-			mode.CryptBlocks(plain, plain)
-		}
-		n := copy(p, plain)
-		plain = plain[n:]
-		return n, nil
-	}), nil
+	return archive.DecryptCBC(io.LimitReader(in[0], k.size+aes.BlockSize-1), key, iv)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/malgrain/malgrain/internal/base/utf16le"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
@@ -41,13 +42,17 @@ func (c *cursor) littleEndian(n int) uint64 {
 
 func (c *cursor) byte() byte { return byte(c.littleEndian(1)) }
 
-func (c *cursor) uint16() uint16 { return uint16(c.littleEndian(2)) }
-
 func (c *cursor) uint32() uint32 { return uint32(c.littleEndian(4)) }
 
 func (c *cursor) size() int64 { return archive.Claimed(c.number()) }
 
 func (c *cursor) sized() []byte { return c.bytes(c.size()) }
+
+func (c *cursor) name() string {
+	name, size := utf16le.UpToNUL(c.rest)
+	c.bytes(int64(size))
+	return name
+}
 
 // number reads an integer: the first byte's leading ones count the low bytes that follow, and its rest is the top.
 func (c *cursor) number() uint64 {

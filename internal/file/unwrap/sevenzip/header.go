@@ -3,7 +3,6 @@ package sevenzip
 import (
 	"fmt"
 	"slices"
-	"unicode/utf16"
 
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
@@ -69,7 +68,7 @@ type sevenZipFile struct {
 type block struct {
 	coders    []coder  // the last one gives the output
 	sources   []source // of each coder's inputs, in order
-	packStart int64
+	packStart int64    // in the file
 	packSizes []int64
 	parts     []part
 }
@@ -176,10 +175,10 @@ func parseHeader(header []byte, dataEnd int64) (*sevenZipIndex, error) {
 
 // streams parses a StreamsInfo.
 func (c *cursor) streams(dataEnd int64) []*block {
-	var position int64
+	position := int64(startHeaderSize)
 	var packSizes []int64
 	if c.accept(idPackInfo) {
-		position = c.size()
+		position += c.size()
 		packSizes = make([]int64, c.count(maxCoderInputs*archive.MaxMembers))
 		c.expect(idSize)
 		for i := range packSizes {
@@ -411,14 +410,6 @@ func (c *cursor) describe(id byte, entries []sevenZipEntry) {
 			}
 		}
 	}
-}
-
-func (c *cursor) name() string {
-	units := make([]uint16, 0, 64)
-	for unit := c.uint16(); unit != 0; unit = c.uint16() {
-		units = append(units, unit)
-	}
-	return string(utf16.Decode(units))
 }
 
 // assign gives the parts of the blocks, in order, to the entries that have content.

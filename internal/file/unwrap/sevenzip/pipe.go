@@ -57,13 +57,13 @@ func (r *blockReader) openCoder(coders []coder, index int) (*pipe, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := r.newPipe(output, k.size, archive.Span{Start: r.packStart, End: r.packStart + sum(r.block.packSizes)})
+	p := r.newPipe(output, k.size, archive.Span{Start: r.block.packStart, End: r.block.packEnd()})
 	p.marksEnd = methods[k.method].marksEnd
 	return p, nil
 }
 
 func (r *blockReader) openPacked(index int) *pipe {
-	start := r.packStart + sum(r.block.packSizes[:index])
+	start := r.block.packStart + sum(r.block.packSizes[:index])
 	size := r.block.packSizes[index]
 	p := r.newPipe(r.Section(start, size), size, archive.Span{Start: start, End: start + size})
 	p.isPacked = true

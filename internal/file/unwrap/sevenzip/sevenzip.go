@@ -17,55 +17,34 @@ import (
 var le = binary.LittleEndian
 
 // Format is the registry's entry for 7z.
-var Format = archive.Format{Name: "7z", Is: isSevenZip, Read: readSevenZip, Magic: string(sevenZipMagic), Place: archive.AfterStub}
+var Format = archive.Format{Name: "7z", Read: readSevenZip, Magic: magic, Place: archive.AfterStub}
 
-const sevenZipStartHeader = 32
-
-// sevenZipMagic is the signature and the major version.
-var sevenZipMagic = []byte("7z\xbc\xaf\x27\x1c\x00")
-
-func isSevenZip(head []byte) bool { return bytes.HasPrefix(head, sevenZipMagic) }
-
-// startHeader locates the header, relative to its own end.
-type startHeader struct {
-	offset, size int64
-	crc          uint32
-}
-
-// parseStartHeader parses b, which begins a stretch of room bytes that must hold the whole archive.
-func parseStartHeader(b []byte, room int64) (startHeader, error) {
-	if len(b) < sevenZipStartHeader {
-		return startHeader{}, archive.ErrTruncated
-	}
-	if crc32.ChecksumIEEE(b[12:sevenZipStartHeader]) != le.Uint32(b[8:]) {
-		return startHeader{}, archive.ErrChecksum
-	}
-	h := startHeader{archive.Claimed(le.Uint64(b[12:])), archive.Claimed(le.Uint64(b[20:])), le.Uint32(b[28:])}
-	if sevenZipStartHeader+h.offset+h.size > room {
-		return startHeader{}, archive.ErrTruncated
-	}
-	return h, nil
-}
+const (
+	// magic is the signature and the major version.
+	magic           = "7z\xbc\xaf\x27\x1c\x00"
+	startHeaderSize = 32
+)
 
 func readSevenZip(a *archive.Archive) error {
-	const base = sevenZipStartHeader
-	first, err := a.Content.Window(0, base)
+	start, err := a.LoadExtents(archive.Extent{Length: startHeaderSize})
 	if err != nil {
 		return err
 	}
-	location, err := parseStartHeader(first, a.Content.Size)
-	if err != nil {
-		return err
+	if crc32.ChecksumIEEE(start[12:]) != le.Uint32(start[8:]) {
+		return archive.ErrChecksum
 	}
-	a.Explain(0, base)
-	if location.size == 0 {
-		a.End = base
+	header := archive.Extent{Start: startHeaderSize + archive.Claimed(le.Uint64(start[12:])), Length: archive.Claimed(le.Uint64(start[20:]))}
+	if header.End() > a.Content.Size {
+		return archive.ErrTruncated
+	}
+	a.Explain(0, startHeaderSize)
+	if header.Length == 0 {
+		a.End = startHeaderSize
 		return nil
 	}
-	a.End = base + location.offset + location.size
-	index, err := readSevenZipIndex(a, base, location)
-	if errors.Is(err, archive.ErrDamaged) {
-		a.End = 0
+	index, err := readSevenZipIndex(a, header, le.Uint32(start[28:]))
+	if !errors.Is(err, archive.ErrDamaged) {
+		a.End = header.End()
 	}
 	if err != nil {
 		return err
@@ -75,23 +54,19 @@ func readSevenZip(a *archive.Archive) error {
 		return err
 	}
 	defer release()
-	return sevenZipMembers(a, base, index)
+	return sevenZipMembers(a, index)
 }
 
 // readSevenZipIndex reads the header, which may itself be compressed and encrypted.
-func readSevenZipIndex(a *archive.Archive, base int64, location startHeader) (*sevenZipIndex, error) {
-	if location.size > archive.MaxIndexSize {
-		return nil, archive.ErrIndexSize
-	}
-	a.NoteWork(location.size)
-	header, err := a.Content.Window(base+location.offset, location.size)
+func readSevenZipIndex(a *archive.Archive, at archive.Extent, crc uint32) (*sevenZipIndex, error) {
+	header, err := a.LoadExtents(at)
 	if err != nil {
 		return nil, err
 	}
-	if crc32.ChecksumIEEE(header) != location.crc {
+	if crc32.ChecksumIEEE(header) != crc {
 		return nil, archive.ErrChecksum
 	}
-	dataEnd := location.offset
+	dataEnd := at.Start
 	isEncoded := header[0] == idEncodedHeader
 	if isEncoded {
 		packed, err := parseEncodedHeader(header, dataEnd)
@@ -99,11 +74,12 @@ func readSevenZipIndex(a *archive.Archive, base int64, location startHeader) (*s
 			return nil, err
 		}
 		dataEnd = packed.packStart
-		if header, err = decodeHeader(a, base, packed); err != nil {
+		header, err = decodeHeader(a, packed)
+		if err != nil {
 			return nil, err
 		}
-		a.Explain(base+packed.packStart, base+packed.packEnd())
-		a.ExplainField(base+location.offset, a.End, "")
+		a.Explain(packed.packStart, packed.packEnd())
+		a.ExplainField(at.Start, at.End(), "")
 	}
 	index, err := parseHeader(header, dataEnd)
 	if err != nil {
@@ -114,19 +90,18 @@ func readSevenZipIndex(a *archive.Archive, base int64, location startHeader) (*s
 	case isEncoded && hasSlack:
 		a.Unplaced += index.skipped
 	case !isEncoded && !hasSlack:
-		a.Explain(base+location.offset, a.End)
+		a.ExplainExtents(at)
 	}
 	for _, b := range index.blocks {
-		start, end := base+b.packStart, base+b.packEnd()
 		// No method takes more room than this, and a block of empty files is never decoded.
-		if len(b.parts) > 0 && end-start <= b.size()+b.size()/8+archive.MaxSlack {
-			a.Explain(start, end)
+		if len(b.parts) > 0 && sum(b.packSizes) <= b.size()+b.size()/8+archive.MaxSlack {
+			a.Explain(b.packStart, b.packEnd())
 		}
 	}
 	return index, nil
 }
 
-func decodeHeader(a *archive.Archive, base int64, packed *block) ([]byte, error) {
+func decodeHeader(a *archive.Archive, packed *block) ([]byte, error) {
 	whole := packed.parts[0]
 	if whole.size > archive.MaxIndexSize {
 		return nil, archive.ErrIndexSize
@@ -134,7 +109,7 @@ func decodeHeader(a *archive.Archive, base int64, packed *block) ([]byte, error)
 	if err := a.Admit(0, packed.work()); err != nil {
 		return nil, err
 	}
-	r := newBlockReader(a, base, packed)
+	r := newBlockReader(a, packed)
 	defer r.close()
 	var header bytes.Buffer
 	err := archive.Guard(func() error {
@@ -150,7 +125,7 @@ func decodeHeader(a *archive.Archive, base int64, packed *block) ([]byte, error)
 	return header.Bytes(), nil
 }
 
-func sevenZipMembers(a *archive.Archive, base int64, index *sevenZipIndex) error {
+func sevenZipMembers(a *archive.Archive, index *sevenZipIndex) error {
 	var expansion int64
 	for _, b := range index.blocks {
 		expansion += b.work()
@@ -169,7 +144,7 @@ func sevenZipMembers(a *archive.Archive, base int64, index *sevenZipIndex) error
 			}
 			if current == nil || current.block != file.block {
 				current.close()
-				current = newBlockReader(a, base, file.block)
+				current = newBlockReader(a, file.block)
 			}
 			return current.extract(file.part, consume)
 		}
@@ -194,7 +169,7 @@ func checkLink(a *archive.Archive, link archive.Member, b *block) error {
 		return err
 	})
 	if errors.Is(err, archive.ErrDamaged) || err == nil && bytes.IndexByte(target, 0) >= 0 {
-		a.NoteGap(sevenZipStartHeader+b.packStart, sevenZipStartHeader+b.packEnd())
+		a.NoteGap(b.packStart, b.packEnd())
 		return nil
 	}
 	return err

@@ -47,7 +47,7 @@ func appendStartHeader(b []byte, packedSize int64, header []byte) []byte {
 	const minorVersion = 4
 	location := le.AppendUint64(le.AppendUint64(nil, uint64(packedSize)), uint64(len(header)))
 	location = le.AppendUint32(location, crc32.ChecksumIEEE(header))
-	b = append(append(b, sevenZipMagic...), minorVersion)
+	b = append(append(b, magic...), minorVersion)
 	return append(le.AppendUint32(b, crc32.ChecksumIEEE(location)), location...)
 }
 
@@ -192,13 +192,13 @@ func FuzzSevenZip(f *testing.F) {
 		if err != nil {
 			f.Fatal(err)
 		}
-		body, packedSize := data[sevenZipStartHeader:], le.Uint64(data[12:])
+		body, packedSize := data[startHeaderSize:], le.Uint64(data[12:])
 		f.Add(body[:packedSize], body[packedSize:])
 	}
 	f.Fuzz(func(t *testing.T, packed, header []byte) {
 		// These run unguarded here, so a panic of our own shows.
-		_, _ = parseHeader(header, int64(len(packed)))
-		_, _ = parseEncodedHeader(header, int64(len(packed)))
+		_, _ = parseHeader(header, int64(startHeaderSize+len(packed)))
+		_, _ = parseEncodedHeader(header, int64(startHeaderSize+len(packed)))
 		_, err := extracted(sevenZipOf(packed, header), 4<<20)
 		if !errors.Is(err, io.ErrShortBuffer) && !errors.Is(err, archive.AsDamage(err)) {
 			t.Fatalf("an error of no known cause: %v", err)

@@ -50,7 +50,7 @@ func (c codec) read(a *archive.Archive) error {
 	gaps, end, err := tar.Members(a, metered)
 	padded := true
 	if err == nil {
-		padded, err = archive.OnlyZeros(metered)
+		padded, err = onlyZeros(metered)
 	}
 	tarIsDamaged := errors.Is(err, archive.ErrDamaged) && !errors.Is(metered.Err, archive.ErrDamaged)
 	if len(gaps) == 0 && padded && !tarIsDamaged {
@@ -60,6 +60,15 @@ func (c codec) read(a *archive.Archive) error {
 	gaps = append(gaps, archive.Span{Start: end, End: archive.MaxFileSize})
 	whole.Unvisited, s.spent = gaps, true
 	return cmp.Or(s.emitContent(whole), err)
+}
+
+// onlyZeros reads r to its end or its first byte that is not zero.
+func onlyZeros(r io.Reader) (bool, error) {
+	_, err := io.Copy(archive.PaddingWriter(0), r)
+	if errors.Is(err, archive.ErrNotPadding) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 func (c codec) memberName(name string) string {
@@ -152,15 +161,12 @@ func asDamage(err error) error {
 }
 
 func (s *stream) emitContent(m archive.Member) error {
-	if err := s.Admit(1, 0); err != nil {
-		return err
-	}
 	m.Unpack = func(consume archive.Consumer) error {
 		err := s.extract(consume)
 		s.Oversize = errors.Is(err, archive.ErrTooLarge) || errors.Is(err, archive.ErrLimit)
 		return err
 	}
-	return s.Emit(m)
+	return s.EmitOne(m)
 }
 
 var errLikelyTooLarge = errors.New("on course to pass the size limit")

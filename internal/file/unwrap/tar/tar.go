@@ -189,10 +189,7 @@ func sparseMember(a *archive.Archive, content io.Reader, header *tar.Header) (re
 }
 
 func tarMember(a *archive.Archive, content io.Reader, header *tar.Header) error {
-	if err := a.Admit(1, 0); err != nil {
-		return err
-	}
-	return a.Emit(archive.Member{Name: header.Name, Size: header.Size, Unpack: func(consume archive.Consumer) error {
+	return a.EmitOne(archive.Member{Name: header.Name, Size: header.Size, Unpack: func(consume archive.Consumer) error {
 		return consume(archive.ReaderFunc(func(p []byte) (int, error) {
 			n, err := content.Read(p)
 			return n, archive.AsDamage(err)
