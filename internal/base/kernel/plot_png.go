@@ -20,11 +20,15 @@ var (
 )
 
 // Unfilter undoes a PNG filter: it rebuilds row from its stored differences and
-// the row above, for pixels of step bytes, 1 or 3. It reports whether PNG has that
+// the row above, for pixels of step bytes. It reports whether PNG has that
 // filter. It may read the slack of all three slices, and overwrite that of row.
 func Unfilter(filter byte, row, stored, above []byte, step int) bool {
-	if filter > filterPaeth || (step != 1 && step != 3) {
+	if filter > filterPaeth {
 		return false
+	}
+	if step != 1 && step != 3 { // the assembly knows only grey and RGB
+		unfilterGo(filter, row, stored, above, step)
+		return true
 	}
 	n := len(row)
 	unfilter(filter, row[:n+UnfilterSlack][:n], stored[:n+UnfilterSlack][:n], above[:n+UnfilterSlack][:n], step)
