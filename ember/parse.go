@@ -83,7 +83,8 @@ func (b block) read(text string) (size int) {
 		line = strings.TrimSpace(line)
 		if line != "" && len(b) < maxKeys {
 			key, value, _ := strings.Cut(line, "=")
-			b[key], size = value, size+len(line)+1
+			b[key] = value
+			size += len(line) + 1
 		}
 	}
 	return size
@@ -104,8 +105,10 @@ func checkHeader(header block) (scale float64, err error) {
 	if last != Len-1 {
 		return foreign("it takes %d features, not %d", last+1, Len)
 	}
-	sigmoid, binary := strings.CutPrefix(header["objective"], "binary sigmoid:")
-	if scale, err = strconv.ParseFloat(sigmoid, 64); !binary || err != nil || !(scale > 0 && scale < maxLeaf) || header["num_class"] != "1" {
+	sigmoid, isBinary := strings.CutPrefix(header["objective"], "binary sigmoid:")
+	scale, err = strconv.ParseFloat(sigmoid, 64)
+	hasScale := err == nil && 0 < scale && scale < maxLeaf
+	if !isBinary || !hasScale || header["num_class"] != "1" {
 		return foreign("its objective is %.40q, not binary with one output", header["objective"])
 	}
 	if _, averaged := header["average_output"]; averaged {
@@ -171,7 +174,8 @@ func parseTree(fields block) (t tree, err error) {
 		return t, errors.New("it has linear leaves")
 	}
 	r := numberReader{block: fields}
-	leaves, sets := r.count("num_leaves", 1), r.count("num_cat", 0)
+	leaves := r.count("num_leaves", 1)
+	sets := r.count("num_cat", 0)
 	n := leaves - 1
 	t.leaves = r.list("leaf_value", leaves, -maxLeaf, maxLeaf, true)
 	columns := r.integers("split_feature", n, 0, Len-1)

@@ -36,7 +36,7 @@ const (
 	urlPattern    = 73
 )
 
-const base64Alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+const alphanumeric = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
 // patterns is the list of EMBER2024's authors, in their order and with their spelling.
 var patterns = [headerAt - patternsAt]pattern{
@@ -44,7 +44,7 @@ var patterns = [headerAt - patternsAt]pattern{
 	exact("/EmbeddedFile"), exact("/FlateDecode"), exact("/URI"), exact("/bin/"), exact("/dev/"), exact("/proc/"),
 	exact("/tmp/"), exact("/usr/"), anyCase("<script"), exact("Invoke-Command"), exact("Invoke-Expression"),
 	exact("Start-process"), anyCase("base64"),
-	{name: "base64_alphabet", about: "the Base64 alphabet", starts: []string{base64Alphabet}, context: endsAlphabet},
+	{name: "base64_alphabet", about: "the Base64 alphabet", starts: []string{alphanumeric}, context: endsAlphabet},
 	walletPattern: {name: "wallet_address", about: "text shaped like a Bitcoin address"},
 	anyCase("cache"), anyCase("certificate"), anyCase("clipboard"), anyCase("command"), anyCase("connect"), anyCase("cookie"),
 	anyCase("create"), exact("crypt"), anyCase("debug"), anyCase("decode"), anyCase("delete"), anyCase("desktop"),
@@ -95,7 +95,8 @@ var indexPatterns = sync.OnceValue(func() *patternIndex {
 		for _, text := range p.starts {
 			slot := &index.slots[slotOf(binary.BigEndian.Uint32([]byte(text)))]
 			if *slot == 0 {
-				*slot, index.candidates = uint8(len(index.candidates)), append(index.candidates, nil)
+				*slot = uint8(len(index.candidates))
+				index.candidates = append(index.candidates, nil)
 			}
 			index.candidates[*slot] = append(index.candidates[*slot], i)
 		}

@@ -115,9 +115,6 @@ func programWords(r Reason, program *pe.File, data []byte) string {
 	return ""
 }
 
-// writableCode is the place among warnings of a section that is both writable and executable.
-const writableCode = 67
-
 func dateWords(seconds int64, layout string) string {
 	if seconds == 0 {
 		return "none"

@@ -20,7 +20,6 @@ const (
 )
 
 var classes = func() (table [256]uint8) {
-	alphanumeric := base64Alphabet
 	for class, members := range map[uint8]string{
 		isDigit:  "0123456789",
 		isHex:    "0123456789ABCDEFabcdef",

@@ -13,7 +13,7 @@ import (
 // expressions defines the patterns that are more than a fixed text.
 var expressions = map[int]string{
 	0:             `(?i).click`,
-	14:            base64Alphabet + `+/`,
+	14:            alphanumeric + `+/`,
 	walletPattern: `[13][a-km-zA-HJ-NP-Z1-9]{25}`,
 	emailPattern:  `\b([[:xdigit:]]{2}[:-]){5}[[:xdigit:]]{2}\b`,
 	macPattern:    `\b([[:xdigit:]]{2}[:-]){5}[[:xdigit:]]{2}\b`,

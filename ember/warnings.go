@@ -6,6 +6,7 @@ const (
 	warningCountAt = Len - 1
 	// dominantByte is the one warning that comes from the bytes, not the structure.
 	dominantByte = 2
+	writableCode = 67
 )
 
 // warnings has a place for each of pefile's warnings that EMBER2024's authors list. Those left empty are always 0 here.
@@ -54,7 +55,7 @@ var warnings = [warningCountAt - warningsAt]struct {
 	64:           {pe.BadExportName, "an exported name is damaged"},
 	65:           {pe.BadBoundImports, "the bound imports have a bad address"},
 	66:           {pe.EntryInHeaders, "the entry point is in the headers, or absent"},
-	67:           {pe.WritableCode, "a section is both writable and executable"},
+	writableCode: {pe.WritableCode, "a section is both writable and executable"},
 	68:           {pe.TooManyDirectories, "the header claims too many directories"},
 	69:           {pe.HugeSection, "a section is absurdly large or high in memory"},
 	71:           {pe.SectionTableAbandoned, "a section's entry has several faults"},

@@ -1,9 +1,10 @@
 package facts
 
 import (
-	"bytes"
 	"crypto/md5"
 	"fmt"
+	"path"
+	"strings"
 
 	"github.com/malgrain/malgrain/internal/file/pe"
 )
@@ -13,19 +14,20 @@ func imphash(view *pe.View) string {
 	if view == nil || len(view.Imports) == 0 {
 		return ""
 	}
-	var list []byte
+	var list []string
 	for _, dll := range view.Imports {
-		name := bytes.ToLower(dll.Name)
-		switch stem := max(len(name)-len(".dll"), 0); string(name[stem:]) {
+		name := strings.ToLower(string(dll.Name))
+		switch suffix := path.Ext(name); suffix {
 		case ".dll", ".ocx", ".sys":
-			name = name[:stem]
+			name = strings.TrimSuffix(name, suffix)
 		}
 		for _, f := range dll.Functions {
-			list = append(append(append(append(list, ','), name...), '.'), f.Name...)
-			if len(f.Name) == 0 {
-				list = fmt.Append(list, "ord", f.Ordinal)
+			function := strings.ToLower(string(f.Name))
+			if function == "" {
+				function = fmt.Sprint("ord", f.Ordinal)
 			}
+			list = append(list, name+"."+function)
 		}
 	}
-	return fmt.Sprintf("%x", md5.Sum(bytes.ToLower(list[1:])))
+	return fmt.Sprintf("%x", md5.Sum([]byte(strings.Join(list, ","))))
 }

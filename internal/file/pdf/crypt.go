@@ -96,11 +96,14 @@ func (d *Document) oldKey(password []byte) []byte {
 	if len(owner) < 32 || len(user) < 16 {
 		return nil
 	}
-	keySize, rehashes, passes := 5, 0, 1
+	keySize := 5
+	rehashes := 0
+	passes := 1
 	proof := [md5.Size]byte([]byte(passwordPadding))
 	if c.revision >= 3 {
 		keySize = min(max(d.get(c.dictionary, "Length").integer()/8, 5), md5.Size)
-		rehashes, passes = 50, 20
+		rehashes = 50
+		passes = 20
 		proof = md5.Sum(append([]byte(passwordPadding), c.fileID...))
 	}
 	if c.revision == 4 {

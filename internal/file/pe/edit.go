@@ -34,7 +34,8 @@ func (f *File) WithLongerSection(content []byte) []byte {
 	if last < 0 || f.Sections[last].End != f.ImageEnd() || f.ImageEnd() > int64(len(f.data)) {
 		return nil
 	}
-	s, entry := f.Sections[last], f.entryAt(last)
+	s := f.Sections[last]
+	entry := f.entryAt(last)
 	out, start := f.grown(content)
 	size := start + alignUp(int64(len(content)), sectorSize) - int64(s.PointerToRawData)
 	inMemory := max(size, int64(s.VirtualSize))

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"debug/pe"
 	"encoding/binary"
+	"slices"
 )
 
 const (
@@ -72,10 +73,7 @@ func Parse(data []byte) *File {
 	}
 	f := &File{data: data, HeaderAt: int64(le.Uint32(data[newHeaderPointer:]))}
 	c := cursor(data[f.HeaderAt+int64(len(signature)):])
-	f.FileHeader = pe.FileHeader{
-		Machine: c.u16(), NumberOfSections: c.u16(), TimeDateStamp: c.u32(), PointerToSymbolTable: c.u32(),
-		NumberOfSymbols: c.u32(), SizeOfOptionalHeader: c.u16(), Characteristics: c.u16(),
-	}
+	decode(c.take(OptionalOffset-len(signature)), &f.FileHeader)
 	f.readOptional(c)
 	f.TableAt = f.HeaderAt + OptionalOffset + int64(f.SizeOfOptionalHeader)
 	c = from(data, f.TableAt)
@@ -118,49 +116,38 @@ func (f *File) directoriesAt() int {
 }
 
 func (f *File) readOptional(c cursor) {
+	const size64 = 240
+	header := c.take(size64)
+	if le.Uint16(header) != magic64 {
+		header = widened(header)
+	}
 	o := &f.Optional
-	word := func() uint64 {
-		if f.Is64() {
-			return le.Uint64(c.take(8))
-		}
-		return uint64(c.u32())
+	decode(header, o)
+	clear(o.DataDirectory[min(o.NumberOfRvaAndSizes, uint32(len(o.DataDirectory))):])
+}
+
+// widened lays out a 32-bit optional header as a 64-bit one, which has no BaseOfData.
+func widened(header []byte) []byte {
+	const baseOfData, imageBase, sectionAlignment, stackReserve, loaderFlags = 24, 28, 32, 72, 88
+	upperHalf := make([]byte, 4)
+	wide := slices.Concat(header[:baseOfData], header[imageBase:sectionAlignment], upperHalf, header[sectionAlignment:stackReserve])
+	for size := range slices.Chunk(header[stackReserve:loaderFlags], 4) { // those of the stack and the heap
+		wide = append(append(wide, size...), upperHalf...)
 	}
-	o.Magic = c.u16()
-	o.MajorLinkerVersion = c.take(1)[0]
-	o.MinorLinkerVersion = c.take(1)[0]
-	o.SizeOfCode = c.u32()
-	o.SizeOfInitializedData = c.u32()
-	o.SizeOfUninitializedData = c.u32()
-	o.AddressOfEntryPoint, o.BaseOfCode = c.u32(), c.u32()
-	if !f.Is64() {
-		c.u32() // BaseOfData
-	}
-	o.ImageBase = word()
-	o.SectionAlignment = c.u32()
-	o.FileAlignment = c.u32()
-	o.MajorOperatingSystemVersion = c.u16()
-	o.MinorOperatingSystemVersion = c.u16()
-	o.MajorImageVersion, o.MinorImageVersion = c.u16(), c.u16()
-	o.MajorSubsystemVersion, o.MinorSubsystemVersion = c.u16(), c.u16()
-	o.Win32VersionValue = c.u32()
-	o.SizeOfImage = c.u32()
-	o.SizeOfHeaders = c.u32()
-	o.CheckSum = c.u32()
-	o.Subsystem, o.DllCharacteristics = c.u16(), c.u16()
-	o.SizeOfStackReserve, o.SizeOfStackCommit, o.SizeOfHeapReserve, o.SizeOfHeapCommit = word(), word(), word(), word()
-	o.LoaderFlags, o.NumberOfRvaAndSizes = c.u32(), c.u32()
-	for i := range min(o.NumberOfRvaAndSizes, uint32(len(o.DataDirectory))) {
-		o.DataDirectory[i] = pe.DataDirectory{VirtualAddress: c.u32(), Size: c.u32()}
-	}
+	return append(wide, header[loaderFlags:]...)
+}
+
+func decode[H pe.FileHeader | pe.OptionalHeader64](data []byte, header *H) {
+	_, _ = binary.Decode(data, le, header) // a cursor gives enough bytes
 }
 
 // loadedRange follows the Windows loader, which maps no more of a section than fills its pages.
 func (f *File) loadedRange(s *Section) (start, end int64) {
-	start, size := int64(s.PointerToRawData), int64(s.SizeOfRawData)
-	if start == 0 || size == 0 {
+	if s.PointerToRawData == 0 || s.SizeOfRawData == 0 {
 		return 0, 0
 	}
-	end = start + size
+	start = int64(s.PointerToRawData)
+	end = start + int64(s.SizeOfRawData)
 	if f.Optional.SectionAlignment < pageSize { // such a file is mapped as it lies
 		return start, end
 	}
@@ -176,7 +163,8 @@ func (f *File) loadedRange(s *Section) (start, end int64) {
 func (f *File) At(address uint32) []byte {
 	for i := range f.Sections {
 		s := &f.Sections[i]
-		if within := int64(address) - int64(s.VirtualAddress); within >= 0 && within < s.End-s.Start {
+		within := int64(address) - int64(s.VirtualAddress)
+		if within >= 0 && within < s.End-s.Start {
 			return from(f.Data(s), within)
 		}
 	}

@@ -67,7 +67,8 @@ func (t ResourceTable) name(key uint32) []byte {
 
 func (t ResourceTable) find(matches func(key uint32) bool) ResourceTable {
 	for c := cursor(t.entries()); len(c) > 0; {
-		if key, child := c.u32(), c.u32(); child&resourceIndirect != 0 && matches(key) {
+		key, child := c.u32(), c.u32()
+		if child&resourceIndirect != 0 && matches(key) {
 			return ResourceTable{t.tree, child &^ resourceIndirect}
 		}
 	}
@@ -107,7 +108,8 @@ func (f *File) FirstResource(t ResourceTable) []byte {
 // Resources returns the leaves of the resource tree in order, and the bytes of the tree without the resources' data.
 func (f *File) Resources() (leaves []Resource, tree []byte) {
 	root := f.ResourceRoot()
-	end, budget := 0, maxResourceEntries
+	end := 0
+	budget := maxResourceEntries
 	var walk func(t ResourceTable, level int, kind uint32)
 	walk = func(t ResourceTable, level int, kind uint32) {
 		c := cursor(t.entries())

@@ -31,7 +31,8 @@ func (f *File) End() int64 {
 // Filler returns what lies in a file but is no part of its program, in order: padding, long gaps between sections, and the overlay.
 func (f *File) Filler() []Span {
 	size := int64(len(f.data))
-	end, covered := min(f.End(), size), f.tableEnd()
+	end := min(f.End(), size)
+	covered := f.tableEnd()
 	least := min(max(end/3, minPaddingOfSmall), minPadding)
 	var filler []Span
 	for _, part := range f.Parts(end) {
@@ -68,15 +69,16 @@ func appendRepeats(runs []Span, data []byte, start, least int64) []Span {
 // Addition returns where a sizeable tail starts that could have been added to a finished program without breaking it: trailers, and
 // last sections or their ends that the headers do not refer to. It returns 0 if there is none.
 func (f *File) Addition() int64 {
-	used, isTable := f.lastUsed()
+	used, tableEnd := f.lastUsed()
 	if used < 0 {
 		return 0
 	}
-	s, last := &f.Sections[used], len(f.Sections)-1
+	s := &f.Sections[used]
+	last := len(f.Sections) - 1
 	start := s.End
 	switch {
-	case isTable > 0: // a linker puts resources and relocations last
-		start = min(start, s.Start+alignUp(isTable, sectorSize))
+	case tableEnd > 0: // a linker puts resources and relocations last
+		start = min(start, s.Start+alignUp(tableEnd, sectorSize))
 	case used < last: // code may refer to its data sections, so only the very last is in doubt
 		start = f.Sections[last].Start
 	}
@@ -95,19 +97,20 @@ func (f *File) lastUsed() (section int, tableEnd int64) {
 		holds := func(address uint32) bool {
 			return address >= s.VirtualAddress && address-s.VirtualAddress < max(s.VirtualSize, s.SizeOfRawData)
 		}
-		other := holds(f.Optional.AddressOfEntryPoint) || s.Name[0] == '/' || section == 0
+		isUsedWhole := holds(f.Optional.AddressOfEntryPoint) || s.Name[0] == '/' || section == 0
 		for i, d := range f.Optional.DataDirectory {
 			switch {
 			case !holds(d.VirtualAddress) || i == pe.IMAGE_DIRECTORY_ENTRY_SECURITY:
 			case i == pe.IMAGE_DIRECTORY_ENTRY_RESOURCE || i == pe.IMAGE_DIRECTORY_ENTRY_BASERELOC:
 				tableEnd = max(tableEnd, int64(d.VirtualAddress-s.VirtualAddress)+int64(d.Size))
 			default:
-				other = true
+				isUsedWhole = true
 			}
 		}
-		if other {
+		if isUsedWhole {
 			return section, 0
-		} else if tableEnd > 0 {
+		}
+		if tableEnd > 0 {
 			return section, tableEnd
 		}
 	}

@@ -60,8 +60,9 @@ func (f *File) View() *View {
 	if f == nil {
 		return nil
 	}
-	v, o := &View{File: f, data: f.data}, &f.Optional
-	least, fixed := viewMinOptional, f.directoriesAt()
+	v := &View{File: f, data: f.data}
+	o := &f.Optional
+	least := viewMinOptional
 	if f.Is64() {
 		least += 4
 	}
@@ -69,7 +70,8 @@ func (f *File) View() *View {
 	if there < least || !v.readSections() {
 		return nil
 	}
-	const directorySize, magic32 = 8, 0x10b
+	const magic32 = 0x10b
+	fixed := f.directoriesAt()
 	present := (there - fixed + directorySize - 1) / directorySize
 	if there < fixed {
 		present = len(o.DataDirectory)
@@ -85,8 +87,9 @@ func (f *File) View() *View {
 	} else {
 		v.noteIf(s.offset(int64(o.AddressOfEntryPoint)) > int64(len(v.data)), EntryOutsideFile)
 	}
-	if i := pe.IMAGE_DIRECTORY_ENTRY_IMPORT; i < len(v.Directories) && v.Directories[i].VirtualAddress != 0 {
-		v.readImports(int64(v.Directories[i].VirtualAddress))
+	imports := o.DataDirectory[pe.IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress
+	if len(v.Directories) > pe.IMAGE_DIRECTORY_ENTRY_IMPORT && imports != 0 {
+		v.readImports(int64(imports))
 	}
 	v.checkSectionFlags()
 	return v
@@ -94,14 +97,14 @@ func (f *File) View() *View {
 
 // readSections reports false if the file ends inside an entry.
 func (v *View) readSections() bool {
-	f, size := v.File, int64(len(v.data))
+	f := v.File
 	v.Sections = make([]ViewSection, 0, min(len(f.Sections), viewMaxSections))
 	for i := range int(f.NumberOfSections) {
 		if v.noteIf(i == viewMaxSections, TooManySections) {
 			break
 		}
 		if i == len(f.Sections) {
-			if v.noteIf(f.entryAt(i) >= size, MissingSectionEntry) {
+			if v.noteIf(f.entryAt(i) >= int64(len(v.data)), MissingSectionEntry) {
 				break
 			}
 			return false
@@ -129,8 +132,8 @@ func (v *View) readSections() bool {
 		reach = max(reach, s.to)
 		s.reach = reach
 		tableEnd = f.entryAt(int(f.NumberOfSections))
-		if at := int64(s.PointerToRawData &^ (sectorSize - 1)); s.PointerToRawData > 0 && (firstData < 0 || at < firstData) {
-			firstData = at
+		if s.PointerToRawData > 0 && (firstData < 0 || s.rawStart() < firstData) {
+			firstData = s.rawStart()
 		}
 	}
 	v.header = v.slice(0, max(tableEnd, firstData))
@@ -142,7 +145,8 @@ func (v *View) place(s *ViewSection) {
 	o := &v.File.Optional
 	size := int64(len(v.data))
 	raw := int64(s.SizeOfRawData)
-	s.pointer, s.from = int64(s.PointerToRawData&^(sectorSize-1)), int64(s.VirtualAddress)
+	s.pointer = s.rawStart()
+	s.from = int64(s.VirtualAddress)
 	alignment := o.SectionAlignment
 	if alignment < pageSize {
 		v.noteIf(alignment != o.FileAlignment, UnequalAlignments)
@@ -163,10 +167,11 @@ func (v *View) place(s *ViewSection) {
 }
 
 func (v *View) faults(s *ViewSection) (n int) {
-	size, alignment := int64(len(v.data)), v.File.Optional.FileAlignment
+	size := int64(len(v.data))
+	alignment := v.File.Optional.FileAlignment
 	for _, found := range [...]bool{
 		v.noteIf(s.rawEnd() > size, SectionEndsOutsideFile),
-		v.noteIf(int64(s.PointerToRawData&^(sectorSize-1)) > size, SectionStartsOutsideFile),
+		v.noteIf(s.rawStart() > size, SectionStartsOutsideFile),
 		v.noteIf(s.VirtualSize > usualAddresses, HugeSection),
 		v.noteIf(s.from > usualAddresses, HugeSection),
 		v.noteIf(alignment != 0 && s.PointerToRawData%alignment != 0, MisalignedSection),
@@ -211,6 +216,7 @@ func (v *View) OverlayAt() (at int64) {
 }
 
 func (s *ViewSection) offset(address int64) int64 { return address - s.from + s.pointer }
+func (s *ViewSection) rawStart() int64            { return int64(s.PointerToRawData &^ (sectorSize - 1)) }
 func (s *ViewSection) rawEnd() int64              { return int64(s.PointerToRawData) + int64(s.SizeOfRawData) }
 
 // section returns the first section that holds an address, or nil.
@@ -232,6 +238,12 @@ func (v *View) offset(address int64) (offset int64, ok bool) {
 		return s.offset(address), true
 	}
 	return address, address < int64(len(v.data))
+}
+
+// isMapped reports whether an address has an offset.
+func (v *View) isMapped(address int64) bool {
+	_, ok := v.offset(address)
+	return ok
 }
 
 // read returns up to n bytes from an address. It fails only where offset does, so it may succeed with none.

@@ -30,7 +30,7 @@ func (v *View) Details() (d Details) {
 		{pe.IMAGE_DIRECTORY_ENTRY_BASERELOC, func(at, size int64) { d.HasRelocations = v.hasRelocations(at, size) }},
 		{pe.IMAGE_DIRECTORY_ENTRY_TLS, func(at, _ int64) { v.checkTLS(at) }},
 		{pe.IMAGE_DIRECTORY_ENTRY_LOAD_CONFIG, func(at, _ int64) { d.DynamicRelocations = v.hasDynamicRelocations(at) }},
-		{pe.IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT, func(at, _ int64) { v.checkDelayImports(at) }},
+		{pe.IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT, func(at, _ int64) { v.importedDLLs(at, delayedImports) }},
 		{pe.IMAGE_DIRECTORY_ENTRY_BOUND_IMPORT, func(at, _ int64) { v.checkBoundImports(at) }},
 		{pe.IMAGE_DIRECTORY_ENTRY_EXCEPTION, v.checkUnwinding},
 	} {
@@ -74,7 +74,9 @@ func (v *View) hasRelocations(address, size int64) (found bool) {
 	const headerSize = 8
 	imageSize := int64(v.File.Optional.SizeOfImage)
 	var seen bitSet16
-	for end, budget := address+size, int64(min(len(v.data), viewMaxRelocations)); address < end && budget > 0; {
+	end := address + size
+	budget := int64(min(len(v.data), viewMaxRelocations))
+	for address < end && budget > 0 {
 		header := v.structure(address, headerSize, UnmappedRelocations)
 		if header == nil || v.noteIf(dword(header, 0) > imageSize, RelocationOutsideImage) || v.noteIf(dword(header, 1) > imageSize, HugeRelocationBlock) {
 			break
@@ -92,7 +94,8 @@ func (v *View) hasRelocations(address, size int64) (found bool) {
 		if blockSize == 0 {
 			break
 		}
-		address, budget = address+blockSize, budget-headerSize-int64(n)
+		address += blockSize
+		budget -= headerSize + int64(n)
 	}
 	return found
 }

@@ -70,19 +70,17 @@ func (v *View) addNamedExports(d *exportDirectory, count int64) bool {
 			return false
 		}
 		place := le.Uint16(d.ordinals[2*i:])
-		if room := len(d.addresses) - 4*int(place); room <= 0 {
+		room := len(d.addresses) - 4*int(place)
+		if room <= 0 {
 			return false
-		} else if room < 4 {
+		}
+		if room < 4 {
 			continue
 		}
 		address := dword(d.addresses, int64(place))
-		if address == 0 {
+		isForwarder := d.start <= address && address < d.end
+		if address == 0 || isForwarder && !v.isMapped(address) {
 			continue
-		}
-		if d.start <= address && address < d.end {
-			if _, ok := v.offset(address); !ok {
-				continue
-			}
 		}
 		if v.noteIf(4*i+4 > int64(len(d.names)), BadExportName) {
 			break
@@ -91,7 +89,7 @@ func (v *View) addNamedExports(d *exportDirectory, count int64) bool {
 		if v.noteIf(!exportAlphabet.spells(name), BadExportName) {
 			break
 		}
-		if _, ok := v.offset(dword(d.names, i)); !ok {
+		if !v.isMapped(dword(d.names, i)) {
 			bad++
 			if v.noteIf(bad == viewMaxBadExportNames, BadExportName) {
 				break
@@ -120,7 +118,10 @@ func (v *View) addOtherExports(d *exportDirectory, count int64) bool {
 		address := int64(-1)
 		if 4*i+4 <= int64(len(d.addresses)) {
 			address = dword(d.addresses, i)
-		} else if missing++; v.noteIf(missing == viewMaxCutExports, CutExportTable) {
+		} else {
+			missing++
+		}
+		if v.noteIf(missing == viewMaxCutExports, CutExportTable) {
 			return false
 		}
 		if address == 0 {

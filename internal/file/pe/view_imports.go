@@ -54,11 +54,21 @@ type importLayout struct {
 	size                             int64 // of an entry
 	lookups, addresses, name         int64 // which of an entry's 32-bit fields these are
 	unmapped, unmappedName, gaveUpOn Anomalies
-	delayed                          bool
 }
 
+var (
+	plainImports = importLayout{
+		size: importDescriptorSize, lookups: 0, addresses: 4, name: 3,
+		unmapped: UnmappedImports, unmappedName: UnmappedImportName, gaveUpOn: ImportsAbandoned,
+	}
+	delayedImports = importLayout{
+		size: 32, lookups: 4, addresses: 3, name: 1,
+		unmapped: BadDelayImports, unmappedName: BadDelayImports, gaveUpOn: DelayImportsAbandoned,
+	}
+)
+
 func (v *View) readImports(address int64) {
-	v.Imports = v.importedDLLs(address, importLayout{importDescriptorSize, 0, 4, 3, UnmappedImports, UnmappedImportName, ImportsAbandoned, false})
+	v.Imports = v.importedDLLs(address, plainImports)
 	all, loaders := 0, 0
 	for _, dll := range v.Imports {
 		all += len(dll.Functions)
@@ -71,10 +81,6 @@ func (v *View) readImports(address int64) {
 	v.noteIf(loaders == 2 && all < packerImportsBelow, PackerImports)
 }
 
-func (v *View) checkDelayImports(address int64) {
-	v.importedDLLs(address, importLayout{32, 4, 3, 1, BadDelayImports, BadDelayImports, DelayImportsAbandoned, true})
-}
-
 func (v *View) importedDLLs(address int64, layout importLayout) (dlls []ImportedDLL) {
 	for bad := 0; ; {
 		entry := v.structure(address, layout.size, layout.unmapped)
@@ -84,7 +90,7 @@ func (v *View) importedDLLs(address int64, layout importLayout) (dlls []Imported
 		offset, _ := v.offset(address)
 		address += layout.size
 		// The delayed imports of Visual C++ 6 hold absolute addresses.
-		absolute := layout.delayed && dword(entry, 0) == 0 && v.File.Machine == pe.IMAGE_FILE_MACHINE_I386
+		absolute := layout == delayedImports && dword(entry, 0) == 0 && v.File.Machine == pe.IMAGE_FILE_MACHINE_I386
 		field := func(i int64) int64 { return int64(v.relative(uint64(dword(entry, i)), absolute)) }
 		lookups, addresses := field(layout.lookups), field(layout.addresses)
 		room := address - min(lookups, addresses)
@@ -120,7 +126,8 @@ func (v *View) importedDLLs(address int64, layout importLayout) (dlls []Imported
 }
 
 func (v *View) relative(address uint64, absolute bool) uint64 {
-	if o := &v.File.Optional; absolute && address >= o.ImageBase && address-o.ImageBase < uint64(o.SizeOfImage) {
+	o := &v.File.Optional
+	if absolute && address >= o.ImageBase && address-o.ImageBase < uint64(o.SizeOfImage) {
 		return address - o.ImageBase
 	}
 	return address
@@ -135,7 +142,8 @@ func (v *View) thunkFormat() (size int64, byOrdinal uint64) {
 // appendThunks appends the entries of the import table at start, or none if they are implausible.
 func (v *View) appendThunks(dst []uint64, start, room int64, absolute bool) []uint64 {
 	size, byOrdinal := v.thunkFormat()
-	before, repeats := len(dst), 0
+	before := len(dst)
+	repeats := 0
 	// The names below 4 GiB, and those above, each lie together.
 	least, most := [2]uint64{math.MaxUint64, math.MaxUint64}, [2]uint64{}
 	scattered := false
@@ -184,10 +192,11 @@ func (v *View) functions(thunks []uint64) (functions []Symbol, ok bool) {
 			}
 			continue
 		}
-		if _, ok := v.offset(int64(thunk)); !ok {
+		if !v.isMapped(int64(thunk)) {
 			return nil, false
 		}
-		switch name := v.name(int64(thunk) + hintSize); {
+		name := v.name(int64(thunk) + hintSize)
+		switch {
 		case importAlphabet.spells(name):
 			if len(name) > 0 {
 				functions = append(functions, Symbol{Name: name})

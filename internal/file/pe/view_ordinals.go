@@ -2,6 +2,7 @@ package pe
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"slices"
 	"strconv"
@@ -16,14 +17,16 @@ var ordinalList string
 var ordinalNames = sync.OnceValue(func() map[string]map[int64]string {
 	dlls := map[string]map[int64]string{}
 	for line := range strings.Lines(ordinalList) {
-		if fields := strings.Fields(line); fields[0] != "#" {
-			if dlls[fields[0]] == nil {
-				dlls[fields[0]] = map[int64]string{}
-			}
-			first, _ := strconv.Atoi(fields[1])
-			for i, name := range fields[2:] {
-				dlls[fields[0]][int64(first+i)] = name
-			}
+		if strings.HasPrefix(line, "#") {
+			continue
+		}
+		fields := strings.Fields(line) // the DLL, the first ordinal, and the functions from there on
+		if dlls[fields[0]] == nil {
+			dlls[fields[0]] = map[int64]string{}
+		}
+		first, _ := strconv.Atoi(fields[1])
+		for i, name := range fields[2:] {
+			dlls[fields[0]][int64(first+i)] = name
 		}
 	}
 	return dlls
@@ -35,12 +38,9 @@ func nameOrdinals(dll []byte, functions []Symbol) {
 		return
 	}
 	names := ordinalNames()[string(bytes.ToLower(dll))]
-	for i := range functions {
-		if f := &functions[i]; names != nil && f.Name == nil {
-			f.Name = []byte(names[f.Ordinal])
-			if len(f.Name) == 0 {
-				f.Name = strconv.AppendInt([]byte("ord"), f.Ordinal, 10)
-			}
+	for i, f := range functions {
+		if names != nil && f.Name == nil {
+			functions[i].Name = []byte(cmp.Or(names[f.Ordinal], "ord"+strconv.FormatInt(f.Ordinal, 10)))
 		}
 	}
 }

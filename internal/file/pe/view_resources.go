@@ -53,7 +53,8 @@ func (c *resourceCheck) directory(address int64) bool {
 		if id&resourceIndirect != 0 {
 			at := c.root + id&^resourceIndirect
 			prefix, _ := c.read(at, 2)
-			length := int64((*cursor)(&prefix).u16())
+			name := cursor(prefix)
+			length := int64(name.u16())
 			c.bytes += length
 			if c.noteIf(nameAt < at && at <= nameEnd, OverlappingResourceNames) {
 				break
@@ -72,7 +73,7 @@ func (c *resourceCheck) directory(address int64) bool {
 
 // resource reports whether the leaf at an address can be read.
 func (c *resourceCheck) resource(address int64) bool {
-	const stringsType, versionType = 6, 16
+	const stringsResource = 6
 	leaf := c.structure(address, resourceLeafSize, UnmappedResource)
 	if leaf == nil {
 		return false
@@ -81,10 +82,9 @@ func (c *resourceCheck) resource(address int64) bool {
 	c.bytes += size
 	switch {
 	case len(c.path) != resourceLevels:
-	case c.path[0].id == stringsType:
-		_, ok := c.offset(at)
-		c.noteIf(!ok, UnmappedStringResource)
-	case uint16(c.path[0].id) == versionType && c.path[1].index == 0:
+	case c.path[0].id == stringsResource:
+		c.noteIf(!c.isMapped(at), UnmappedStringResource)
+	case uint16(c.path[0].id) == versionResource && c.path[1].index == 0:
 		c.checkVersion(at, size)
 	}
 	return true

@@ -37,7 +37,8 @@ func (v *View) checkUnwinding(address, size int64) {
 				break
 			}
 			if parent != nil {
-				chained, parents = append(chained, uint32(at)), append(parents, le.Uint32(parent))
+				chained = append(chained, uint32(at))
+				parents = append(parents, le.Uint32(parent))
 			}
 		}
 		starts = append(starts, le.Uint32(function))

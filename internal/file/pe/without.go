@@ -10,13 +10,14 @@ import (
 // Where only an overlay goes, the result shares the file's memory.
 func (f *File) Without(spans []Span) []byte {
 	spans = merged(spans)
+	if len(spans) == 0 {
+		return f.data
+	}
 	claimed := f.End()
 	for i := range f.Sections {
 		claimed = max(claimed, int64(f.Sections[i].PointerToRawData)+int64(f.Sections[i].SizeOfRawData)-minPadding)
 	}
-	if len(spans) == 0 {
-		return f.data
-	} else if spans[0].Start >= claimed {
+	if spans[0].Start >= claimed {
 		return f.data[:spans[0].Start]
 	}
 	gone := make([]int64, len(spans)+1) // before each span
@@ -60,7 +61,8 @@ func (f *File) moveHeaders(out []byte, moved func(offset int64) uint32) {
 	}
 	count := len(f.Sections)
 	for i, s := range slices.Backward(f.Sections) {
-		entry, start := f.entryAt(i), int64(s.PointerToRawData)
+		entry := f.entryAt(i)
+		start := int64(s.PointerToRawData)
 		size := moved(start+int64(s.SizeOfRawData)) - moved(start)
 		put(entry+rawPointerField, moved(start))
 		put(entry+rawSizeField, size)
@@ -72,7 +74,8 @@ func (f *File) moveHeaders(out []byte, moved func(offset int64) uint32) {
 		put(entry+virtualSizeField, inMemory)
 		if size == 0 && i > 0 {
 			clear(out[entry:][:SectionEntrySize])
-			count, inMemory = i, 0
+			count = i
+			inMemory = 0
 			le.PutUint16(out[f.HeaderAt+sectionCountField:], uint16(count))
 		}
 		put(f.HeaderAt+imageSizeField, s.VirtualAddress+f.pages(int64(inMemory)))

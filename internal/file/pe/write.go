@@ -149,7 +149,8 @@ func (m *Image) PutRelocations(addresses []uint32) {
 	}
 	var table []byte
 	for len(addresses) > 0 {
-		page, count := addresses[0]&^(pageSize-1), 0
+		page := addresses[0] &^ (pageSize - 1)
+		count := 0
 		for count < len(addresses) && addresses[count]-page < pageSize {
 			count++
 		}
@@ -223,11 +224,11 @@ func (m *Image) Bytes(overlay []byte, limit int64) ([]byte, error) {
 	file := make([]byte, end+int64(len(overlay)))
 	for i := range m.Sections {
 		s := &m.Sections[i]
-		if at := int64(s.PointerToRawData); at != 0 && at < s.End {
-			there := int64(len(from(m.memory, int64(s.VirtualAddress-m.Base()))))
-			if size := min(s.End-at, there); size > 0 {
-				copy(file[at:], m.Memory(s.VirtualAddress, size))
-			}
+		at := int64(s.PointerToRawData)
+		there := int64(len(from(m.memory, int64(s.VirtualAddress-m.Base()))))
+		size := min(s.End-at, there)
+		if at != 0 && size > 0 {
+			copy(file[at:], m.Memory(s.VirtualAddress, size))
 		}
 	}
 	copy(file, m.data)
@@ -240,8 +241,10 @@ func (m *Image) Bytes(overlay []byte, limit int64) ([]byte, error) {
 func (m *Image) claimCertificate(file []byte, overlayAt int64) {
 	const signedData = 0x0002_0200
 	field := m.certificateField()
-	c, size := cursor(file[overlayAt:]), int64(len(file))-overlayAt
-	if alignUp(int64(c.u32()), 8) == size && c.u32() == signedData && field+8 <= min(m.TableAt, overlayAt) {
+	size := int64(len(file)) - overlayAt
+	header := cursor(file[overlayAt:])
+	isCertificate := alignUp(int64(header.u32()), certificateAlignment) == size && header.u32() == signedData
+	if isCertificate && field+directorySize <= min(m.TableAt, overlayAt) {
 		le.PutUint64(file[field:], uint64(size)<<32|uint64(overlayAt))
 	}
 }

@@ -82,7 +82,8 @@ type reader struct {
 
 func (r *reader) take(size int) []byte {
 	if size < 0 || size > len(r.rest) {
-		size, r.err = len(r.rest), errDamaged
+		size = len(r.rest)
+		r.err = errDamaged
 	}
 	taken := r.rest[:size]
 	r.rest = r.rest[size:]
@@ -142,11 +143,13 @@ func pathOfIDList(list []byte) string {
 			break
 		}
 		name := ""
-		switch kind := item[0] & 0x70; {
+		kind := item[0] & 0x70
+		switch {
 		case kind == volume && bytes.HasPrefix(item[min(2, len(item)):], []byte(`:\`)):
 			name = string(item[1:3])
 		case kind == network:
-			names, name = nil, narrowAtOffset(item, 3)
+			names = nil // a share starts the path anew
+			name = narrowAtOffset(item, 3)
 		case kind == file && item[0]&hasWideName != 0:
 			name = cmp.Or(longName(item), wideAtOffset(item, 12))
 		case kind == file:

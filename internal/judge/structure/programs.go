@@ -44,14 +44,15 @@ func (e *examination) examineProgram() {
 
 // countPadding counts the blocks that repeat their own start, or the block before.
 func countPadding(data []byte) (count int64) {
-	const startSize = 16
+	const startSize, searched = 16, 256
 	var before []byte
 	for block := range slices.Chunk(data, paddingBlock) {
 		if len(block) < paddingBlock {
 			break
 		}
-		period := 1 + bytes.Index(block[1:paddingBlock/16], block[:startSize])
-		if period > 0 && bytes.Equal(block[period:], block[:paddingBlock-period]) || bytes.Equal(block, before) {
+		period := 1 + bytes.Index(block[1:searched], block[:startSize])
+		repeatsStart := period > 0 && bytes.Equal(block[period:], block[:paddingBlock-period])
+		if repeatsStart || bytes.Equal(block, before) {
 			count += paddingBlock
 		}
 		before = block
