@@ -172,7 +172,10 @@ func (c *Corpus) describeFiles(ctx context.Context, files *Collection, described
 		e.Err = d.DescribeItem(ctx, &e.Record, sample.Item)
 		*exact = e.Exact
 		e.Exact = nil
-		e.Values = append(e.Values, supplied[sample.Path]...)
+		if e.Err == nil && supplied != nil {
+			e.Values = append(e.Values, supplied[sample.Path]...)
+			c.Features.Mask(e.Values, c.Method) // a table holds the values as they were computed
+		}
 		return e
 	}
 	step := o.Counter("reading", files.Len)

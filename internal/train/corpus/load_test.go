@@ -175,3 +175,40 @@ func TestAPlainParquetTable(t *testing.T) {
 		t.Errorf("for training: %v", err)
 	}
 }
+
+func TestAParquetColumnOfFoldsMayNameASplit(t *testing.T) {
+	type row struct {
+		Label string  `parquet:"label"`
+		Fold  string  `parquet:"fold"`
+		Value float32 `parquet:"own_value"`
+	}
+	path := filepath.Join(t.TempDir(), "t.parquet")
+	if err := parquet.WriteFile(path, []row{{"A", "train", 1}, {"B", "Test", 2}}); err != nil {
+		t.Fatal(err)
+	}
+	c, err := loadWithOwn(t, path, "own", LoadOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if a, b := c.Entries[0].Sample, c.Entries[1].Sample; a.HeldOut || !b.HeldOut || a.Fold != "" || b.Fold != "" {
+		t.Errorf("%+v and %+v", a, b)
+	}
+}
+
+func TestATablesValuesAreMaskedAsComputedOnesAre(t *testing.T) {
+	header, err := describe.ParseFeatures("header")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ones := strings.Repeat(",1", header.Len())
+	table := "path,label,own_x," + strings.Join(header.Columns(), ",") + "\na,A,1" + ones + "\nb,B,2" + ones
+	dir := writeFiles(t, map[string]string{"a": program("A"), "b": program("B"), "t.csv": table})
+	c, err := loadWithOwn(t, filepath.Join(dir, "t.csv"), "own+header", LoadOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const timestampAt = 136
+	if values := valuesOf(t, c, "header", 0); values[0] != 1 || values[timestampAt] != 0 {
+		t.Errorf("a classifier would see %v", values)
+	}
+}

@@ -103,6 +103,10 @@ func (t *featureTable) convert(e *Entry, row *table.Row, number int) error {
 		Item: source.Item{Path: path}, Name: filepath.Base(path),
 		Label: row.Label, Group: row.Group, Date: row.Date, HeldOut: row.HeldOut, Fold: dataset.FoldName(row.Fold),
 	}
+	if heldOut, isSplit := dataset.IsHeldOut(row.Fold); isSplit { // as in a label file
+		e.HeldOut = e.HeldOut || heldOut
+		e.Fold = ""
+	}
 	e.Record = describe.Record{
 		SHA256: row.SHA256, Size: row.Size, Caveat: result.Caveat(row.Caveat),
 		Values: slice.Map(row.Values, func(v float64) float32 { return float32(v) }),

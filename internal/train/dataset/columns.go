@@ -60,7 +60,9 @@ func (c columns) checkWidth(r row) error {
 
 // isFiller reports a comment, or the header again, as in files that were joined.
 func (c columns) isFiller(r row) bool {
-	return len(r.cells) == 1 && strings.HasPrefix(r.cells[0], "#") || slices.EqualFunc(r.cells, c.header.cells, strings.EqualFold)
+	// A file's name may start with #, so a comment that the delimiter has split also needs a space.
+	isComment := strings.HasPrefix(r.cell(0), "#") && len(r.cells) == 1 || strings.HasPrefix(r.cell(0), "# ")
+	return isComment || slices.EqualFunc(r.cells, c.header.cells, strings.EqualFold)
 }
 
 // findHeader returns the first row that is a header under any delimiter. Failing that, it returns

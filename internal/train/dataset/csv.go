@@ -93,7 +93,7 @@ func (r *csvReader) add(next row) error {
 	if err := r.check(next, name); err != nil {
 		return fmt.Errorf("line %d: %w", next.line, err)
 	}
-	sample := Sample{Path: resolve(r.set.Dir, name), Label: next.cell(r.label), Group: next.cell(r.group)}
+	sample := Sample{Path: resolve(r.set.Dir, name), Label: next.cell(r.label), Group: next.value(r.group)}
 	if source.IsStray(filepath.Base(sample.Path)) {
 		r.remarks.add(strayTopic, "%q", name)
 		return nil
@@ -106,7 +106,7 @@ func (r *csvReader) add(next row) error {
 	}
 	r.indexOf[sample.Path] = len(r.set.Samples)
 	r.set.Samples = append(r.set.Samples, sample)
-	r.dates = append(r.dates, dateCell{next.line, next.cell(r.date)})
+	r.dates = append(r.dates, dateCell{next.line, next.value(r.date)})
 	r.set.Own.keep(next)
 	return nil
 }
@@ -119,7 +119,7 @@ func (r *csvReader) passOverRepeat(at int, again Sample, next row) error {
 	switch {
 	case LabelKey(first.Label) != LabelKey(again.Label):
 		return fmt.Errorf("line %d: %q has the label %q, but %q on line %d", next.line, name, again.Label, first.Label, firstLine)
-	case LabelKey(first.Group) != LabelKey(again.Group), r.dates[at].text != next.cell(r.date):
+	case LabelKey(first.Group) != LabelKey(again.Group), r.dates[at].text != next.value(r.date):
 		return fmt.Errorf("line %d: %q has another group or date on line %d", next.line, name, firstLine)
 	case first.HeldOut != again.HeldOut, first.Fold != again.Fold:
 		return fmt.Errorf("line %d: %q has another split or fold on line %d", next.line, name, firstLine)

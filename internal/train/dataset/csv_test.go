@@ -53,6 +53,8 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"backslashes":      swap("a/", `.\a\`, "b/", `b\`),
 		"label spellings":  swap("2.png,Gbot", "2.png,GBOT"),
 		"joined twice":     clean + "# again\n" + clean,
+		"comments":         clean + "# exported by a tool, version 2\n#end\n",
+		"missing cells":    "path,label,group,date\n" + strings.ReplaceAll(rows, "\n", ",NA,NA\n"),
 		"stray files":      clean + "a/.DS_Store,Gbot\n__MACOSX/a/._1.png,__MACOSX\n",
 	} {
 		path := writeCSV(t, text)

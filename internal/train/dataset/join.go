@@ -264,10 +264,15 @@ func (j *joiner) checkSpareRows() error {
 }
 
 func (j *joiner) conflict(c *candidate, r, other row) error {
-	if other.line == 0 || LabelKey(j.class(other)) == LabelKey(j.class(r)) {
+	switch {
+	case other.line == 0:
 		return nil
+	case LabelKey(j.class(other)) != LabelKey(j.class(r)):
+		return fmt.Errorf("ambiguous: %q has the label %q on line %d, but %q on line %d", c.path, j.class(r), r.line, j.class(other), other.line)
+	case !j.placeAlike(r, other):
+		return fmt.Errorf("ambiguous: lines %d and %d give %q another split or fold each: remove one, or name copies by their paths", r.line, other.line, c.path)
 	}
-	return fmt.Errorf("ambiguous: %q has the label %q on line %d, but %q on line %d", c.path, j.class(r), r.line, j.class(other), other.line)
+	return nil
 }
 
 // gather makes a set of the files that have a label.
@@ -291,7 +296,7 @@ func (j *joiner) gather(remarks *notes) (*Set, error) {
 			return nil, fmt.Errorf("line %d: not UTF-8 text: save the file as CSV UTF-8", r.line)
 		default:
 			heldOut, inSplit := splitOf(c.name)
-			sample := Sample{Path: c.path, Label: class, Group: nameIn(r.cell(j.group)), HeldOut: heldOut}
+			sample := Sample{Path: c.path, Label: class, Group: r.value(j.group), HeldOut: heldOut}
 			if err := j.place(&sample, r); err != nil {
 				return nil, err
 			}
@@ -299,7 +304,7 @@ func (j *joiner) gather(remarks *notes) (*Set, error) {
 			isSplit = isSplit || isInTrainFolder || sample.HeldOut != heldOut || j.split >= 0
 			set.Samples = append(set.Samples, sample)
 			set.Own.keep(r)
-			dates = append(dates, dateCell{r.line, nameIn(r.cell(j.date))})
+			dates = append(dates, dateCell{r.line, r.value(j.date)})
 		}
 	}
 	if err := j.checkSpareRows(); err != nil {

@@ -186,3 +186,22 @@ func FuzzJoin(f *testing.F) {
 		}
 	})
 }
+
+func TestSingletonsAreNotOneGroup(t *testing.T) {
+	set, err := joinText(t, "a b", "name,label,group\na,A,SINGLETON:a\nb,B,SINGLETON:b\n", "")
+	if err != nil || set.Samples[0].Group == set.Samples[1].Group {
+		t.Errorf("got %+v, %v", set, err)
+	}
+}
+
+func TestRowsThatPlaceASampleDifferentlyAreRefused(t *testing.T) {
+	for _, text := range []string{"name,label,split\na,A,train\na,A,test\n", "name,label,fold\na,A,1\na,A,2\n"} {
+		_, err := joinText(t, "a", text, "")
+		if err == nil || !strings.Contains(err.Error(), "split or fold") {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+	if _, err := joinText(t, "a", "name,label,split,fold\na,A,val,1\na,A,Test,1.0\n", ""); err != nil {
+		t.Error(err)
+	}
+}

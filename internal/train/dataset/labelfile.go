@@ -30,8 +30,6 @@ var (
 
 var (
 	hexRun = regexp.MustCompile(`[0-9a-f]{32,}`)
-	// missingWords stand for an empty cell.
-	missingWords = []string{"", "-", "n/a", "#n/a", "na", "nan", "null"}
 	// flagClasses gives the class for each value of a column that only tells malware from benign files. EMBER's -1 is neither.
 	flagClasses = map[string]string{
 		"0": benign, "0.0": benign, "benign": benign, "1": result.NoFamily, "1.0": result.NoFamily, "malware": result.NoFamily, "malicious": result.NoFamily,
@@ -166,21 +164,18 @@ func (l *labelTable) findConventions(isChosen bool) {
 	}
 }
 
-// nameIn returns the class that a cell names, or "".
-func nameIn(cell string) string {
-	switch lower := strings.ToLower(cell); {
-	case slices.Contains(missingWords, lower):
-		return ""
-	case strings.HasPrefix(lower, "singleton:"): // AVClass found no family
+// classIn returns the class that a row names in a column, or "".
+func classIn(r row, column int) string {
+	if strings.HasPrefix(strings.ToLower(r.cell(column)), "singleton:") { // AVClass found no family
 		return result.NoFamily
 	}
-	return cell
+	return r.value(column)
 }
 
 // checkFlag gives up the flag column if r does not fit it. Classes may well be numbered from 0.
 func (l *labelTable) checkFlag(r row) {
-	class, known := flagClasses[LabelKey(nameIn(r.cell(l.flag)))]
-	if family := LabelKey(nameIn(r.cell(l.family))); !known || class == benign && family != "" && family != benign {
+	class, known := flagClasses[LabelKey(classIn(r, l.flag))]
+	if family := LabelKey(classIn(r, l.family)); !known || class == benign && family != "" && family != benign {
 		l.flag = -1
 	}
 }
@@ -188,20 +183,19 @@ func (l *labelTable) checkFlag(r row) {
 // class is empty for a row that gives none. It holds once checkFlag has seen every row.
 func (l *labelTable) class(r row) string {
 	if l.flag < 0 {
-		return cmp.Or(nameIn(r.cell(l.label)), l.blank)
+		return cmp.Or(classIn(r, l.label), l.blank)
 	}
-	class := flagClasses[LabelKey(nameIn(r.cell(l.flag)))]
+	class := flagClasses[LabelKey(classIn(r, l.flag))]
 	if class == result.NoFamily {
-		return cmp.Or(nameIn(r.cell(l.family)), class)
+		return cmp.Or(classIn(r, l.family), class)
 	}
 	return class
 }
 
-// agree reports whether two rows give one class, whatever becomes of the flag column.
+// agree reports whether two rows give one place and one class, whatever becomes of the flag column.
 func (l *labelTable) agree(a, b row) bool {
-	return !slices.ContainsFunc([]int{l.label, l.flag, l.family}, func(column int) bool {
-		return LabelKey(nameIn(a.cell(column))) != LabelKey(nameIn(b.cell(column)))
-	})
+	differs := func(column int) bool { return LabelKey(classIn(a, column)) != LabelKey(classIn(b, column)) }
+	return l.placeAlike(a, b) && !slices.ContainsFunc([]int{l.label, l.flag, l.family}, differs)
 }
 
 // source says where the classes came from.
@@ -221,7 +215,7 @@ func (l *labelTable) identity(r row) (name string, hashes []string) {
 		if cell := r.cell(column); isHash(cell) {
 			hashes = append(hashes, strings.ToLower(cell))
 		} else if l.path < 0 { // some call any identifier a hash
-			name = cmp.Or(name, nameIn(cell))
+			name = cmp.Or(name, r.value(column))
 		}
 	}
 	name = cmp.Or(r.cell(l.path), name)

@@ -22,7 +22,7 @@ func FoldName(cell string) string {
 	number, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
 	switch {
 	case err != nil:
-		return LabelKey(nameIn(cell))
+		return LabelKey(unlessMissing(cell))
 	case number >= 0:
 		return strconv.FormatFloat(number, 'f', -1, 64)
 	}
@@ -47,4 +47,12 @@ func (c columns) place(s *Sample, r row) error {
 	}
 	s.HeldOut = heldOut
 	return nil
+}
+
+// placeAlike reports whether two rows name the same split and fold. A split that cannot be read is left for place to report.
+func (c columns) placeAlike(a, b row) bool {
+	var byA, byB Sample
+	_ = c.place(&byA, a)
+	_ = c.place(&byB, b)
+	return byA == byB
 }

@@ -91,8 +91,8 @@ func (c predictionColumns) prediction(r row) (Prediction, error) {
 		Path:    r.cell(c.path),
 		Label:   r.cell(c.label),
 		Guess:   r.cell(c.guess),
-		Verdict: result.Verdict(strings.ToLower(nameIn(r.cell(c.verdict)))),
-		Family:  nameIn(r.cell(c.family)),
+		Verdict: result.Verdict(strings.ToLower(r.value(c.verdict))),
+		Family:  r.value(c.family),
 		Repeat:  FoldName(r.cell(c.repeat)),
 		Fold:    FoldName(r.cell(c.fold)),
 		Recipe:  r.cell(c.recipe),
@@ -104,17 +104,17 @@ func (c predictionColumns) prediction(r row) (Prediction, error) {
 		return p, fmt.Errorf("the verdict %.40q is not malicious, suspicious, unknown or benign", p.Verdict)
 	}
 	var err error
-	p.Probability, err = c.readProbability(r.cell(c.probability))
+	p.Probability, err = c.readProbability(r.value(c.probability))
 	if err != nil {
 		return p, err
 	}
-	p.Malice, err = c.readProbability(r.cell(c.malice))
+	p.Malice, err = c.readProbability(r.value(c.malice))
 	return p, err
 }
 
 func (c predictionColumns) readProbability(cell string) (float64, error) {
 	const roundingSlack = 1e-5 // a sum of probabilities may pass 1
-	if nameIn(cell) == "" {
+	if cell == "" {
 		return math.NaN(), nil
 	}
 	numbers := numberReader{delimiter: c.delimiter} // a new one each time, as no mark can be for thousands

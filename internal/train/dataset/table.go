@@ -48,6 +48,17 @@ func (r row) cell(column int) string {
 	return r.cells[column]
 }
 
+// value is cell, but "" for the words that tools write for a missing value.
+func (r row) value(column int) string { return unlessMissing(r.cell(column)) }
+
+func unlessMissing(cell string) string {
+	switch strings.ToLower(cell) {
+	case "-", "n/a", "#n/a", "na", "nan", "null":
+		return ""
+	}
+	return cell
+}
+
 // openTable opens a text file of rows, which the caller must close.
 func openTable(path string) (table, *os.File, error) {
 	info, err := os.Stat(path)
