@@ -219,7 +219,7 @@ func TestEmberIsScoredOnDetectionAlone(t *testing.T) {
 	model := must(malgrain.LoadModel(testenv.Shared(t, "ember/EMBER2024_PE.model")))
 	dir := generate(t, map[string]int{"Alpha": 2, "Beta": 2, specimen.Benign: 2})
 	writeFile(t, filepath.Join(dir, specimen.Benign, "text"), []byte("no program"))
-	e := must(malgrain.Evaluate(t.Context(), dir, malgrain.EvaluateOptions{Model: model}))
+	e := must(malgrain.Evaluate(t.Context(), dir, malgrain.EvaluateOptions{Model: model, Edits: true}))
 	if r := e.Results[0]; len(r.Confusion) != 2 || r.Confusion.Total() != 6 || r.Saved.Unscored != 1 || len(r.Saved.Classes) != 3 || r.LeftOut != nil || r.Detection == nil {
 		t.Errorf("%+v", r)
 	}
@@ -242,5 +242,26 @@ func TestMalwareOfNoFamilyCountsForDetectionOnly(t *testing.T) {
 	}
 	if len(r.LeftOut.Families) != 3 || len(e.Paper.Families[0].PerClass) != 3 || e.Paper.Detection[0].Confusion.Total() != 80 {
 		t.Errorf("%+v, %+v", r.LeftOut, e.Paper.Families[0].PerClass)
+	}
+}
+
+func TestASavedModelGetsATPROnMalwareAlone(t *testing.T) {
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, result.NoFamily, "a"), newFile("Alpha"))
+	writeFile(t, filepath.Join(dir, "Beta", "b"), newFile("Beta"))
+	options := malgrain.EvaluateOptions{Model: must(malgrain.LoadModel(modelPath))}
+	e := must(malgrain.Evaluate(t.Context(), dir, options))
+	if r := e.Results[0]; r.Top1 != 1 || r.Detection == nil || r.Detection.TPR != 1 || r.Detection.FPR.IsKnown() {
+		t.Errorf("top-1 %v, %+v", r.Top1, r.Detection)
+	}
+	requireLine(t, e.Notes, "a guess of any malware counts as right")
+	requireLine(t, e.Notes, "all are taken as malware")
+}
+
+func TestEditsGoWithThePapersTables(t *testing.T) {
+	dir := generate(t, map[string]int{"Alpha": 4, specimen.Benign: 4})
+	e := must(malgrain.Evaluate(t.Context(), dir, malgrain.EvaluateOptions{Paper: true, Edits: true, Folds: 2}))
+	if edits := e.Results[0].Edits; edits == nil || edits.Malware.Samples != 4 {
+		t.Errorf("%+v", edits)
 	}
 }

@@ -132,3 +132,10 @@ func TestTheROCAxisIsLogarithmic(t *testing.T) {
 		t.Errorf("got the ticks %s, want %s", got, want)
 	}
 }
+
+func TestNoGuessesGiveNoTop1(t *testing.T) {
+	r := result.RecipeResult{Confusion: eval.Confusion{{0}}, PerClass: make([]result.ClassScore, 1)}
+	if text := NewDocument(&result.Evaluation{Results: []result.RecipeResult{r}}, filepath.Base).Text(); strings.Contains(text, "%") {
+		t.Error(text)
+	}
+}

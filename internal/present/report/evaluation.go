@@ -127,6 +127,9 @@ func (w *writeUp) splitWords() string {
 }
 
 func (w *writeUp) addSummary() {
+	if w.Results[0].Confusion.Total() == 0 { // a saved model that covers none of the samples
+		return
+	}
 	t := newTable("recipe", "top-1", "macro-F1", "TPR", "FPR", "AUC", "features", "train", "predict")
 	for _, r := range w.Results {
 		rates := ratesOf(r)

@@ -123,6 +123,7 @@ func (e *editor) editInputOf(ctx context.Context, scanner *scan.Scanner, i int, 
 func (e *editor) read(ctx context.Context, scanner *scan.Scanner, i int) []byte {
 	data := []byte{}
 	reader := describe.Describer{Options: scanner.Options}
+	reader.Layout = describe.DefaultLayout() // the model's may read only the start of a file
 	_, _ = reader.ReadOne(ctx, e.Entries[i].Item, func(s *source.Sample) error {
 		data = append(data, s.Data...)
 		return nil

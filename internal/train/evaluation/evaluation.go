@@ -66,7 +66,7 @@ func Evaluate(ctx context.Context, dataset string, load corpus.LoadOptions, o Op
 	}
 
 	e := c.outline(dataset, plan, o)
-	e.Notes = slices.Concat(chosen.notes, plan.notes, c.notes(load), imports.notes(o))
+	e.Notes = slices.Concat(chosen.notes, plan.notes, c.notes(e, load), imports.notes(o))
 	e.Results, err = c.evaluateAll(ctx, chosen.recipes, imports.ofTask(""), plan, o)
 	if err != nil {
 		return nil, err
@@ -124,8 +124,8 @@ func (c study) outline(dataset string, plan splitPlan, o Options) *result.Evalua
 	return e
 }
 
-// notes says what a reader should know of the data set.
-func (c study) notes(load corpus.LoadOptions) []string {
+// notes says what a reader should know of the data set that e outlines.
+func (c study) notes(e *result.Evaluation, load corpus.LoadOptions) []string {
 	var notes []string
 	if c.NoSignatures {
 		notes = append(notes, "the table holds only numbers, so there are no verdicts, and copies cannot be found; a column named group keeps them in one fold")
@@ -133,7 +133,7 @@ func (c study) notes(load corpus.LoadOptions) []string {
 	if c.Benign >= 0 && slices.Contains(c.Labels, result.NoFamily) {
 		notes = append(notes, "for the class "+result.NoFamily+", a guess of any malware counts as right, and a name as neither right nor wrong")
 	}
-	if c.Benign < 0 && load.Benign == "" {
+	if e.Benign == "" && load.Benign == "" {
 		notes = append(notes, corpus.WithoutBenignNote)
 	}
 	return notes

@@ -11,10 +11,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/malgrain/malgrain/input"
+	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/packer"
 	"github.com/malgrain/malgrain/internal/file/pe"
 	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/scan"
 	"github.com/malgrain/malgrain/internal/train/corpus"
+	"github.com/malgrain/malgrain/plot"
 	"github.com/malgrain/malgrain/result"
 )
 
@@ -240,5 +244,18 @@ func TestTheEditsOfNamesAndSignaturesTakeEffect(t *testing.T) {
 	signed := copySignature(s)
 	if table := pe.Parse(signed).CertificateSpan(); table.Start < int64(len(data)) || table.End != int64(len(signed)) {
 		t.Errorf("the table lies at %v in %d bytes", table, len(signed))
+	}
+}
+
+func TestEditsAreMadeToTheWholeFileUnderALayoutThatDrawsOnlyItsStart(t *testing.T) {
+	content := strings.Repeat("x", 1<<20)
+	entry := corpus.Entry{Sample: corpus.Sample{Item: input.Item{Path: writeLines(t, "sample", content)}}}
+	e := newEditor(study{Corpus: &corpus.Corpus{Entries: []corpus.Entry{entry}}}, 1)
+	scanner, err := scan.New(nil, scan.Options{Options: describe.Options{Layout: &plot.Layout{Channels: 1, MaxBytes: 4096}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if read := e.read(t.Context(), scanner, 0); len(read) != len(content) {
+		t.Errorf("read %d of %d bytes", len(read), len(content))
 	}
 }

@@ -30,7 +30,7 @@ const (
 // resolve fills in the defaults, and checks the options.
 func (o *Options) resolve() error {
 	o.Folds = cmp.Or(o.Folds, defaultFolds)
-	onlyPaper := o.Paper && !o.Compare && len(o.Recipes) == 0
+	onlyPaper := o.Paper && !o.Compare && !o.Edits && len(o.Recipes) == 0
 	o.Quick = o.Quick || onlyPaper
 
 	splits := []result.Split{"", result.SplitGrouped, result.SplitStratified, result.SplitGiven, result.SplitDate}

@@ -43,7 +43,6 @@ func evaluateSaved(ctx context.Context, dataset string, load corpus.LoadOptions,
 	}
 	t := savedTest{study: study{Corpus: listed}, model: o.Model}
 	e := &result.Evaluation{Dataset: dataset, Model: info.Hash, Benign: t.BenignLabel(), Split: result.SplitNone, Folds: 1, MaxFPR: info.MaxFPR}
-	e.Notes = t.study.notes(load)
 	if t.hasHeldOut() {
 		train, test := t.GivenSplit()
 		t.Entries = slice.Pick(t.Entries, test)
@@ -81,7 +80,7 @@ func evaluateSaved(ctx context.Context, dataset string, load corpus.LoadOptions,
 	e.Unwrapped = t.Unwrapped
 	e.Classes = t.Count(t.All())
 	e.Results = []result.RecipeResult{r}
-	e.Notes = append(e.Notes, t.notes(r)...)
+	e.Notes = slices.Concat(t.notes(e, load), e.Notes, t.notesOnScores(r))
 	if load.Thumbnails {
 		e.Examples = t.examples(ctx, t.scanner.Options)
 	}
@@ -183,6 +182,9 @@ func (t *savedTest) numberClasses() {
 	t.Labels = nil
 	t.Benign = -1
 	t.Classes = slice.Map(t.Entries, func(e corpus.Entry) int { return t.class(e.Label, e.Label == benign) })
+	if modelsBenign := t.model.Info().Benign; modelsBenign != "" {
+		t.class(modelsBenign, true) // on malware alone too, a guess of benign is a miss and any other a find
+	}
 }
 
 // class numbers a label of the data set or of the model, and adds it if it is new.
@@ -251,7 +253,7 @@ func (t *savedTest) score() result.RecipeResult {
 	return r
 }
 
-func (t *savedTest) notes(r result.RecipeResult) (notes []string) {
+func (t *savedTest) notesOnScores(r result.RecipeResult) (notes []string) {
 	if !t.namesFamilies() {
 		notes = append(notes, "the model names no family, so its best guess is benign or malware, whichever it finds likelier; verdicts have stricter thresholds")
 	}
