@@ -53,7 +53,8 @@ func fitAdditive(ctx context.Context, data Data, config settings) (predictor, er
 
 // trainAdditive overwrites the bins.
 func trainAdditive(ctx context.Context, bins *binned, data Data, config settings) (*additive, error) {
-	columns, ranked := bins.columns, rankColumns(bins)
+	columns := bins.columns
+	ranked := rankColumns(bins)
 	a := &additive{cuts: ranked.cuts, scores: make([]float32, len(columns)*levels*data.Classes), bias: make([]float32, data.Classes)}
 	for _, c := range columns {
 		a.features = append(a.features, int32(c.feature))
@@ -123,7 +124,8 @@ func rankColumns(bins *binned) *rankedRows {
 // coordinate descent on the dual problem.
 func (r *rankedRows) separate(ctx context.Context, y []int, class int, random *rand.Rand, limit effort) (table [][levels]float32, bias float64) {
 	table = make([][levels]float32, r.width)
-	alpha, all := make([]float64, len(y)), make([]int32, len(y))
+	alpha := make([]float64, len(y))
+	all := make([]int32, len(y))
 	countUp(all)
 	active := all
 	for visits := 0; visits < limit.passes*len(y) && ctx.Err() == nil; {

@@ -51,7 +51,8 @@ func binData(ctx context.Context, data Data, threads int) (*binned, error) {
 	b.bins = make([]uint8, size)
 	keys := make([]cutKeys, len(columns))
 	for f := range columns {
-		columns[f].bins, keys[f] = b.bins[f*b.tiles()*binTile:][:b.rows], newCutKeys(columns[f].cuts)
+		columns[f].bins = b.bins[f*b.tiles()*binTile:][:b.rows]
+		keys[f] = newCutKeys(columns[f].cuts)
 	}
 	return b, data.eachTile(ctx, threads, func(_, first int, rows [][]float32) {
 		for f, c := range columns {
@@ -142,8 +143,11 @@ func (b *binned) byRow(to [][maxBins]uint8) []uint8 {
 	piece := func(at int) *[binTile]uint8 { return (*[binTile]uint8)(b.bins[at*binTile:]) }
 	placed := make([]bool, width*tiles)
 	for start := range placed {
-		for at, held := start, *piece(start); !placed[at]; {
-			placed[at], at = true, at%tiles*width+at/tiles
+		held := *piece(start)
+		for at := start; !placed[at]; {
+			placed[at] = true
+			column, tile := at/tiles, at%tiles
+			at = tile*width + column
 			held, *piece(at) = *piece(at), held
 		}
 	}
@@ -176,12 +180,15 @@ func placeCuts(sample []float32) []float32 {
 		if low == high {
 			continue
 		}
-		if spare := cap(cuts) - len(cuts); gaps <= spare || (i-start)*(spare+1) >= len(sample)-start {
+		spare := cap(cuts) - len(cuts)
+		binHasItsShare := (i-start)*(spare+1) >= len(sample)-start
+		if gaps <= spare || binHasItsShare {
 			cut := float32((float64(low) + float64(high)) / 2)
 			if cut == high { // neighbouring floats have nothing between them
 				cut = low
 			}
-			cuts, start = append(cuts, cut), i
+			cuts = append(cuts, cut)
+			start = i
 		}
 		gaps--
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/malgrain/malgrain/internal/base/kernel"
 	"github.com/malgrain/malgrain/internal/base/parallel"
+	"github.com/malgrain/malgrain/internal/base/slice"
 )
 
 // Data is a set of labelled vectors. Fitting never changes it.
@@ -62,11 +63,13 @@ func (d Data) check(ctx context.Context) (features int, err error) {
 	var row []float32
 	var zeros []float64
 	for i, class := range d.Y {
-		if row, err = d.row(row, i); err != nil || ctx.Err() != nil {
+		row, err = d.row(row, i)
+		if err != nil || ctx.Err() != nil {
 			return 0, cmp.Or(err, ctx.Err())
 		}
 		if i == 0 {
-			features, zeros = len(row), make([]float64, len(row))
+			features = len(row)
+			zeros = make([]float64, features)
 		}
 		if len(row) != features {
 			return 0, fmt.Errorf("row %d has %d values, not %d", i, len(row), features)
@@ -84,4 +87,15 @@ func (d Data) check(ctx context.Context) (features int, err error) {
 		return 0, errors.New("no samples to learn from")
 	}
 	return features, nil
+}
+
+// withoutEmptyClasses numbers anew the classes that have rows, and also returns their old numbers.
+func (d Data) withoutEmptyClasses() (dense Data, present []int) {
+	present = slices.Clone(slices.Compact(slices.Sorted(slices.Values(d.Y))))
+	d.Classes = len(present)
+	d.Y = slice.Map(d.Y, func(class int) int {
+		place, _ := slices.BinarySearch(present, class)
+		return place
+	})
+	return d, present
 }

@@ -29,7 +29,8 @@ func fitEnsemble(ctx context.Context, data Data, config settings) (predictor, er
 	var e ensemble
 	size := min(max(ensembleTreeRows/len(data.Y), ensembleMinTrees), ensembleMaxTrees)
 	plan := forestPlan{style: extraRandom, trees: size, leastStrays: size * len(data.Y) / ensembleTreeRows}
-	if e.trees, err = plan.grow(ctx, bins.columns, data, config); err != nil {
+	e.trees, err = plan.grow(ctx, bins.columns, data, config)
+	if err != nil {
 		return nil, err
 	}
 	e.additive, err = trainAdditive(ctx, bins, data, config)

@@ -19,11 +19,11 @@ func fitFusion(ctx context.Context, data Data, config settings) (predictor, erro
 	if err := checkSVMClasses(data.Classes); err != nil { // before the network takes its time
 		return nil, err
 	}
-	var f fusion
-	var err error
-	if f.picture, err = trainCNN(ctx, data, config); err != nil {
+	picture, err := trainCNN(ctx, data, config)
+	if err != nil {
 		return nil, err
 	}
+	f := fusion{picture: picture}
 	joined := Data{X: make([][]float32, len(data.X)), Y: data.Y, Classes: data.Classes}
 	err = parallel.For(ctx, config.Threads, len(data.X), func(_, i int) {
 		joined.X[i] = make([]float32, f.joinedLen(len(data.X[i])))

@@ -102,13 +102,15 @@ func (g *grower) split(at int, rows []int32, constant int) {
 	}
 	if best == nil {
 		// Where equal rows disagree, the trees' votes come out in their proportion. A node that stops early votes for its majority.
-		if stoppedEarly := !mixed && len(g.runs) > 1; !stoppedEarly {
+		stoppedEarly := !mixed && len(g.runs) > 1
+		if !stoppedEarly {
 			class = g.y[rows[g.random.IntN(len(rows))]]
 		}
 		g.nodes[at] = node{feature: leaf, next: int32(class)}
 		return
 	}
-	left, next := best.partition(rows, g.spare, bestCut), len(g.nodes)
+	left := best.partition(rows, g.spare, bestCut)
+	next := len(g.nodes)
 	g.nodes[at] = node{feature: int32(best.feature), value: best.cuts[bestCut], next: int32(next)}
 	g.nodes = append(g.nodes, node{}, node{})
 	g.split(next, rows[:left], constant)
@@ -117,7 +119,8 @@ func (g *grower) split(at int, rows []int32, constant int) {
 
 // majority returns a node's largest class, and whether enough of its rows lie outside that to split it.
 func (g *grower) majority(rows []int32) (class int, mixed bool) {
-	largest, strays := slices.Index(g.runs, slices.Max(g.runs)), 0.0
+	largest := slices.Index(g.runs, slices.Max(g.runs))
+	strays := 0.0
 	for run, size := range g.runs {
 		if run == largest {
 			class = g.y[rows[0]]
@@ -144,7 +147,8 @@ func (g *grower) randomCut(occupied uint64) (cut int, purity float64) {
 	bins := g.bins
 	for _, size := range g.runs {
 		right := countAbove(bins[:size], cut)
-		sides, bins = sides.with(size-right, right), bins[size:]
+		sides = sides.with(size-right, right)
+		bins = bins[size:]
 	}
 	return cut, sides.purity()
 }

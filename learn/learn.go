@@ -97,8 +97,8 @@ func (c Config) Check() error {
 func (c Config) parse() (classifier, settings, error) {
 	kind, given, err := parseClassifier(c.Classifier)
 	if err == nil && kind.checkParts != nil {
-		if err = kind.checkParts(c.Parts); err != nil {
-			err = fmt.Errorf("%s %w", kind.name, err)
+		if err := kind.checkParts(c.Parts); err != nil {
+			return kind, settings{}, fmt.Errorf("%s %w", kind.name, err)
 		}
 	}
 	return kind, settings{c, given}, err
@@ -121,21 +121,7 @@ func (c Config) Fit(ctx context.Context, data Data) (*Model, error) {
 	if len(c.Parts) > 0 && (negative || totalLen(c.Parts) != features) {
 		return nil, fmt.Errorf("the parts do not make up a row of %d values", features)
 	}
-	places := make([]int, data.Classes) // first each class's rows, then its number among those that have any
-	for _, y := range data.Y {
-		places[y]++
-	}
-	var present []int
-	for class, rows := range places {
-		places[class] = len(present)
-		if rows > 0 {
-			present = append(present, class)
-		}
-	}
-	dense := Data{X: data.X, Read: data.Read, Y: make([]int, len(data.Y)), Classes: len(present)}
-	for i, y := range data.Y {
-		dense.Y[i] = places[y]
-	}
+	dense, present := data.withoutEmptyClasses()
 	fitted, err := kind.fit(ctx, dense, config)
 	if err != nil {
 		return nil, fmt.Errorf("fit %s: %w", kind.name, err)

@@ -29,19 +29,18 @@ func (m *Model) PredictTo(dst []float64, x []float32) {
 
 // PredictAllTo gives just what PredictTo gives for each of rows, one after another in dst, and is often quicker.
 func (m *Model) PredictAllTo(dst []float64, rows [][]float32) {
-	batcher, batches := m.predictor.(batchPredictor)
+	batcher, takesBatches := m.predictor.(batchPredictor)
+	if !takesBatches {
+		for i, x := range rows {
+			m.PredictTo(dst[i*m.classes:][:m.classes], x)
+		}
+		return
+	}
 	for batch := range slices.Chunk(rows, batchRows) {
 		out := matrix{len(batch), m.classes, dst[:len(batch)*m.classes]}
-		if batches {
-			batcher.predictBatch(out, batch)
-		}
-		for i, x := range batch {
-			if !batches {
-				m.predictor.predict(out.row(i)[:len(m.present)], x)
-			}
-			if len(m.present) < m.classes {
-				m.spread(out.row(i))
-			}
+		batcher.predictBatch(out, batch)
+		for i := range batch {
+			m.spread(out.row(i))
 		}
 		dst = dst[len(out.values):]
 	}

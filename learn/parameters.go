@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/malgrain/malgrain/internal/base/slice"
 )
 
 // A parameter is a number that may follow a classifier's name, as in "knn:k=3".
@@ -69,7 +71,8 @@ func (a arguments) add(field string, parameters []parameter) error {
 		return fmt.Errorf("%s needs a value, as in %s=%s", name, name, formatValue(p.fallback))
 	}
 	v, err := strconv.ParseFloat(text, 64)
-	if inRange := p.least <= v && v <= p.most; err != nil || !inRange || p.whole && v != math.Trunc(v) {
+	inRange := p.least <= v && v <= p.most
+	if err != nil || !inRange || p.whole && v != math.Trunc(v) {
 		return fmt.Errorf("%s cannot be %q", name, text)
 	}
 	a[p] = v
@@ -80,11 +83,7 @@ func (c classifier) choices() string {
 	if len(c.parameters) == 0 {
 		return c.name + " takes no parameters"
 	}
-	var each []string
-	for _, p := range c.parameters {
-		each = append(each, p.String())
-	}
-	return c.name + " takes " + strings.Join(each, " and ")
+	return c.name + " takes " + strings.Join(slice.Map(c.parameters, parameter.String), " and ")
 }
 
 // format is the inverse of parseClassifier. It leaves out whatever is at its default.

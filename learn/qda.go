@@ -161,7 +161,8 @@ func (q *qda) prepare() {
 		floats.Scale(-1, offset)
 		q.gaps = append(q.gaps, newAffine(halved, offset))
 	}
-	q.scorer, q.projector = newAffine(weights, bias), newAffine(q.basis, nil)
+	q.scorer = newAffine(weights, bias)
+	q.projector = newAffine(q.basis, nil)
 }
 
 func (q *qda) predict(dst []float64, x []float32) { q.predictBatch(oneRow(dst), [][]float32{x}) }

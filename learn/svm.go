@@ -94,7 +94,8 @@ func (k svmKernel) fit(ctx context.Context, data Data, config settings) (predict
 	diagonals := make([][]float64, data.Classes)
 	var pairs [][2]int
 	for a := range classes {
-		classes[a], weights[a] = scalePoints(m.scaler, rows[a]), newMatrix(data.Classes, len(rows[a]))
+		classes[a] = scalePoints(m.scaler, rows[a])
+		weights[a] = newMatrix(data.Classes, len(rows[a]))
 		diagonals[a] = k.diagonal(classes[a], m.gamma)
 		for b := range a {
 			pairs = append(pairs, [2]int{b, a})
@@ -125,7 +126,8 @@ func (m *svm) keepSupport(classes []points, weights []matrix) {
 		for i := range bySample.rows {
 			if slices.Max(bySample.row(i)) > 0 {
 				support[a] = append(support[a], i)
-				kept.rows, kept.values = kept.rows+1, append(kept.values, bySample.row(i)...)
+				kept.values = append(kept.values, bySample.row(i)...)
+				kept.rows++
 			}
 		}
 		m.weights = append(m.weights, kept.transposed())

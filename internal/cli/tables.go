@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"fmt"
@@ -45,10 +44,13 @@ func tableRow(row malgrain.Row) *table.Row {
 func (e *extraction) writeTable(ctx context.Context) (extractionTotals, error) {
 	spool := outputFlags{path: spoolOf(e.output.path), resume: e.output.resume}
 	info, err := os.Stat(spool.path)
-	if _, noJournal := os.Stat(resume.JournalOf(spool.path)); err == nil && info.Size() > 0 && noJournal != nil {
+	hasSpool := err == nil
+	_, err = os.Stat(resume.JournalOf(spool.path))
+	hasJournal := err == nil
+	if hasSpool && info.Size() > 0 && !hasJournal {
 		return extractionTotals{}, fmt.Errorf("%s is in the way: malgrain did not write it, and would overwrite it", spool.path)
 	}
-	if spool.resume && err != nil {
+	if spool.resume && !hasSpool {
 		totals, finished, err := resume.Finished[extractionTotals](e.output.path, e.run(nil))
 		if finished || err != nil {
 			return totals, cmp.Or(ctx.Err(), err)
@@ -75,24 +77,20 @@ func (e *extraction) convert(ctx context.Context, rows io.Reader, count int) err
 	if err != nil {
 		return err
 	}
-	copyTo := func(w table.Writer, also func(*table.Row) error) error {
-		return cmp.Or(table.ReadSpool(ctx, func(row *table.Row) error {
+	copyTo := func(w table.Writer) error {
+		write := func(row *table.Row) error {
 			setCopyGroup(row)
-			return cmp.Or(w.Write(row), also(row))
-		}, rows), w.Close())
+			return w.Write(row)
+		}
+		return cmp.Or(table.ReadSpool(ctx, write, rows), w.Close())
 	}
 	schema := e.schema()
 	return atomicfile.WriteAlone(e.output.path, func(file *os.File) error {
 		if corpus.IsTable(e.output.path) {
-			return copyTo(table.NewParquetWriter(file, schema), func(*table.Row) error { return nil })
+			return copyTo(table.NewParquetWriter(file, schema))
 		}
 		return atomicfile.WriteAlone(samplesOf(e.output), func(list *os.File) error {
-			out := bufio.NewWriter(list)
-			_, _ = out.WriteString(report.SamplesHeader(schema.HasFolds)) // out keeps its first error
-			return cmp.Or(copyTo(table.NewNPYWriter(file, schema), func(row *table.Row) error {
-				_, err := out.Write(report.AppendSample(out.AvailableBuffer(), row, schema.HasFolds))
-				return err
-			}), out.Flush())
+			return copyTo(report.WithSampleList(table.NewNPYWriter(file, schema), list, schema.HasFolds))
 		})
 	})
 }

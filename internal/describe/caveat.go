@@ -102,7 +102,7 @@ func (d *Describer) plotsKeepSize() bool { return d.Layout != nil && d.Layout.Re
 
 // HasOffsets reports whether a place in a picture tells an offset in its file.
 func (d *Describer) HasOffsets(p plot.Picture) bool {
-	return d.Input == input.Bytes || d.plotsKeepSize() && d.Layout.Channels == p.Channels && d.CheckFit(p) == nil
+	return d.Input == input.Bytes || d.plotsKeepSize() && d.Layout.Channels == p.Channels && d.checkFit(p) == nil
 }
 
 // IsPartial reports whether a picture may show only the start of its file, which has size bytes.

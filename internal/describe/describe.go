@@ -97,7 +97,7 @@ func (d *Describer) DescribeForm(ctx context.Context, r *Record, s *source.Sampl
 		if err := d.addValues(ctx, r, f.File, p); err != nil {
 			return err
 		}
-		return d.CheckFit(p)
+		return d.checkFit(p)
 	})
 }
 
@@ -141,9 +141,10 @@ func (d *Describer) withPicture(ctx context.Context, s *source.Sample, f Form, u
 	default:
 		decoder := decoders.Get().(*plot.Decoder)
 		defer decoders.Put(decoder)
-		if err = s.Reserve(ctx, plot.DecodedSize(s.Data)); err == nil {
-			picture, err = decoder.Decode(s.Data)
+		if err := s.Reserve(ctx, plot.DecodedSize(s.Data)); err != nil {
+			return err
 		}
+		picture, err = decoder.Decode(s.Data)
 	}
 	if err != nil {
 		return err
@@ -163,8 +164,8 @@ func PanicError(problem any) error {
 	return fmt.Errorf("internal error, please report it: %v", problem)
 }
 
-// CheckFit reports a plot that the layout cannot have drawn.
-func (d *Describer) CheckFit(p plot.Picture) error {
+// checkFit reports a plot that the layout cannot have drawn.
+func (d *Describer) checkFit(p plot.Picture) error {
 	l := d.Layout
 	if l == nil || d.Input == input.Bytes {
 		return nil

@@ -107,7 +107,8 @@ func (d *Describer) Forms(ctx context.Context, s *source.Sample, signature resul
 	filler := whole.program.Filler()
 	first := whole
 	if d.trainsWithoutFiller(whole) {
-		if first, err = whole.without(ctx, s, filler); err != nil {
+		first, err = whole.without(ctx, s, filler)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -117,7 +118,9 @@ func (d *Describer) Forms(ctx context.Context, s *source.Sample, signature resul
 		first.HasFiller = whole.Wrapper == "" && !readsRawBytes
 		cuts = append(cuts, filler)
 	}
-	if start := whole.program.Addition(); start > 0 && whole.Size-start >= sizeable && whole.Wrapper == "" {
+	start := whole.program.Addition()
+	hasSizeableAddition := start > 0 && whole.Size-start >= sizeable
+	if hasSizeableAddition && whole.Wrapper == "" {
 		cuts = append(cuts, append(filler, pe.Span{Start: start, End: whole.Size}))
 	}
 

@@ -3,7 +3,6 @@ package modeldir
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/malgrain/malgrain/ember"
+	"github.com/malgrain/malgrain/internal/file/source"
 )
 
 // Variable names the environment variable that overrides the folder.
@@ -53,9 +53,6 @@ func isModel(path string) bool {
 	if ext := strings.ToLower(filepath.Ext(path)); ext == ".mg" || ext == ".model" {
 		return true
 	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	head, _ := readFile(context.Background(), path, 64)
+	head := source.Head(path, 64)
 	return bytes.HasPrefix(head, []byte("MALGRAIN")) || ember.IsModel(head)
 }

@@ -141,7 +141,8 @@ func Redacted(from string) string {
 	if err != nil {
 		return "the URL"
 	}
-	u.User, u.RawQuery = nil, ""
+	u.User = nil
+	u.RawQuery = ""
 	return u.String()
 }
 
@@ -181,7 +182,8 @@ func readURL(ctx context.Context, address string, limit int64) (data []byte, err
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("the server answered %s", response.Status)
 	}
-	if data, err = io.ReadAll(io.TeeReader(io.LimitReader(response.Body, limit), postponer{timer})); err != nil {
+	data, err = io.ReadAll(io.TeeReader(io.LimitReader(response.Body, limit), postponer{timer}))
+	if err != nil {
 		return nil, fmt.Errorf("the download broke off after %d bytes: %w", len(data), err)
 	}
 	return data, nil

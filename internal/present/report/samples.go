@@ -1,24 +1,38 @@
 package report
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/hex"
+	"fmt"
+	"io"
 	"strconv"
 	"time"
 
 	"github.com/malgrain/malgrain/internal/train/table"
 )
 
-// SamplesHeader starts the CSV that says what each row of a .npy table is.
-func SamplesHeader(hasFolds bool) string {
+// A sampleList is a table's writer that also says, in a CSV, what each row is.
+type sampleList struct {
+	values   table.Writer
+	list     *bufio.Writer
+	hasFolds bool
+}
+
+// WithSampleList returns a writer to values, such as a .npy table, that lists the rows' samples in list.
+func WithSampleList(values table.Writer, list io.Writer, hasFolds bool) table.Writer {
 	header := "path,label,sha256,group,date,split,near_copy_group"
 	if hasFolds {
 		header += ",fold"
 	}
-	return header + "\n"
+	w := sampleList{values, bufio.NewWriter(list), hasFolds}
+	fmt.Fprintln(w.list, header) // the list keeps its first error
+	return w
 }
 
-// AppendSample appends a line of that CSV.
-func AppendSample(line []byte, s *table.Row, hasFolds bool) []byte {
+func (w sampleList) Close() error { return cmp.Or(w.values.Close(), w.list.Flush()) }
+
+func (w sampleList) Write(s *table.Row) error {
 	var sum, date, copyGroup string
 	if !s.Date.IsZero() {
 		date = s.Date.Format(time.RFC3339)
@@ -28,8 +42,9 @@ func AppendSample(line []byte, s *table.Row, hasFolds bool) []byte {
 		copyGroup = strconv.Itoa(s.CopyGroup)
 	}
 	cells := []string{s.Path, s.Label, sum, s.Group, date, s.Split(), copyGroup}
-	if hasFolds {
+	if w.hasFolds {
 		cells = append(cells, s.Fold)
 	}
-	return append(appendCells(line, cells...), '\n')
+	_, err := w.list.Write(append(appendCells(nil, cells...), '\n'))
+	return cmp.Or(w.values.Write(s), err)
 }

@@ -35,8 +35,10 @@ func Collect(ctx context.Context, paths []string, skip func(path string) bool, o
 	if len(paths) == 1 && HasExtension(paths[0], ".csv", ".tsv") {
 		return CollectDataset(ctx, paths[0], input.LabelFile{}, options)
 	}
-	if at := slices.IndexFunc(paths, func(path string) bool { return HasExtension(path, ".parquet", ".npy") }); at >= 0 && options.Input != input.Bytes {
-		return nil, fmt.Errorf("%s %w", paths[at], ErrTableAsSample)
+	for _, path := range paths {
+		if HasExtension(path, ".parquet", ".npy") && options.Input != input.Bytes {
+			return nil, fmt.Errorf("%s %w", path, ErrTableAsSample)
+		}
 	}
 	return CollectFiles(ctx, paths, skip, options)
 }
@@ -127,16 +129,18 @@ func walkSamples(ctx context.Context, paths []string, skip func(path string) boo
 			for item := range source.Walk(ctx, []string{root}) {
 				sample := Sample{Item: item, Name: nameWithin(root, item.Path), Label: rootLabel}
 				steps := strings.Split(sample.Name, "/")
-				if skip != nil && skip(item.Path) || item.Path != root && steps[len(steps)-1] == plot.LayoutFile {
+				wasFound := item.Path != root // and not named by the user
+				isLayout := wasFound && path.Base(sample.Name) == plot.LayoutFile
+				if isLayout || skip != nil && skip(item.Path) {
 					continue
 				}
-				if item.Path != root && slices.ContainsFunc(steps, source.IsStray) {
+				if wasFound && slices.ContainsFunc(steps, source.IsStray) {
 					sample.Err = errStray
 				}
 				if folders := steps[:len(steps)-1]; len(folders) > 0 {
 					sample.Label, sample.HeldOut = dataset.ClassOf(folders, wrappers)
 				}
-				if item.Path != root && len(paths) > 1 {
+				if wasFound && len(paths) > 1 {
 					sample.Name = path.Join(rootLabel, sample.Name) // the folder may be a class
 				}
 				if !yield(sample) {

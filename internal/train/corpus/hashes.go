@@ -19,34 +19,38 @@ import (
 
 var hashByDigits = map[int]func() hash.Hash{2 * md5.Size: md5.New, 2 * sha1.Size: sha1.New, 2 * sha256.Size: sha256.New}
 
-// hasher hashes every layer of a wrapped sample, since a label file may know it by any: a zip, the packed program in that, or the program itself.
 func hasher(o describe.Options) dataset.Hasher {
-	whole := describe.Describer{Options: describe.Options{Input: input.Bytes, Layout: describe.DefaultLayout()}, ValuesOnly: true}
-	reader := whole.Reader(describe.Unpacking{})
-	reader.WrappersOnly = true
-	return func(ctx context.Context, paths []string, digits []int) (all [][]string, _ error) {
-		hashLayer := func(s *source.Sample) []string {
-			if len(s.Data) == 0 {
-				return nil
-			}
-			return slice.Map(digits, func(n int) string {
-				h := hashByDigits[n]()
-				h.Write(s.Data)
-				return hex.EncodeToString(h.Sum(nil))
-			})
-		}
+	return func(ctx context.Context, paths []string, digits []int) ([][]string, error) {
+		var all [][]string
 		step := o.Counter("hashing", len(paths))
-		for hashes := range parallel.Ordered(ctx, o.Threads, slices.Values(paths), func(ctx context.Context, path string) (hashes []string) {
-			layers := []*source.Tree[[]string]{source.ReadTree(ctx, reader, source.Item{Path: path}, nil, hashLayer)}
-			for len(layers) == 1 {
-				hashes = append(hashes, layers[0].Value...)
-				layers = slices.DeleteFunc(layers[0].Members, func(m *source.Tree[[]string]) bool { return source.IsStrayMember(path, m.Path) })
-			}
-			return hashes
-		}) {
+		work := func(ctx context.Context, path string) []string { return hashLayers(ctx, path, digits) }
+		for hashes := range parallel.Ordered(ctx, o.Threads, slices.Values(paths), work) {
 			all = append(all, hashes)
 			step()
 		}
 		return all, ctx.Err()
 	}
+}
+
+// hashLayers hashes every layer of a wrapped sample, since a label file may know it by any: a zip, the packed program in that, or the program itself.
+func hashLayers(ctx context.Context, path string, digits []int) (hashes []string) {
+	reader := describe.NewReader(input.Bytes, describe.Unpacking{})
+	reader.Hash = false
+	reader.WrappersOnly = true
+	hashLayer := func(s *source.Sample) []string {
+		if len(s.Data) == 0 {
+			return nil
+		}
+		return slice.Map(digits, func(n int) string {
+			h := hashByDigits[n]()
+			h.Write(s.Data)
+			return hex.EncodeToString(h.Sum(nil))
+		})
+	}
+	layers := []*source.Tree[[]string]{source.ReadTree(ctx, reader, source.Item{Path: path}, nil, hashLayer)}
+	for len(layers) == 1 {
+		hashes = append(hashes, layers[0].Value...)
+		layers = slices.DeleteFunc(layers[0].Members, func(m *source.Tree[[]string]) bool { return source.IsStrayMember(path, m.Path) })
+	}
+	return hashes
 }

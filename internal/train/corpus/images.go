@@ -2,10 +2,9 @@ package corpus
 
 import (
 	"errors"
-	"io"
-	"os"
 
 	"github.com/malgrain/malgrain/input"
+	"github.com/malgrain/malgrain/internal/file/source"
 	"github.com/malgrain/malgrain/plot"
 )
 
@@ -33,14 +32,5 @@ func isImage(s Sample) bool {
 	if s.Data != nil {
 		return plot.IsImage(s.Data)
 	}
-	if info, err := os.Stat(s.Path); err != nil || !info.Mode().IsRegular() { // opening a FIFO would wait
-		return false
-	}
-	file, err := os.Open(s.Path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 64))
-	return plot.IsImage(head)
+	return plot.IsImage(source.Head(s.Path, 64))
 }

@@ -39,7 +39,10 @@ func ReadIndex(ctx context.Context, paths []string, o ReadOptions) (x *Index, fa
 		given[filepath.Clean(path)] = true
 	}
 	x = new(Index)
-	grow := func(n int) { x.Samples, x.Signatures = slices.Grow(x.Samples, n), slices.Grow(x.Signatures, n) }
+	grow := func(n int) {
+		x.Samples = slices.Grow(x.Samples, n)
+		x.Signatures = slices.Grow(x.Signatures, n)
+	}
 	err = x.Read(ctx, paths, o, grow, func(e *Entry) bool {
 		if e.Err != nil {
 			failed++

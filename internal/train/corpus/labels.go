@@ -15,8 +15,8 @@ import (
 // NoBenign is given in place of a benign class's name to say that every class is malware.
 const NoBenign = "none"
 
-// MaxClasses bounds the classes of a data set. Confusion matrices and pairwise classifiers grow with its square.
-const MaxClasses = 2000
+// maxClasses bounds the classes of a data set. Confusion matrices and pairwise classifiers grow with its square.
+const maxClasses = 2000
 
 // ErrBenignUnclear asks that the benign class be named.
 var ErrBenignUnclear = errors.New("the benign class is not clear")
@@ -30,8 +30,8 @@ func (c *Corpus) listLabels() error {
 	labels := slice.Map(c.Entries, func(e Entry) string { return e.Label })
 	slices.Sort(labels)
 	c.Labels = slices.Clone(slices.Compact(labels))
-	if len(c.Labels) > MaxClasses {
-		return fmt.Errorf("%d classes are more than the limit of %d", len(c.Labels), MaxClasses)
+	if len(c.Labels) > maxClasses {
+		return fmt.Errorf("%d classes are more than the limit of %d", len(c.Labels), maxClasses)
 	}
 	return nil
 }
@@ -43,7 +43,7 @@ func (c *Corpus) numberClasses(o LoadOptions) error {
 	if len(c.Labels) == 0 {
 		return errors.New("no sample could be read")
 	}
-	isOneFamily := o.OneFamily && strings.EqualFold(o.Benign, NoBenign)
+	isOneFamily := o.oneFamily && strings.EqualFold(o.Benign, NoBenign)
 	if len(c.Labels) == 1 && !isOneFamily {
 		return fmt.Errorf("every sample is of the class %q, and it takes two classes to learn anything", c.Labels[0])
 	}
@@ -59,8 +59,8 @@ func (c *Corpus) numberClasses(o LoadOptions) error {
 	return err
 }
 
-// IsPlainlyBenign reports a label that no one would give to malware.
-func IsPlainlyBenign(label string) bool {
+// isPlainlyBenign reports a label that no one would give to malware.
+func isPlainlyBenign(label string) bool {
 	return slices.Contains(plainlyBenign, strings.ToLower(label))
 }
 
@@ -69,20 +69,19 @@ func (o LoadOptions) findBenign(labels []string) (int, error) {
 	if exact := slices.Index(labels, o.Benign); exact >= 0 {
 		return exact, nil
 	}
-	fits := IsPlainlyBenign
+	fits := isPlainlyBenign
 	if o.Benign != "" {
 		fits = func(label string) bool { return strings.EqualFold(label, o.Benign) }
 	} else if o.OtherIsBenign && !slices.ContainsFunc(labels, fits) {
 		fits = func(label string) bool { return strings.EqualFold(label, "other") }
 	}
-	if found := slices.IndexFunc(labels, fits); found >= 0 {
-		if next := slices.IndexFunc(labels[found+1:], fits); next >= 0 {
-			return 0, fmt.Errorf("%w: both %q and %q could be it", ErrBenignUnclear, labels[found], labels[found+1+next])
-		}
-		return found, nil
-	}
+	fitting := slice.Filter(labels, fits)
 	classes := strings.Join(labels, ", ")
 	switch {
+	case len(fitting) == 1:
+		return slices.Index(labels, fitting[0]), nil
+	case len(fitting) > 1:
+		return 0, fmt.Errorf("%w: both %q and %q could be it", ErrBenignUnclear, fitting[0], fitting[1])
 	case o.Benign != "" && !strings.EqualFold(o.Benign, NoBenign):
 		return 0, fmt.Errorf("no class is named %q: the classes are %.500s", o.Benign, classes)
 	case o.Benign == "" && o.AskBenign:

@@ -29,8 +29,8 @@ type LoadOptions struct {
 	// Failing one, it is the class "other" under OtherIsBenign; then it is an error under AskBenign, and else there is none.
 	Benign                   string
 	OtherIsBenign, AskBenign bool
-	// OneFamily accepts a single class if Benign is NoBenign. Such a model names by likeness alone.
-	OneFamily bool
+	// oneFamily accepts a single class if Benign is NoBenign. Such a model names by likeness alone.
+	oneFamily bool
 	// OwnColumns is what the function of that name found. With any, the table may supply all the features, and need not be malgrain's.
 	OwnColumns []string
 

@@ -119,7 +119,7 @@ func (x *Origin) readTable(ctx context.Context, path string, o describe.Options,
 // A program or document that is an archive, such as an APK, is taken whole. o's Input must be decided.
 func (o ReadOptions) Fingerprint(ctx context.Context, sample Sample) []*Entry {
 	d := &describe.Describer{Options: o.Options}
-	return entriesOf(nil, source.ReadTree(ctx, d.Reader(o.Unpacking), sample.Item, nil, func(s *source.Sample) *Entry {
+	entryOf := func(s *source.Sample) *Entry {
 		e := &Entry{Sample: Sample{Item: source.Item{Path: s.Path, Err: s.Err}, Label: sample.Label}}
 		switch {
 		case s.Err != nil:
@@ -129,7 +129,8 @@ func (o ReadOptions) Fingerprint(ctx context.Context, sample Sample) []*Entry {
 			e.Err = d.Describe(ctx, &e.Record, s)
 		}
 		return e
-	}))
+	}
+	return entriesOf(nil, source.ReadTree(ctx, d.Reader(o.Unpacking), sample.Item, nil, entryOf))
 }
 
 func entriesOf(entries []*Entry, t *source.Tree[*Entry]) []*Entry {

@@ -60,7 +60,7 @@ func Start(ctx context.Context, paths []string, label string, o LoadOptions) (*C
 
 // settleAfter settles a corpus that has grown from base. One family is enough, as others can follow.
 func (c *Corpus) settleAfter(ctx context.Context, base *Corpus, o LoadOptions) (err error) {
-	o.OneFamily = true
+	o.oneFamily = true
 	if o.Benign == "" {
 		o.Benign, err = c.benignAfter(base)
 	}
@@ -149,9 +149,9 @@ func (c *Corpus) benignAfter(base *Corpus) (string, error) {
 		if isSame(benign) || slices.ContainsFunc(base.Labels, isSame) {
 			continue
 		}
-		if benign == "" && IsPlainlyBenign(e.Label) {
+		if benign == "" && isPlainlyBenign(e.Label) {
 			benign = e.Label
-		} else if IsPlainlyBenign(e.Label) || slices.Contains(soundsHarmless, strings.ToLower(e.Label)) {
+		} else if isPlainlyBenign(e.Label) || slices.Contains(soundsHarmless, strings.ToLower(e.Label)) {
 			return "", fmt.Errorf("%q would be a family of malware: label harmless files %q", e.Label, cmp.Or(benign, "benign"))
 		}
 	}

@@ -70,7 +70,7 @@ func subfoldersOnDisk(dir string) (names []string) {
 // ClassOf returns a file's label and split, given the folders above it, outermost first. There must be at least one.
 func ClassOf(folders []string, wrappers int) (label string, heldOut bool) {
 	for i, folder := range folders[:len(folders)-1] {
-		if heldOut, isSplit := heldOutBySplit[LabelKey(folder)]; isSplit {
+		if heldOut, isSplit := IsHeldOut(folder); isSplit {
 			return folders[i+1], heldOut
 		}
 	}

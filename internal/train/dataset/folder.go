@@ -15,12 +15,6 @@ import (
 
 const separator = string(filepath.Separator)
 
-// heldOutBySplit names the folders of a split, in lower case.
-var heldOutBySplit = map[string]bool{
-	"train": false, "training": false,
-	"val": true, "valid": true, "validation": true, "test": true, "testing": true,
-}
-
 // A folder is a run of walked files that share a directory, at any depth below it.
 type folder struct {
 	name   string
@@ -110,7 +104,7 @@ func (r *folderReader) walk(ctx context.Context, path string) (folder, error) {
 			}
 			lastStray = stray
 		case item.Err != nil:
-			if isSplitName(item.Path) {
+			if _, isPart := IsHeldOut(filepath.Base(item.Path)); isPart {
 				r.unread = item.Path
 			}
 			cause := strings.TrimPrefix(item.Err.Error(), source.ErrPassedOver.Error()+": ")
@@ -176,7 +170,7 @@ func (r *folderReader) subfolders(f folder) []folder {
 func isSplit(folders []folder) bool {
 	named := 0
 	for _, f := range folders {
-		heldOut, ok := heldOutBySplit[LabelKey(f.name)]
+		heldOut, ok := IsHeldOut(f.name)
 		if !ok {
 			continue
 		}
@@ -188,11 +182,6 @@ func isSplit(folders []folder) bool {
 	return named > 1 && named == len(folders)
 }
 
-func isSplitName(path string) bool {
-	_, ok := heldOutBySplit[LabelKey(filepath.Base(path))]
-	return ok
-}
-
 // looksLikeSplit reports folders such as Train_set and Test_set, whose own folders are the real classes.
 func looksLikeSplit(folders []folder) bool {
 	if len(folders) < 2 {
@@ -201,7 +190,8 @@ func looksLikeSplit(folders []folder) bool {
 	for _, f := range folders {
 		name := LabelKey(f.name)
 		classes, loose := f.children()
-		if len(classes) < 2 || len(loose) > 0 || !strings.Contains(name, "train") && !strings.Contains(name, "val") && !strings.Contains(name, "test") {
+		soundsLikeAPart := strings.Contains(name, "train") || strings.Contains(name, "val") || strings.Contains(name, "test")
+		if len(classes) < 2 || len(loose) > 0 || !soundsLikeAPart {
 			return false
 		}
 	}
@@ -210,7 +200,7 @@ func looksLikeSplit(folders []folder) bool {
 
 func (r *folderReader) addSplit(folders []folder) {
 	for _, f := range folders {
-		if heldOut, ok := heldOutBySplit[LabelKey(f.name)]; ok {
+		if heldOut, ok := IsHeldOut(f.name); ok {
 			r.addClasses(r.subfolders(f), heldOut)
 		} else {
 			r.remarks.add("passed over folders beside the train and val folders", "%q", f.name)

@@ -79,7 +79,8 @@ func join(ctx context.Context, dir string, labels input.LabelFile, hash Hasher) 
 	if len(j.files) == 0 {
 		return nil, errors.New("the folder holds no samples")
 	}
-	j.labelTable, err = openLabelTable(t, labels.Column, func(cell string) bool { return isHash(cell) || j.slotNamed(cell) != nil }, &r.remarks)
+	isSample := func(cell string) bool { return isHash(cell) || j.slotNamed(cell) != nil }
+	j.labelTable, err = openLabelTable(t, labels.Column, isSample, &r.remarks)
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +158,9 @@ func (j *joiner) match(ctx context.Context, hash Hasher) error {
 			j.addKeys(c, []key{{hashOfFile, h}})
 		}
 	}
-	if err := j.pass(ctx, false); err != nil || j.unmatched < j.rowCount || j.path < 0 {
+	err = j.pass(ctx, false)
+	hasMatches := j.unmatched < j.rowCount
+	if err != nil || hasMatches || j.path < 0 {
 		return err
 	}
 	return j.pass(ctx, true)
@@ -169,10 +172,11 @@ func (j *joiner) pass(ctx context.Context, trustNames bool) error {
 	j.unmatched = 0
 	j.rowNotes = notes{}
 	for r, err := range j.rows {
+		cannotRead := err != nil && r.line == 0
 		switch {
-		case ctx.Err() != nil, err != nil && r.line == 0:
+		case ctx.Err() != nil, cannotRead:
 			return cmp.Or(ctx.Err(), err)
-		case r.line <= j.header.line, err == nil && j.isFiller(r):
+		case r.line <= j.header.line, err == nil && j.isFiller(r): // not a sample's row
 		case err != nil || len(r.cells) > j.width: // one bad row in another's export of a million must not end the run
 			j.rowNotes.add("passed over malformed rows", "line %d", r.line)
 		default:
@@ -191,7 +195,8 @@ func (j *joiner) add(r row, trustNames bool) {
 		slots = append(slots, j.slotNamed(name))
 	}
 	for _, h := range hashes {
-		j.digits[len(h)], name = true, h
+		j.digits[len(h)] = true
+		name = h
 		slots = append(slots, j.slots[key{hashInName, h}], j.slots[key{hashOfFile, h}])
 	}
 	slots = slices.DeleteFunc(slots, func(s *slot) bool { return s == nil })
@@ -234,13 +239,18 @@ func (j *joiner) rowOf(c *candidate) (found row, err error) {
 		if err := cmp.Or(j.conflict(c, found, s.row), j.conflict(c, found, s.rival)); err != nil {
 			return row{}, err
 		}
-		isCopy := k.kind == hashOfFile || k.kind == hashInName && s.taker != nil && strings.EqualFold(path.Base(s.taker.name), path.Base(c.name))
-		if s.taker != nil && s.taker != c && !isCopy {
+		if s.taker != nil && s.taker != c && !areCopies(s.taker, c, k) {
 			return row{}, fmt.Errorf("ambiguous: line %d fits both %q and %q: name each by its path, or remove one", s.row.line, s.taker.path, c.path)
 		}
 		s.taker = c
 	}
 	return found, nil
+}
+
+// areCopies reports whether two files that share a key are one sample, and so may share a row.
+func areCopies(a, b *candidate, shared key) bool {
+	haveOneName := strings.EqualFold(path.Base(a.name), path.Base(b.name))
+	return shared.kind == hashOfFile || shared.kind == hashInName && haveOneName
 }
 
 // checkSpareRows reports a row that labels no file only because another names that file better, and disagrees.
@@ -284,7 +294,8 @@ func (j *joiner) gather(remarks *notes) (*Set, error) {
 	for i := range j.files {
 		c := &j.files[i]
 		r, err := j.rowOf(c)
-		switch class := j.class(r); {
+		class := j.class(r)
+		switch {
 		case err != nil:
 			return nil, err
 		case r.line == 0:
@@ -347,7 +358,7 @@ func (j *joiner) whyEmpty(alone int) error {
 // splitOf tells whether a file lies in a folder such as train or val.
 func splitOf(name string) (heldOut, inSplit bool) {
 	for folder := range strings.SplitSeq(path.Dir(name), "/") {
-		heldOut, inSplit = heldOutBySplit[LabelKey(folder)]
+		heldOut, inSplit = IsHeldOut(folder)
 		if inSplit {
 			break
 		}

@@ -45,7 +45,8 @@ func (t table) jsonRows(fields func(object map[string]json.RawMessage) []string)
 
 // jsonLines reads JSON Lines as a table, whose header is the fields of the leading objects.
 func (t table) jsonLines() (header row, rows iter.Seq2[row, error], err error) {
-	for _, r := range leading(t.jsonRows(func(object map[string]json.RawMessage) []string { return slices.Collect(maps.Keys(object)) })) {
+	fieldsOf := func(object map[string]json.RawMessage) []string { return slices.Collect(maps.Keys(object)) }
+	for _, r := range leading(t.jsonRows(fieldsOf)) {
 		header.cells = append(header.cells, r.cells...)
 	}
 	slices.Sort(header.cells)

@@ -13,16 +13,15 @@ import (
 	"github.com/malgrain/malgrain/result"
 )
 
-// The classes that a label file gives by its conventions, and not in so many words.
-const (
-	benign = "benign"
-)
+// benign is the class that some label files give by their conventions, and not in so many words.
+const benign = "benign"
 
 // ErrLabelColumn asks which column holds the labels.
 var ErrLabelColumn = errors.New("no column is plainly the label")
 
 // The further headings of a label file.
 var (
+	nameHeadings   = slices.Concat(pathHeadings, []string{"id"})
 	hashHeadings   = []string{"sha256", "sha256hash", "sha1", "sha1hash", "md5", "md5hash", "sha", "hash", "filehash"}
 	familyHeadings = []string{"family", "malwarefamily", "familyname", "avclass", "signature"}
 	seenHeadings   = []string{"firstseenutc", "firstsubmissiondate", "appeared", "timestamp"}
@@ -39,8 +38,7 @@ var (
 
 // isHash reports an MD5, a SHA-1 or a SHA-256 in hex.
 func isHash(text string) bool {
-	notHex := func(r rune) bool { return (r < '0' || r > '9') && (r|' ' < 'a' || r|' ' > 'f') }
-	return (len(text) == 32 || len(text) == 40 || len(text) == 64) && !strings.ContainsFunc(text, notHex)
+	return slices.Contains([]int{32, 40, 64}, len(text)) && strings.Trim(text, "0123456789abcdefABCDEF") == ""
 }
 
 // A labelTable is a label file whose columns are known.
@@ -61,33 +59,9 @@ func openLabelTable(t table, column string, isSample func(cell string) bool, rem
 	if column != "" {
 		labels = []string{headingKey(column)}
 	}
-	names := slices.Concat(pathHeadings, []string{"id"})
-	var first []row
-	var err error
-	if t.isJSON() {
-		l.header, l.rows, err = t.jsonLines()
-		if err != nil {
-			return nil, err
-		}
-		first = leading(l.rows)
-	} else {
-		if !strings.ContainsAny(t.head, string(t.delimiters)) {
-			t.delimiters = []rune{' '}
-		}
-		// A title or a sample's row may hold one known word, so a row with two comes first.
-		for _, isHeader := range []func(row) bool{
-			func(r row) bool {
-				return r.has(slices.Concat(labels, labelHeadings)) && r.has(slices.Concat(hashHeadings, names))
-			},
-			func(r row) bool {
-				return r.has(labels) || len(r.cells) > 2 && r.has(hashHeadings)
-			},
-		} {
-			if l.header.cells == nil {
-				l.header, l.delimiter, first = t.findHeader(func(r row) bool { return isHeader(r) && !slices.ContainsFunc(r.cells, isSample) })
-			}
-		}
-		l.rows = t.rows(l.delimiter)
+	first, err := l.findHeader(t, labels, isSample)
+	if err != nil {
+		return nil, err
 	}
 	if l.header.cells == nil {
 		return l, l.findBare(first, column, isSample, remarks)
@@ -97,7 +71,7 @@ func openLabelTable(t table, column string, isSample func(cell string) bool, rem
 	findLabel := columnFinder{header: l.header, remarks: new(notes)} // the join's note names it
 	l.width = len(l.header.cells)
 	l.hashes = matching(l.header, hashHeadings)
-	l.path = find.best(names...)
+	l.path = find.best(nameHeadings...)
 	l.label = findLabel.best(labels...)
 	l.group = find.best(groupHeadings...)
 	l.date = find.best(slices.Concat(dateHeadings, seenHeadings)...)
@@ -124,18 +98,48 @@ func openLabelTable(t table, column string, isSample func(cell string) bool, rem
 	return l, nil
 }
 
+// findHeader also returns the first rows. The header has no cells if there is none.
+func (l *labelTable) findHeader(t table, labels []string, isSample func(cell string) bool) (first []row, err error) {
+	if t.isJSON() {
+		l.header, l.rows, err = t.jsonLines()
+		if err != nil {
+			return nil, err
+		}
+		return leading(l.rows), nil
+	}
+	if !strings.ContainsAny(t.head, string(t.delimiters)) {
+		t.delimiters = []rune{' '}
+	}
+	// A title or a sample's row may hold one known word, so a row with two comes first.
+	l.header, l.delimiter, first = t.findHeader(func(r row) bool {
+		hasTwo := r.has(slices.Concat(labels, labelHeadings)) && r.has(slices.Concat(hashHeadings, nameHeadings))
+		return hasTwo && !slices.ContainsFunc(r.cells, isSample)
+	})
+	if l.header.cells == nil {
+		l.header, l.delimiter, first = t.findHeader(func(r row) bool {
+			hasOne := r.has(labels) || len(r.cells) > 2 && r.has(hashHeadings)
+			return hasOne && !slices.ContainsFunc(r.cells, isSample)
+		})
+	}
+	l.rows = t.rows(l.delimiter)
+	return first, nil
+}
+
 // findBare reads a table with no known header: two columns or, as AVClass writes, a hash, a family and anything else.
 func (l *labelTable) findBare(first []row, column string, isSample func(string) bool, remarks *notes) (err error) {
 	if column != "" {
 		return fmt.Errorf("no column is called %q in the first %d rows", column, leadingRows)
 	}
 	at := slices.IndexFunc(first, func(r row) bool { return isHash(r.cells[0]) })
-	if at < 0 || at > 0 && len(first[at-1].cells) == 2 {
+	mayHaveHeader := at > 0 && len(first[at-1].cells) == 2
+	if at < 0 || mayHaveHeader {
 		l.columns, err = bareColumns(first, l.delimiter, isSample, remarks)
 		return err
 	}
 	for _, r := range first[at:] {
-		if _, err := strconv.Atoi(r.cells[1]); len(r.cells) > 2 && (err == nil || isHash(r.cells[1]) || l.delimiter != '\t') {
+		_, notANumber := strconv.Atoi(r.cells[1])
+		isAsAVClassWrites := l.delimiter == '\t' && notANumber != nil && !isHash(r.cells[1])
+		if len(r.cells) > 2 && !isAsAVClassWrites {
 			return fmt.Errorf(`line %d has %d columns, and no header says which is the label: add one, such as "hash,count,label"`, r.line, len(r.cells))
 		}
 	}
@@ -146,7 +150,7 @@ func (l *labelTable) findBare(first []row, column string, isSample func(string) 
 
 // findConventions recognises the layouts in which a label means more than it says.
 func (l *labelTable) findConventions(isChosen bool) {
-	first := func(headings ...string) int { return append(matching(l.header, headings), -1)[0] }
+	first := (&columnFinder{header: l.header, remarks: new(notes)}).best
 	has := func(heading string) bool { return first(heading) >= 0 }
 	switch {
 	case l.label == first("family") && has("sha") && has("timestamp"): // BODMAS
@@ -175,7 +179,9 @@ func classIn(r row, column int) string {
 // checkFlag gives up the flag column if r does not fit it. Classes may well be numbered from 0.
 func (l *labelTable) checkFlag(r row) {
 	class, known := flagClasses[LabelKey(classIn(r, l.flag))]
-	if family := LabelKey(classIn(r, l.family)); !known || class == benign && family != "" && family != benign {
+	family := LabelKey(classIn(r, l.family))
+	isBenignWithAFamily := class == benign && family != "" && family != benign
+	if !known || isBenignWithAFamily {
 		l.flag = -1
 	}
 }

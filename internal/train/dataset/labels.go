@@ -8,7 +8,8 @@ import (
 
 // LabelKey is the same for labels that differ only in letter case, spacing, a final full stop or Unicode form.
 func LabelKey(label string) string {
-	return strings.TrimSuffix(strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(label)), " ")), ".")
+	words := strings.Fields(norm.NFKC.String(label))
+	return strings.TrimSuffix(strings.ToLower(strings.Join(words, " ")), ".")
 }
 
 // MergeSpellings is mergeSpellings for samples from elsewhere. It returns notes on what it merged.

@@ -13,8 +13,13 @@ var (
 
 // IsHeldOut reads the name of a split, such as train or val, in any letter case.
 func IsHeldOut(split string) (heldOut, isSplit bool) {
-	heldOut, isSplit = heldOutBySplit[LabelKey(split)]
-	return heldOut, isSplit
+	switch LabelKey(split) {
+	case "train", "training":
+		return false, true
+	case "val", "valid", "validation", "test", "testing":
+		return true, true
+	}
+	return false, false
 }
 
 // FoldName gives one spelling to a fold, so that "1" and "1.0" are the same. It is empty for no fold, which some write as -1.

@@ -179,45 +179,48 @@ func (f *Fitter) predictOutOfFold(ctx context.Context, members []int) ([]Predict
 	var predictions []Prediction
 	for fold := range calibrationFolds {
 		train, test := slice.Partition(members, func(at int) bool { return folds[at] == fold })
-		if len(train) == 0 || len(test) == 0 || len(predictions) >= enoughPredictions && benignWanted <= 0 {
+		hasEnough := len(predictions) >= enoughPredictions && benignWanted <= 0
+		if len(train) == 0 || len(test) == 0 || hasEnough {
 			f.Step()
 			continue
 		}
-		classifier, err := f.FitClassifier(ctx, train)
+		found, err := f.predictFold(ctx, train, test)
 		if err != nil {
 			return nil, err
 		}
-		scores, err := f.Predict(ctx, classifier, test, f.Threads)
-		if err != nil {
-			return nil, err
-		}
-		known, err := f.newModel(ctx, train)
-		if err != nil {
-			return nil, err
-		}
-		margins := make([]float64, len(test))
-		err = parallel.For(ctx, f.Threads, len(test), func(_, at int) {
-			own, other := known.Distances(&f.Entries[test[at]].Signature, trained.Best(scores[at]))
-			margins[at] = other - own
-		})
-		if err != nil {
-			return nil, err
-		}
-		for at, i := range test {
-			class := f.Classes[i]
-			predictions = append(predictions, Prediction{Scores: scores[at], Name: f.Entries[i].Name, Class: class, Unseen: known.Classes[class].Samples == 0, Margin: margins[at]})
-			if class == f.Benign {
-				benignWanted--
-			}
-		}
+		predictions = append(predictions, found...)
+		benignWanted -= slice.Count(test, func(i int) bool { return f.Classes[i] == f.Benign })
 	}
 	return predictions, nil
+}
+
+func (f *Fitter) predictFold(ctx context.Context, train, test []int) ([]Prediction, error) {
+	classifier, err := f.FitClassifier(ctx, train)
+	if err != nil {
+		return nil, err
+	}
+	scores, err := f.Predict(ctx, classifier, test, f.Threads)
+	if err != nil {
+		return nil, err
+	}
+	known, err := f.newModel(ctx, train)
+	if err != nil {
+		return nil, err
+	}
+	predictions := make([]Prediction, len(test))
+	return predictions, parallel.For(ctx, f.Threads, len(test), func(_, at int) {
+		e := &f.Entries[test[at]]
+		class := f.Classes[test[at]]
+		own, other := known.Distances(&e.Signature, trained.Best(scores[at]))
+		predictions[at] = Prediction{Scores: scores[at], Name: e.Name, Class: class, Unseen: known.Classes[class].Samples == 0, Margin: other - own}
+	})
 }
 
 // calibrationGroups returns the data set's groups. A group that covers a whole class is split, or that class would be missing from its training fold.
 func (f *Fitter) calibrationGroups(members []int) []int {
 	type part struct{ class, group int }
-	classes, parts := f.Count(members), map[part]int{}
+	classes := f.Count(members)
+	parts := map[part]int{}
 	for _, i := range members {
 		parts[part{f.Classes[i], f.Groups[i]}]++
 	}

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/judge/trained"
 )
 
@@ -22,10 +23,7 @@ var priorWeights = [3]float64{0, 1, 1}
 // fitNaming takes the predictions that would have been candidates for a name, and whether each would have been right.
 func fitNaming(evidence []trained.NamingInputs, right []bool) trained.Naming {
 	n := trained.Naming{Weights: fitLogistic(evidence, right), Above: 1}
-	sure := make([]float64, len(evidence))
-	for i, w := range evidence {
-		sure[i] = n.Confidence(w)
-	}
+	sure := slice.Map(evidence, n.Confidence)
 	// The mean of the fitted probabilities is a far steadier guide than a count of the few wrong names.
 	slices.Sort(sure)
 	sum := 0.0
@@ -48,7 +46,8 @@ func fitLogistic(evidence []trained.NamingInputs, right []bool) [3]float64 {
 		slope.SubVec(mat.NewVecDense(len(priorWeights), priorWeights[:]), weights)
 		curvature := mat.NewSymDense(3, []float64{1, 0, 0, 0, 1, 0, 0, 0, 1})
 		for i := range evidence {
-			p, x := n.Confidence(evidence[i]), mat.NewVecDense(3, evidence[i][:])
+			p := n.Confidence(evidence[i])
+			x := mat.NewVecDense(3, evidence[i][:])
 			residual := -p
 			if right[i] {
 				residual++

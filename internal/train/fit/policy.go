@@ -33,7 +33,7 @@ type Prediction struct {
 
 // fitPolicy sets the thresholds so that at most maxFPR of new benign samples, if they are like the predictions', are called malicious.
 func fitPolicy(predictions []Prediction, benign int, maxFPR float64, wholeFiles bool) trained.Policy {
-	seen := slices.DeleteFunc(slices.Clone(predictions), func(t Prediction) bool { return t.Unseen })
+	seen := slice.Filter(predictions, func(p Prediction) bool { return !p.Unseen })
 	p := trained.Policy{Calibration: calibrate(seen)}
 	calibrated := slice.Map(predictions, func(sample Prediction) Prediction {
 		sample.Scores = slices.Clone(sample.Scores)

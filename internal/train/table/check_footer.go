@@ -55,8 +55,9 @@ func checkFooter(file io.ReaderAt, size int64) error {
 		return fmt.Errorf("%w: truncated, or still being written", errDamaged)
 	}
 	length := int64(binary.LittleEndian.Uint32(tail[:]))
+	encoded := bufio.NewReader(io.NewSectionReader(file, size-8-length, length))
 	var claims footer[groupClaims]
-	if length > size-12 || decodeThrift(bufio.NewReader(io.NewSectionReader(file, size-8-length, length)), length, &claims) != nil {
+	if length > size-12 || decodeThrift(encoded, length, &claims) != nil {
 		return errFooter
 	}
 	var leaves int
@@ -72,7 +73,8 @@ func checkFooter(file io.ReaderAt, size int64) error {
 			return errFooter
 		}
 	}
-	if rows != claims.NumRows || rows > size || rows*int64(leaves) > maxCellsPerByte*size || len(claims.Schema)-leaves > maxNestedFields {
+	claimsTooMuch := rows > size || rows*int64(leaves) > maxCellsPerByte*size
+	if rows != claims.NumRows || claimsTooMuch || len(claims.Schema)-leaves > maxNestedFields {
 		return errFooter
 	}
 	return nil

@@ -113,9 +113,11 @@ func decodeSchema(file *parquet.File) (Schema, error) {
 	text, _ := file.Lookup(metadataKey)
 	// The version comes first, as a newer format may have changed the rest.
 	var version attrs[struct{ Format int }]
-	if err := json.Unmarshal([]byte(text), &version); text == "" || err == nil && version.Malgrain == nil {
+	isWellFormed := json.Unmarshal([]byte(text), &version) == nil
+	if text == "" || isWellFormed && version.Malgrain == nil {
 		return Schema{}, missingMetadata(file.Metadata().CreatedBy)
-	} else if err == nil && version.Malgrain.Format > newestFormat {
+	}
+	if isWellFormed && version.Malgrain.Format > newestFormat {
 		return Schema{}, fmt.Errorf("the table has format %d, newer than this malgrain's %d; upgrade malgrain",
 			version.Malgrain.Format, newestFormat)
 	}

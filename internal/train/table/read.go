@@ -7,11 +7,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/malgrain/malgrain/input"
+	"github.com/malgrain/malgrain/internal/file/source"
 )
 
 // A Table is an open Parquet feature table, as malgrain wrote it or as another tool saved it again.
@@ -31,31 +31,24 @@ type Table struct {
 
 // Open opens a table and checks its metadata and columns. Errors name the path.
 func Open(path string) (*Table, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // never wait on a FIFO
+	file, info, err := source.Open(source.Item{Path: path})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	t := &Table{file: file}
-	if err := t.readFooter(); err != nil {
+	if err := t.readFooter(info.Size()); err != nil {
 		file.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return t, nil
 }
 
-func (t *Table) readFooter() (err error) {
+func (t *Table) readFooter(size int64) (err error) {
 	defer catchPanic(&err)
-	info, err := t.file.Stat()
-	if err != nil {
+	if err := checkFooter(t.file, size); err != nil {
 		return err
 	}
-	if !info.Mode().IsRegular() {
-		return errors.New("not a regular file")
-	}
-	if err := checkFooter(t.file, info.Size()); err != nil {
-		return err
-	}
-	t.content, err = parquet.OpenFile(t.file, info.Size(),
+	t.content, err = parquet.OpenFile(t.file, size,
 		parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(headerBufferBytes))
 	if err != nil {
 		return errFooter
