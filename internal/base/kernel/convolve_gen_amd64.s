@@ -14,7 +14,7 @@ TEXT ·convolveRow1AVX2(SB), NOSPLIT, $0-128
 	MOVQ         first+96(FP), SI
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
-	MOVQ         $0x00000001, SI
+	MOVL         $0x00000001, SI
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
 	VMOVQ        BX, X2
@@ -39,7 +39,7 @@ plane:
 	LEAQ (R10)(BX*4), R11
 	LEAQ (R11)(BX*4), R12
 	LEAQ (R12)(BX*4), R13
-	MOVQ $0x00000001, R14
+	MOVL $0x00000001, R14
 
 channel:
 	VMOVUPS      (R8), Y11
@@ -234,7 +234,7 @@ TEXT ·convolveRow1AVX512(SB), NOSPLIT, $0-128
 	MOVQ         first+96(FP), SI
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Z0
-	MOVQ         $0x00000001, SI
+	MOVL         $0x00000001, SI
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Z1
 	VMOVQ        BX, X2
@@ -267,7 +267,7 @@ plane:
 	LEAQ (R10)(BX*4), R11
 	LEAQ (R11)(BX*4), R12
 	LEAQ (R12)(BX*4), R13
-	MOVQ $0x00000001, R14
+	MOVL $0x00000001, R14
 
 channel:
 	VMOVUPS          (R8), Z19
@@ -521,7 +521,7 @@ TEXT ·convolveRow16AVX2(SB), NOSPLIT, $0-128
 	MOVQ         first+96(FP), SI
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
-	MOVQ         $0x00000010, SI
+	MOVL         $0x00000010, SI
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
 	VMOVQ        BX, X2
@@ -546,7 +546,7 @@ plane:
 	LEAQ (R10)(BX*4), R11
 	LEAQ (R11)(BX*4), R12
 	LEAQ (R12)(BX*4), R13
-	MOVQ $0x00000010, R14
+	MOVL $0x00000010, R14
 
 channel:
 	VMOVUPS      (R8), Y11
@@ -741,7 +741,7 @@ TEXT ·convolveRow16AVX512(SB), NOSPLIT, $0-128
 	MOVQ         first+96(FP), SI
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Z0
-	MOVQ         $0x00000010, SI
+	MOVL         $0x00000010, SI
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Z1
 	VMOVQ        BX, X2
@@ -774,7 +774,7 @@ plane:
 	LEAQ (R10)(BX*4), R11
 	LEAQ (R11)(BX*4), R12
 	LEAQ (R12)(BX*4), R13
-	MOVQ $0x00000010, R14
+	MOVL $0x00000010, R14
 
 channel:
 	VMOVUPS          (R8), Z19
@@ -1030,7 +1030,7 @@ TEXT ·greyFilterGradientsAVX2(SB), NOSPLIT, $0-104
 	MOVQ     stride+96(FP), SI
 	LEAQ     (BX)(SI*4), DI
 	LEAQ     (DI)(SI*4), SI
-	MOVQ     $0x00000010, R8
+	MOVL     $0x00000010, R8
 
 filter:
 	VXORPS     X1, X1, X1
@@ -1039,7 +1039,7 @@ filter:
 	VMASKMOVPS (AX), X0, X1
 	VMASKMOVPS 12(AX), X0, X2
 	VMASKMOVPS 24(AX), X0, X3
-	MOVQ       $0x00000000, R9
+	MOVL       $0x00000000, R9
 	MOVQ       gradients_len+56(FP), R10
 	CMPQ       R9, R10
 	JGE        pixelDone
@@ -1076,7 +1076,7 @@ TEXT ·filterGradientsAVX2(SB), NOSPLIT, $0-104
 	MOVQ stride+96(FP), SI
 	LEAQ (BX)(SI*4), DI
 	LEAQ (DI)(SI*4), SI
-	MOVQ $0x00000010, R8
+	MOVL $0x00000010, R8
 
 filter:
 	VMOVUPS (AX), Y0
@@ -1088,7 +1088,7 @@ filter:
 	VMOVUPS 384(AX), Y6
 	VMOVUPS 448(AX), Y7
 	VMOVUPS 512(AX), Y8
-	MOVQ    $0x00000000, R9
+	MOVL    $0x00000000, R9
 	MOVQ    gradients_len+56(FP), R10
 	CMPQ    R9, R10
 	JGE     pixel0Done
@@ -1128,7 +1128,7 @@ pixel0Done:
 	VMOVUPS 416(AX), Y6
 	VMOVUPS 480(AX), Y7
 	VMOVUPS 544(AX), Y8
-	MOVQ    $0x00000000, R9
+	MOVL    $0x00000000, R9
 	MOVQ    gradients_len+56(FP), R10
 	CMPQ    R9, R10
 	JGE     pixel32Done
@@ -1177,7 +1177,7 @@ TEXT ·inputGradientsAVX2(SB), NOSPLIT, $0-104
 	MOVQ stride+96(FP), SI
 	LEAQ (BX)(SI*4), DI
 	LEAQ (DI)(SI*4), SI
-	MOVQ $0x00000010, R8
+	MOVL $0x00000010, R8
 
 filter:
 	VMOVUPS (AX), Y0
@@ -1189,7 +1189,7 @@ filter:
 	VMOVUPS 384(AX), Y6
 	VMOVUPS 448(AX), Y7
 	VMOVUPS 512(AX), Y8
-	MOVQ    $0x00000000, R9
+	MOVL    $0x00000000, R9
 	MOVQ    gradients_len+56(FP), R10
 	CMPQ    R9, R10
 	JGE     even0Done
@@ -1229,7 +1229,7 @@ even0:
 	JL           even0
 
 even0Done:
-	MOVQ $0x00000010, R9
+	MOVL $0x00000010, R9
 	MOVQ gradients_len+56(FP), R10
 	CMPQ R9, R10
 	JGE  odd0Done
@@ -1278,7 +1278,7 @@ odd0Done:
 	VMOVUPS 416(AX), Y6
 	VMOVUPS 480(AX), Y7
 	VMOVUPS 544(AX), Y8
-	MOVQ    $0x00000000, R9
+	MOVL    $0x00000000, R9
 	MOVQ    gradients_len+56(FP), R10
 	CMPQ    R9, R10
 	JGE     even32Done
@@ -1318,7 +1318,7 @@ even32:
 	JL           even32
 
 even32Done:
-	MOVQ $0x00000010, R9
+	MOVL $0x00000010, R9
 	MOVQ gradients_len+56(FP), R10
 	CMPQ R9, R10
 	JGE  odd32Done
@@ -1376,7 +1376,7 @@ TEXT ·filterGradientsAVX512(SB), NOSPLIT, $0-104
 	MOVQ stride+96(FP), SI
 	LEAQ (BX)(SI*4), DI
 	LEAQ (DI)(SI*4), SI
-	MOVQ $0x00000010, R8
+	MOVL $0x00000010, R8
 
 filter:
 	VMOVUPS (AX), Z0
@@ -1388,7 +1388,7 @@ filter:
 	VMOVUPS 384(AX), Z6
 	VMOVUPS 448(AX), Z7
 	VMOVUPS 512(AX), Z8
-	MOVQ    $0x00000000, R9
+	MOVL    $0x00000000, R9
 	MOVQ    gradients_len+56(FP), R10
 	CMPQ    R9, R10
 	JGE     pixel0Done
@@ -1437,7 +1437,7 @@ TEXT ·inputGradientsAVX512(SB), NOSPLIT, $0-104
 	MOVQ stride+96(FP), SI
 	LEAQ (BX)(SI*4), DI
 	LEAQ (DI)(SI*4), SI
-	MOVQ $0x00000010, R8
+	MOVL $0x00000010, R8
 
 filter:
 	VMOVUPS (AX), Z0
@@ -1449,7 +1449,7 @@ filter:
 	VMOVUPS 384(AX), Z6
 	VMOVUPS 448(AX), Z7
 	VMOVUPS 512(AX), Z8
-	MOVQ    $0x00000000, R9
+	MOVL    $0x00000000, R9
 	MOVQ    gradients_len+56(FP), R10
 	CMPQ    R9, R10
 	JGE     even0Done
@@ -1489,7 +1489,7 @@ even0:
 	JL           even0
 
 even0Done:
-	MOVQ $0x00000010, R9
+	MOVL $0x00000010, R9
 	MOVQ gradients_len+56(FP), R10
 	CMPQ R9, R10
 	JGE  odd0Done

@@ -10,7 +10,7 @@ TEXT ·butterfliesAVX2(SB), NOSPLIT, $0-24
 	MOVQ z+0(FP), AX
 	MOVQ rows+8(FP), CX
 	MOVQ twiddles+16(FP), DX
-	MOVQ $0x00000030, BX
+	MOVL $0x00000030, BX
 
 groups:
 	IMUL3Q       $0x00000100, (CX), SI
@@ -423,10 +423,10 @@ groups:
 TEXT ·transposeGridAVX2(SB), NOSPLIT, $0-16
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
-	MOVQ $0x00000008, DX
+	MOVL $0x00000008, DX
 
 bands:
-	MOVQ $0x00000010, BX
+	MOVL $0x00000010, BX
 
 blocks:
 	VMOVUPS     (CX), X0
@@ -466,7 +466,7 @@ TEXT ·weighGridAVX2(SB), NOSPLIT, $0-24
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ gains+16(FP), DX
-	MOVQ $0x00000200, BX
+	MOVL $0x00000200, BX
 
 vectors:
 	VMOVUPS (DX), Y0

@@ -101,7 +101,7 @@ TEXT ·logRowAVX2(SB), NOSPLIT, $0-8
 	XORQ AX, AX
 
 vectors:
-	VMOVUPD     (CX)(AX*1), Y0
+	VMOVUPS     (CX)(AX*1), Y0
 	VADDPD      logOne<>+0(SB), Y0, Y0
 	VPSUBQ      logLeast<>+0(SB), Y0, Y1
 	VPSRLQ      $0x34, Y1, Y1
@@ -113,7 +113,7 @@ vectors:
 	VADDPD      logOne<>+0(SB), Y0, Y0
 	VDIVPD      Y0, Y2, Y2
 	VMULPD      Y2, Y2, Y0
-	VMOVUPD     logTerm10<>+0(SB), Y3
+	VMOVUPS     logTerm10<>+0(SB), Y3
 	VFMADD213PD logTerm9<>+0(SB), Y0, Y3
 	VFMADD213PD logTerm8<>+0(SB), Y0, Y3
 	VFMADD213PD logTerm7<>+0(SB), Y0, Y3
@@ -153,8 +153,8 @@ TEXT ·gradientsAVX2(SB), NOSPLIT, $0-40
 	XORQ         AX, AX
 
 vectors:
-	VMOVUPD   (BX)(AX*1), Y7
-	VMOVUPD   (SI)(AX*1), Y8
+	VMOVUPS   (BX)(AX*1), Y7
+	VMOVUPS   (SI)(AX*1), Y8
 	VDIVPD    Y8, Y7, Y9
 	VCMPPD    $0x00, Y0, Y8, Y10
 	VMULPD    Y7, Y7, Y7

@@ -56,44 +56,44 @@ levelsa:
 	VPXOR        Y0, Y0, Y0
 	VPSADBW      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
-	VPADDQ       X1, X2, X2
-	VPSRLDQ      $0x08, X2, X1
-	VPADDQ       X1, X2, X2
+	VPADDQ       X2, X1, X1
+	VPSHUFD      $0x4e, X1, X2
+	VPADDQ       X2, X1, X2
 	VMOVQ        X2, BX
 	ADDQ         BX, (AX)
 	VPSADBW      Y0, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X1
-	VPADDQ       X3, X1, X1
-	VPSRLDQ      $0x08, X1, X3
-	VPADDQ       X3, X1, X1
+	VPADDQ       X1, X3, X3
+	VPSHUFD      $0x4e, X3, X1
+	VPADDQ       X1, X3, X1
 	VMOVQ        X1, BX
 	ADDQ         BX, 8(AX)
 	VPSADBW      Y0, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X1
-	VPADDQ       X5, X1, X1
-	VPSRLDQ      $0x08, X1, X5
-	VPADDQ       X5, X1, X1
+	VPADDQ       X1, X5, X5
+	VPSHUFD      $0x4e, X5, X1
+	VPADDQ       X1, X5, X1
 	VMOVQ        X1, BX
 	ADDQ         BX, 16(AX)
 	VPSADBW      Y0, Y7, Y7
 	VEXTRACTI128 $0x01, Y7, X1
-	VPADDQ       X7, X1, X1
-	VPSRLDQ      $0x08, X1, X7
-	VPADDQ       X7, X1, X1
+	VPADDQ       X1, X7, X7
+	VPSHUFD      $0x4e, X7, X1
+	VPADDQ       X1, X7, X1
 	VMOVQ        X1, BX
 	ADDQ         BX, 24(AX)
 	VPSADBW      Y0, Y9, Y9
 	VEXTRACTI128 $0x01, Y9, X1
-	VPADDQ       X9, X1, X1
-	VPSRLDQ      $0x08, X1, X9
-	VPADDQ       X9, X1, X1
+	VPADDQ       X1, X9, X9
+	VPSHUFD      $0x4e, X9, X1
+	VPADDQ       X1, X9, X1
 	VMOVQ        X1, BX
 	ADDQ         BX, 32(AX)
 	VPSADBW      Y0, Y11, Y11
 	VEXTRACTI128 $0x01, Y11, X0
-	VPADDQ       X11, X0, X0
-	VPSRLDQ      $0x08, X0, X11
-	VPADDQ       X11, X0, X0
+	VPADDQ       X0, X11, X11
+	VPSHUFD      $0x4e, X11, X0
+	VPADDQ       X0, X11, X0
 	VMOVQ        X0, BX
 	ADDQ         BX, 40(AX)
 	MOVL         $0x66666666, BX
@@ -142,44 +142,44 @@ levelsg:
 	VPXOR        Y0, Y0, Y0
 	VPSADBW      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
-	VPADDQ       X1, X2, X2
-	VPSRLDQ      $0x08, X2, X1
-	VPADDQ       X1, X2, X2
+	VPADDQ       X2, X1, X1
+	VPSHUFD      $0x4e, X1, X2
+	VPADDQ       X2, X1, X2
 	VMOVQ        X2, BX
 	ADDQ         BX, 48(AX)
 	VPSADBW      Y0, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X1
-	VPADDQ       X3, X1, X1
-	VPSRLDQ      $0x08, X1, X3
-	VPADDQ       X3, X1, X1
+	VPADDQ       X1, X3, X3
+	VPSHUFD      $0x4e, X3, X1
+	VPADDQ       X1, X3, X1
 	VMOVQ        X1, BX
 	ADDQ         BX, 56(AX)
 	VPSADBW      Y0, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X1
-	VPADDQ       X5, X1, X1
-	VPSRLDQ      $0x08, X1, X5
-	VPADDQ       X5, X1, X1
+	VPADDQ       X1, X5, X5
+	VPSHUFD      $0x4e, X5, X1
+	VPADDQ       X1, X5, X1
 	VMOVQ        X1, BX
 	ADDQ         BX, 64(AX)
 	VPSADBW      Y0, Y7, Y7
 	VEXTRACTI128 $0x01, Y7, X1
-	VPADDQ       X7, X1, X1
-	VPSRLDQ      $0x08, X1, X7
-	VPADDQ       X7, X1, X1
+	VPADDQ       X1, X7, X7
+	VPSHUFD      $0x4e, X7, X1
+	VPADDQ       X1, X7, X1
 	VMOVQ        X1, BX
 	ADDQ         BX, 72(AX)
 	VPSADBW      Y0, Y9, Y9
 	VEXTRACTI128 $0x01, Y9, X1
-	VPADDQ       X9, X1, X1
-	VPSRLDQ      $0x08, X1, X9
-	VPADDQ       X9, X1, X1
+	VPADDQ       X1, X9, X9
+	VPSHUFD      $0x4e, X9, X1
+	VPADDQ       X1, X9, X1
 	VMOVQ        X1, BX
 	ADDQ         BX, 80(AX)
 	VPSADBW      Y0, Y11, Y11
 	VEXTRACTI128 $0x01, Y11, X0
-	VPADDQ       X11, X0, X0
-	VPSRLDQ      $0x08, X0, X11
-	VPADDQ       X11, X0, X0
+	VPADDQ       X0, X11, X11
+	VPSHUFD      $0x4e, X11, X0
+	VPADDQ       X0, X11, X0
 	VMOVQ        X0, BX
 	ADDQ         BX, 88(AX)
 	MOVL         $0xcccccccc, BX
@@ -216,30 +216,30 @@ levelsm:
 	VPXOR        Y0, Y0, Y0
 	VPSADBW      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
-	VPADDQ       X1, X2, X2
-	VPSRLDQ      $0x08, X2, X1
-	VPADDQ       X1, X2, X2
+	VPADDQ       X2, X1, X1
+	VPSHUFD      $0x4e, X1, X2
+	VPADDQ       X2, X1, X2
 	VMOVQ        X2, CX
 	ADDQ         CX, 96(AX)
 	VPSADBW      Y0, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X1
-	VPADDQ       X3, X1, X1
-	VPSRLDQ      $0x08, X1, X3
-	VPADDQ       X3, X1, X1
+	VPADDQ       X1, X3, X3
+	VPSHUFD      $0x4e, X3, X1
+	VPADDQ       X1, X3, X1
 	VMOVQ        X1, CX
 	ADDQ         CX, 104(AX)
 	VPSADBW      Y0, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X1
-	VPADDQ       X5, X1, X1
-	VPSRLDQ      $0x08, X1, X5
-	VPADDQ       X5, X1, X1
+	VPADDQ       X1, X5, X5
+	VPSHUFD      $0x4e, X5, X1
+	VPADDQ       X1, X5, X1
 	VMOVQ        X1, CX
 	ADDQ         CX, 112(AX)
 	VPSADBW      Y0, Y7, Y7
 	VEXTRACTI128 $0x01, Y7, X0
-	VPADDQ       X7, X0, X0
-	VPSRLDQ      $0x08, X0, X7
-	VPADDQ       X7, X0, X0
+	VPADDQ       X0, X7, X7
+	VPSHUFD      $0x4e, X7, X0
+	VPADDQ       X0, X7, X0
 	VMOVQ        X0, CX
 	ADDQ         CX, 120(AX)
 	VZEROUPPER
@@ -487,51 +487,51 @@ pixels:
 	ADDQ         R11, 56(AX)
 	MOVQ         sums+8(FP), AX
 	VEXTRACTI128 $0x01, Y1, X0
-	VPADDQ       X1, X0, X0
-	VPSRLDQ      $0x08, X0, X1
-	VPADDQ       X1, X0, X0
+	VPADDQ       X0, X1, X1
+	VPSHUFD      $0x4e, X1, X0
+	VPADDQ       X0, X1, X0
 	VMOVQ        X0, CX
 	ADDQ         CX, (AX)
 	VEXTRACTI128 $0x01, Y2, X0
-	VPADDQ       X2, X0, X0
-	VPSRLDQ      $0x08, X0, X2
-	VPADDQ       X2, X0, X0
+	VPADDQ       X0, X2, X2
+	VPSHUFD      $0x4e, X2, X0
+	VPADDQ       X0, X2, X0
 	VMOVQ        X0, CX
 	ADDQ         CX, 8(AX)
 	VEXTRACTI128 $0x01, Y3, X0
-	VPADDQ       X3, X0, X0
-	VPSRLDQ      $0x08, X0, X3
-	VPADDQ       X3, X0, X0
+	VPADDQ       X0, X3, X3
+	VPSHUFD      $0x4e, X3, X0
+	VPADDQ       X0, X3, X0
 	VMOVQ        X0, CX
 	ADDQ         CX, 16(AX)
 	VEXTRACTI128 $0x01, Y4, X0
-	VPADDQ       X4, X0, X0
-	VPSRLDQ      $0x08, X0, X4
-	VPADDQ       X4, X0, X0
+	VPADDQ       X0, X4, X4
+	VPSHUFD      $0x4e, X4, X0
+	VPADDQ       X0, X4, X0
 	VMOVQ        X0, CX
 	ADDQ         CX, 24(AX)
 	VEXTRACTI128 $0x01, Y5, X0
-	VPADDQ       X5, X0, X0
-	VPSRLDQ      $0x08, X0, X5
-	VPADDQ       X5, X0, X0
+	VPADDQ       X0, X5, X5
+	VPSHUFD      $0x4e, X5, X0
+	VPADDQ       X0, X5, X0
 	VMOVQ        X0, CX
 	ADDQ         CX, 32(AX)
 	VEXTRACTI128 $0x01, Y6, X0
-	VPADDQ       X6, X0, X0
-	VPSRLDQ      $0x08, X0, X6
-	VPADDQ       X6, X0, X0
+	VPADDQ       X0, X6, X6
+	VPSHUFD      $0x4e, X6, X0
+	VPADDQ       X0, X6, X0
 	VMOVQ        X0, CX
 	ADDQ         CX, 40(AX)
 	VEXTRACTI128 $0x01, Y7, X0
-	VPADDQ       X7, X0, X0
-	VPSRLDQ      $0x08, X0, X7
-	VPADDQ       X7, X0, X0
+	VPADDQ       X0, X7, X7
+	VPSHUFD      $0x4e, X7, X0
+	VPADDQ       X0, X7, X0
 	VMOVQ        X0, CX
 	ADDQ         CX, 48(AX)
 	VEXTRACTI128 $0x01, Y8, X0
-	VPADDQ       X8, X0, X0
-	VPSRLDQ      $0x08, X0, X8
-	VPADDQ       X8, X0, X0
+	VPADDQ       X0, X8, X8
+	VPSHUFD      $0x4e, X8, X0
+	VPADDQ       X0, X8, X0
 	VMOVQ        X0, CX
 	ADDQ         CX, 56(AX)
 	VZEROUPPER

@@ -244,9 +244,9 @@ whole:
 	VPADDQ       Y1, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
-	VPSHUFD      $0xee, X0, X1
-	VPADDQ       X1, X0, X0
-	VMOVQ        X0, AX
+	VPSHUFD      $0x4e, X0, X1
+	VPADDQ       X1, X0, X1
+	VMOVQ        X1, AX
 	MOVQ         AX, ret+56(FP)
 	VZEROUPPER
 	RET

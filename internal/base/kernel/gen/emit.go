@@ -29,6 +29,36 @@ func Length(slice string) reg.Register { return Load(Param(slice).Len(), GP64())
 // Pointee is the memory that a pointer parameter points to.
 func Pointee(pointer string) Mem { return Mem{Base: Load(Param(pointer), GP64())} }
 
+// Int loads an integer parameter, or the address that a pointer parameter holds.
+func Int(name string) reg.Register { return Load(Param(name), GP64()) }
+
+// Holding returns a new register that holds n, which is not negative.
+func Holding(n int) reg.GPVirtual {
+	r := GP64()
+	MOVL(U32(n), r.As32())
+	return r
+}
+
+// Copy returns a new register that holds what r does.
+func Copy(r reg.Register) reg.GPVirtual {
+	c := GP64()
+	MOVQ(r, c)
+	return c
+}
+
+// Repeat runs body until it has counted count, which must be positive, down to zero.
+func Repeat(label string, count reg.Register, body func()) {
+	Label(label)
+	body()
+	CountDown(label, count)
+}
+
+// CountDown takes one from count, and jumps back to label unless that leaves zero.
+func CountDown(label string, count reg.Register) {
+	DECQ(count)
+	JNZ(LabelRef(label))
+}
+
 // At is the memory offset bytes after p.
 func At(p reg.Register, offset int) Mem { return Mem{Base: p, Disp: offset} }
 

@@ -22,12 +22,20 @@ var (
 // Bytes returns the size of a vector.
 func (w Width) Bytes() int { return 4 * w.Lanes }
 
-// Zeros returns n vectors of zeros.
-func (w Width) Zeros(n int) []reg.VecVirtual {
+// Vectors returns n new registers.
+func (w Width) Vectors(n int) []reg.VecVirtual {
 	vectors := make([]reg.VecVirtual, n)
 	for i := range vectors {
 		vectors[i] = w.New()
-		VXORPS(vectors[i], vectors[i], vectors[i])
+	}
+	return vectors
+}
+
+// Zeros returns n vectors of zeros.
+func (w Width) Zeros(n int) []reg.VecVirtual {
+	vectors := w.Vectors(n)
+	for _, v := range vectors {
+		VXORPS(v, v, v)
 	}
 	return vectors
 }
@@ -46,20 +54,13 @@ func (w Width) Broadcast(m Mem) reg.VecVirtual {
 	return v
 }
 
-// Int loads an integer parameter.
-func Int(name string) reg.Register { return Load(Param(name), GP64()) }
-
-// Copy returns a new register that holds what r does.
-func Copy(r reg.Register) reg.Register {
-	c := GP64()
-	MOVQ(r, c)
-	return c
-}
-
-// Repeat runs body until it has counted count, which must be positive, down to zero.
-func Repeat(label string, count reg.Register, body func()) {
-	Label(label)
-	body()
-	DECQ(count)
-	JNZ(LabelRef(label))
+// SumOfQuadwords returns the sum of the four in y, which it spoils.
+func SumOfQuadwords(y reg.VecVirtual) reg.Register {
+	x, sum := XMM(), GP64()
+	VEXTRACTI128(U8(1), y, x)
+	VPADDQ(x, y.AsX(), y.AsX())
+	VPSHUFD(U8(0x4e), y.AsX(), x)
+	VPADDQ(x, y.AsX(), x)
+	VMOVQ(x, sum)
+	return sum
 }

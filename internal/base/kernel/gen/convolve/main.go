@@ -31,12 +31,6 @@ func main() {
 	Generate()
 }
 
-func constant(n int) reg.Register {
-	r := GP64()
-	MOVQ(U32(n), r)
-	return r
-}
-
 func broadcastInt(w gen.Width, r reg.Register) reg.VecVirtual {
 	v := w.New()
 	VMOVQ(r, v.AsX())
@@ -59,7 +53,7 @@ func rowsFrom(first, stride reg.Register, n int) []reg.Register {
 func convolveRow(w gen.Width, depth, windows int) {
 	gen.Begin(fmt.Sprintf("convolveRow%d%s", depth, w.Name), "func(dst []float32, winners []uint16, in, filters []float32, first, stride, planeSize, planes int)")
 	dst, winners, in, stride := gen.Base("dst"), gen.Base("winners"), gen.Base("in"), gen.Int("stride")
-	corner, right, down := broadcastInt(w, gen.Int("first")), broadcastInt(w, constant(depth)), broadcastInt(w, stride)
+	corner, right, down := broadcastInt(w, gen.Int("first")), broadcastInt(w, gen.Holding(depth)), broadcastInt(w, stride)
 	vectors, left := channels/w.Lanes, gen.Length("dst")
 
 	Label("windows")
@@ -68,7 +62,7 @@ func convolveRow(w gen.Width, depth, windows int) {
 	plane, filters := gen.Copy(in), gen.Base("filters")
 	gen.Repeat("plane", gen.Int("planes"), func() {
 		rows := rowsFrom(plane, stride, 4)
-		gen.Repeat("channel", constant(depth), func() {
+		gen.Repeat("channel", gen.Holding(depth), func() {
 			for tap := range taps {
 				var weights []reg.VecVirtual
 				for v := range vectors {
@@ -158,7 +152,7 @@ type walk struct {
 
 func eachFilter(depth int, body func(walk)) {
 	k := walk{gen.Base("filters"), gen.Base("gradients"), gen.Base("winners"), rowsFrom(gen.Base("plane"), gen.Int("stride"), 3)}
-	gen.Repeat("filter", constant(channels), func() {
+	gen.Repeat("filter", gen.Holding(channels), func() {
 		body(k)
 		ADDQ(U32(4*taps*depth), k.filter)
 		ADDQ(U8(4), k.gradients)
@@ -169,7 +163,7 @@ func eachFilter(depth int, body func(walk)) {
 
 // eachPixel gives body the gradient of every step'th pooled pixel from the first, and the rows of the patch that won there.
 func (k walk) eachPixel(w gen.Width, label string, first, step int, body func(gradient reg.VecVirtual, patch [3]Mem)) {
-	i, n, winner := constant(first*channels), gen.Length("gradients"), GP64()
+	i, n, winner := gen.Holding(first*channels), gen.Length("gradients"), GP64()
 	CMPQ(i, n)
 	JGE(LabelRef(label + "Done"))
 	Label(label)

@@ -24,27 +24,11 @@ func main() {
 	Generate()
 }
 
-func loaded(m Mem) reg.VecVirtual {
-	y := YMM()
-	VMOVUPS(m, y)
-	return y
-}
-
-// times runs body n times.
-func times(label string, n int, body func()) {
-	count := GP64()
-	MOVQ(U32(n), count)
-	Label(label)
-	body()
-	DECQ(count)
-	JNZ(LabelRef(label))
-}
-
 // butterflies takes four steps at a time, with their four rows in registers.
 func butterflies() {
 	gen.Begin("butterfliesAVX2", "func(z *[2][64][64]float32, rows *[192][2]int, twiddles *[192][2]float32)")
 	z, rows, twiddles := gen.Pointee("z"), gen.Pointee("rows"), gen.Pointee("twiddles")
-	times("groups", 192/4, func() {
+	gen.Repeat("groups", gen.Holding(192/4), func() {
 		var group [4]Mem
 		for i := range group {
 			group[i].Base = GP64()
@@ -54,14 +38,13 @@ func butterflies() {
 		var turns [3]number // the first two steps share theirs
 		for i := range turns {
 			for part := range turns[i] {
-				turns[i][part] = YMM()
-				VBROADCASTSS(twiddles.Offset(8*(i+1)+4*part), turns[i][part])
+				turns[i][part] = gen.AVX2.Broadcast(twiddles.Offset(8*(i+1) + 4*part))
 			}
 		}
 		for x := 0; x < rowBytes; x += 32 {
 			var v [4]number
 			for i, row := range group {
-				v[i] = number{loaded(row.Offset(x)), loaded(row.Offset(x + gridBytes))}
+				v[i] = number{gen.AVX2.Load(row.Offset(x)), gen.AVX2.Load(row.Offset(x + gridBytes))}
 			}
 			butterfly(v[0], v[1], turns[0])
 			butterfly(v[2], v[3], turns[0])
@@ -97,8 +80,8 @@ func butterfly(even, odd, turn number) {
 func transpose() {
 	gen.Begin("transposeGridAVX2", "func(dst, src *[64][64]float32)")
 	dst, src := gen.Pointee("dst"), gen.Pointee("src")
-	times("bands", side/8, func() {
-		times("blocks", side/4, func() {
+	gen.Repeat("bands", gen.Holding(side/8), func() {
+		gen.Repeat("blocks", gen.Holding(side/4), func() {
 			var rows [4]reg.VecVirtual
 			for y := range rows {
 				rows[y] = YMM()
@@ -127,8 +110,8 @@ func transpose() {
 func weigh() {
 	gen.Begin("weighGridAVX2", "func(dst, src *[2][64][64]float32, gains *[64][64]float32)")
 	dst, src, gains := gen.Pointee("dst"), gen.Pointee("src"), gen.Pointee("gains")
-	times("vectors", gridBytes/32, func() {
-		gain := loaded(gains)
+	gen.Repeat("vectors", gen.Holding(gridBytes/32), func() {
+		gain := gen.AVX2.Load(gains)
 		for part := range 2 {
 			product := YMM()
 			VMULPS(src.Offset(part*gridBytes), gain, product)
@@ -146,7 +129,7 @@ func magnitudes() {
 	Doc("addMagnitudesAVX2 takes a row of the real part of a ComplexGrid.")
 	sums, z := gen.Pointee("sums"), gen.Pointee("re")
 	for x := 0; x < rowBytes; x += 32 {
-		re, im := loaded(z.Offset(x)), loaded(z.Offset(x+gridBytes))
+		re, im := gen.AVX2.Load(z.Offset(x)), gen.AVX2.Load(z.Offset(x+gridBytes))
 		VMULPS(re, re, re)
 		VFMADD231PS(im, im, re)
 		VSQRTPS(re, re)

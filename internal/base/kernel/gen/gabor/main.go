@@ -35,19 +35,6 @@ func main() {
 	Generate()
 }
 
-func vectors(w gen.Width, n int) []reg.VecVirtual {
-	ys := make([]reg.VecVirtual, n)
-	for i := range ys {
-		ys[i] = w.New()
-	}
-	return ys
-}
-
-func repeat(label string, count reg.Register) {
-	DECQ(count)
-	JNZ(LabelRef(label))
-}
-
 func absMask(w gen.Width) reg.VecVirtual {
 	y := w.New()
 	if w.Bytes() == tileRow {
@@ -63,8 +50,8 @@ func widen() {
 	gen.Begin("widenAVX2", "func(dst []float32, dstStride int, src []byte, srcStride, width, rows int)")
 	Doc("widenAVX2 takes at least one row of at least 8 pixels.")
 	dst, src := gen.Base("dst"), gen.Base("src")
-	dstStride, srcStride := Load(Param("dstStride"), GP64()), Load(Param("srcStride"), GP64())
-	last, rows, x := Load(Param("width"), GP64()), Load(Param("rows"), GP64()), GP64()
+	dstStride, srcStride := gen.Int("dstStride"), gen.Int("srcStride")
+	last, rows, x := gen.Int("width"), gen.Int("rows"), GP64()
 	SUBQ(U8(8), last)
 	convert := func(x reg.Register) {
 		y := YMM()
@@ -82,7 +69,7 @@ func widen() {
 	convert(last)
 	LEAQ(Mem{Base: dst, Index: dstStride, Scale: 4}, dst)
 	ADDQ(srcStride, src)
-	repeat("rows", rows)
+	gen.CountDown("rows", rows)
 	gen.End()
 }
 
@@ -90,17 +77,16 @@ func widen() {
 func across(name string, pair pairing) {
 	gen.Begin(name, "func(dst *[16]float32, dstStride int, centre *float32, srcStride, rows int, taps *[6]float32, radii *[6]int, filters int)")
 	Doc(name + " takes at least one row. The strides are in bytes.")
-	dst, dstStride := Load(Param("dst"), GP64()), Load(Param("dstStride"), GP64())
-	centre, srcStride := Load(Param("centre"), GP64()), Load(Param("srcStride"), GP64())
-	rows, radii, filters := Load(Param("rows"), GP64()), Load(Param("radii"), GP64()), Load(Param("filters"), GP64())
-	sums, pixels := [2][]reg.VecVirtual{vectors(gen.AVX2, maxFilters), vectors(gen.AVX2, maxFilters)}, vectors(gen.AVX2, 2)
+	dst, dstStride := gen.Int("dst"), gen.Int("dstStride")
+	centre, srcStride := gen.Int("centre"), gen.Int("srcStride")
+	rows, radii, filters := gen.Int("rows"), gen.Int("radii"), gen.Int("filters")
+	sums, pixels := [2][]reg.VecVirtual{gen.AVX2.Vectors(maxFilters), gen.AVX2.Vectors(maxFilters)}, gen.AVX2.Vectors(2)
 
 	Label("rows")
-	taps := Load(Param("taps"), GP64())
+	taps := gen.Int("taps")
 	weigh := func(active int, apply func(...Op)) {
 		for f := range active {
-			tap := YMM()
-			VBROADCASTSS(gen.At(taps, 4*f), tap)
+			tap := gen.AVX2.Broadcast(gen.At(taps, 4*f))
 			for half := range pixels {
 				apply(tap, pixels[half], sums[half][f])
 			}
@@ -144,7 +130,7 @@ func across(name string, pair pairing) {
 	Label("stored")
 	ADDQ(U8(tileRow), dst)
 	ADDQ(srcStride, centre)
-	repeat("rows", rows)
+	gen.CountDown("rows", rows)
 	gen.End()
 }
 
@@ -152,15 +138,14 @@ func across(name string, pair pairing) {
 // the rows that the taps reach held in registers, so each row is loaded once a
 // side. For three taps that makes fewer loads than multiplications, and takes every register.
 func addTaps(w gen.Width, sums []reg.VecVirtual, n int, up, down, taps reg.Register, pair pairing) {
-	weights := vectors(w, n)
+	weights := w.Vectors(n)
 	for k, weight := range weights {
 		VBROADCASTSS(gen.At(taps, 4*(k+1)), weight)
 	}
 	above, below := map[int]reg.VecVirtual{}, map[int]reg.VecVirtual{}
 	row := func(loaded map[int]reg.VecVirtual, p reg.Register, y int) reg.VecVirtual {
 		if loaded[y] == nil {
-			loaded[y] = w.New()
-			VMOVUPS(gen.At(p, y*tileRow), loaded[y])
+			loaded[y] = w.Load(gen.At(p, y*tileRow))
 		}
 		return loaded[y]
 	}
@@ -176,7 +161,7 @@ func addTaps(w gen.Width, sums []reg.VecVirtual, n int, up, down, taps reg.Regis
 // filterBlock filters a vector's columns of blockRows rows.
 func filterBlock(w gen.Width, label string, centre reg.Register, pair pairing) []reg.VecVirtual {
 	up, down, taps, left := gen.Copy(centre), gen.Copy(centre), gen.Base("taps"), gen.Length("taps")
-	sums, weight := vectors(w, blockRows), w.New()
+	sums, weight := w.Vectors(blockRows), w.New()
 	VBROADCASTSS(gen.At(taps, 0), weight)
 	for y, sum := range sums {
 		VMULPS(gen.At(centre, y*tileRow), weight, sum)
@@ -201,7 +186,7 @@ func filterBlock(w gen.Width, label string, centre reg.Register, pair pairing) [
 
 // eachBlock filters the tile, and hands use each block, by halves if a vector is one, with its offset in bytes.
 func eachBlock(w gen.Width, pair pairing, use func(offset, half reg.Register, sums []reg.VecVirtual)) {
-	first, blocks, offset, half := Load(Param("centre"), GP64()), Load(Param("blocks"), GP64()), GP64(), GP64()
+	first, blocks, offset, half := gen.Int("centre"), gen.Int("blocks"), GP64(), GP64()
 	XORQ(offset, offset)
 	XORQ(half, half)
 	Label("halves")
@@ -214,14 +199,14 @@ func eachBlock(w gen.Width, pair pairing, use func(offset, half reg.Register, su
 		JNZ(LabelRef("halves"))
 	}
 	ADDQ(U32(blockRows*tileRow), offset)
-	repeat("halves", blocks)
+	gen.CountDown("halves", blocks)
 	gen.End()
 }
 
 func down(name string, pair pairing) {
 	gen.Begin(name, "func(dst, centre *[16]float32, blocks int, taps []float32)")
 	Doc(name + " takes at least one block of eight rows.")
-	dst := Load(Param("dst"), GP64())
+	dst := gen.Int("dst")
 	eachBlock(gen.AVX2, pair, func(offset, _ reg.Register, sums []reg.VecVirtual) {
 		for y, sum := range sums {
 			VMOVUPS(sum, gen.At(dst, y*tileRow).Idx(offset, 1))
@@ -232,7 +217,7 @@ func down(name string, pair pairing) {
 func downMoments(w gen.Width) {
 	gen.Begin("downMoments"+w.Name, "func(moments *[2][16]float32, centre *[16]float32, blocks int, taps []float32)")
 	Doc("downMoments" + w.Name + " is downEvenAVX2 that keeps only the moments.")
-	moments := Load(Param("moments"), GP64())
+	moments := gen.Int("moments")
 	eachBlock(w, VADDPS, func(_, half reg.Register, sums []reg.VecVirtual) {
 		squares, mask := w.New(), absMask(w)
 		VMULPS(sums[0], sums[0], squares)
@@ -252,16 +237,14 @@ func downMoments(w gen.Width) {
 func moments() {
 	gen.Begin("pairMomentsAVX2", "func(moments *[2][2][16]float32, a, b [][16]float32)")
 	Doc("pairMomentsAVX2 takes at least one row.")
-	moments, a, b, rows := Load(Param("moments"), GP64()), gen.Base("a"), gen.Base("b"), gen.Length("a")
-	totals, mask := vectors(gen.AVX2, 8), absMask(gen.AVX2)
+	moments, a, b, rows := gen.Int("moments"), gen.Base("a"), gen.Base("b"), gen.Length("a")
+	totals, mask := gen.AVX2.Vectors(8), absMask(gen.AVX2)
 	for i, total := range totals {
 		VMOVUPS(gen.At(moments, 32*i), total)
 	}
 	Label("rows")
 	for half := range 2 {
-		x, y := YMM(), YMM()
-		VMOVUPS(gen.At(a, 32*half), x)
-		VMOVUPS(gen.At(b, 32*half), y)
+		x, y := gen.AVX2.Load(gen.At(a, 32*half)), gen.AVX2.Load(gen.At(b, 32*half))
 		for i, pair := range []pairing{VSUBPS, VADDPS} {
 			response, squares, magnitudes := YMM(), totals[4*i+half], totals[4*i+2+half]
 			pair(y, x, response)
@@ -272,7 +255,7 @@ func moments() {
 	}
 	ADDQ(U8(tileRow), a)
 	ADDQ(U8(tileRow), b)
-	repeat("rows", rows)
+	gen.CountDown("rows", rows)
 	for i, total := range totals {
 		VMOVUPS(total, gen.At(moments, 32*i))
 	}

@@ -23,10 +23,11 @@ func (o *octave) cosine(distance int) float64 {
 
 // accumulate adds weight times terms to sums, or starts them.
 func accumulate(width gen.Width, sums *[]reg.VecVirtual, weight Mem, terms []reg.VecVirtual) {
-	w, apply := width.New(), VFMADD231PS
-	VBROADCASTSS(weight, w)
+	w := width.Broadcast(weight)
+	apply := VFMADD231PS
 	if *sums == nil {
-		*sums, apply = vectors(width, len(terms)), VMULPS
+		*sums = width.Vectors(len(terms))
+		apply = VMULPS
 	}
 	for half, term := range terms {
 		apply(w, term, (*sums)[half])
@@ -52,9 +53,9 @@ func acrossOctaves(w gen.Width) {
 	gen.Begin("acrossOctaves"+w.Name, "func(dst *[16]float32, dstStride int, centre, shifted *float32, srcStride, rows int, taps *[6]float32)")
 	Doc("acrossOctaves" + w.Name + " takes at least one row. The strides are in bytes.")
 	falls, fallBytes := GLOBL("cosineFalls"+w.Name, RODATA|NOPTR), 0
-	dst, dstStride, taps := Load(Param("dst"), GP64()), Load(Param("dstStride"), GP64()), Load(Param("taps"), GP64())
-	centre, shifted := Load(Param("centre"), GP64()), Load(Param("shifted"), GP64())
-	srcStride, rows := Load(Param("srcStride"), GP64()), Load(Param("rows"), GP64())
+	dst, dstStride, taps := gen.Int("dst"), gen.Int("dstStride"), gen.Int("taps")
+	centre, shifted := gen.Int("centre"), gen.Int("shifted")
+	srcStride, rows := gen.Int("srcStride"), gen.Int("rows")
 	// pixelsAt picks the copy in which an AVX2 vector lies within one cache line.
 	pixelsAt := func(x int) Mem {
 		if x&15 > 8 && w.Bytes() < tileRow {
@@ -69,7 +70,7 @@ func acrossOctaves(w gen.Width) {
 		lines = []reg.VecVirtual{w.Load(pixelsAt(-16)), w.Load(pixelsAt(0)), w.Load(pixelsAt(16))}
 	}
 	for i, distance := range order {
-		pixels := vectors(w, tileRow/w.Bytes())
+		pixels := w.Vectors(tileRow / w.Bytes())
 		for half := range pixels {
 			if lines != nil && distance > 0 && distance < 16 {
 				before := w.New()
@@ -114,6 +115,6 @@ func acrossOctaves(w gen.Width) {
 	ADDQ(U8(tileRow), dst)
 	ADDQ(srcStride, centre)
 	ADDQ(srcStride, shifted)
-	repeat("rows", rows)
+	gen.CountDown("rows", rows)
 	gen.End()
 }

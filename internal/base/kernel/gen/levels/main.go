@@ -4,7 +4,6 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/malgrain/malgrain/internal/base/kernel/gen"
 )
@@ -26,7 +25,7 @@ func addDistances() {
 	gen.Begin("addDistancesAVX2", "func(table [][16]float32, levels []uint8, weight float32, distances *[16][16]float32)")
 	Doc("addDistancesAVX2 takes a positive multiple of four levels.")
 	table, levels := gen.Base("table"), gen.Base("levels")
-	left, distances := gen.Length("levels"), Load(Param("distances"), GP64())
+	left, distances := gen.Length("levels"), gen.Int("distances")
 	weight := YMM()
 	VBROADCASTSS(Load(Param("weight"), XMM()), weight)
 	Label("next")
@@ -53,12 +52,11 @@ func addSteps() {
 	gen.Begin("addStepsAVX2", "func(sums *[12]float64, values, cuts, scores []float32, width int)")
 	Doc("addStepsAVX2 takes one value or more. It reads twelve scores of each row, however narrow the rows are.")
 	sums, values, left := gen.Pointee("sums"), gen.Base("values"), gen.Length("values")
-	cuts, scores, row := gen.Base("cuts"), gen.Base("scores"), Load(Param("width"), GP64())
+	cuts, scores, row := gen.Base("cuts"), gen.Base("scores"), gen.Int("width")
 	SHLQ(U8(2), row)
-	table := GP64()
-	MOVQ(row, table)
+	table := gen.Copy(row)
 	SHLQ(U8(4), table)
-	totals := []reg.VecVirtual{YMM(), YMM(), YMM()}
+	totals := gen.AVX2.Vectors(3)
 	for i, total := range totals {
 		VMOVUPD(sums.Offset(32*i), total)
 	}
@@ -83,8 +81,7 @@ func addSteps() {
 	ADDQ(U8(4), values)
 	ADDQ(U8(cutBytes), cuts)
 	ADDQ(table, scores)
-	DECQ(left)
-	JNZ(LabelRef("next"))
+	gen.CountDown("next", left)
 
 	for i, total := range totals {
 		VMOVUPD(total, sums.Offset(32*i))

@@ -18,17 +18,6 @@ func main() {
 	Generate()
 }
 
-// total returns the sum of the four quadwords of y, which it spoils.
-func total(y reg.VecVirtual) reg.Register {
-	x, sum := XMM(), GP64()
-	VEXTRACTI128(U8(1), y, x)
-	VPADDQ(x, y.AsX(), y.AsX())
-	VPSHUFD(U8(0x4e), y.AsX(), x)
-	VPADDQ(x, y.AsX(), x)
-	VMOVQ(x, sum)
-	return sum
-}
-
 // setLanes lists, for each 8-bit mask, the numbers of its set bits, a byte each.
 func setLanes() Mem {
 	table := GLOBL("setLanes", RODATA|NOPTR)
@@ -48,8 +37,8 @@ func hashShingles() {
 	lanesData := setLanes()
 	gen.Begin("hashShinglesAVX2", "func(dst *int32, data *byte, vectors int, floor int32) int")
 	Doc("hashShinglesAVX2 takes the shingles that start in the first vectors*32 bytes, vectors > 0.")
-	dst, data := Load(Param("dst"), GP64()), Load(Param("data"), GP64())
-	left := Load(Param("vectors"), GP64())
+	dst, data := gen.Int("dst"), gen.Int("data")
+	left := gen.Int("vectors")
 	floor := YMM()
 	VMOVD(Load(Param("floor"), GP32()), floor.AsX())
 	VPBROADCASTD(floor.AsX(), floor)
@@ -86,8 +75,7 @@ func hashShingles() {
 		ADDQ(mask, kept)
 	}
 	ADDQ(U8(vector), data)
-	DECQ(left)
-	JNZ(LabelRef("loop"))
+	gen.CountDown("loop", left)
 	Store(kept, ReturnIndex(0))
 	gen.End()
 }
@@ -98,8 +86,8 @@ func nextWithin() {
 		majorCost, minorCost          = 256, 64
 	)
 	gen.Begin("nextWithinAVX2", "func(query *[512]byte, among [][512]byte, limit int) (index, gap int)")
-	query, other := Load(Param("query"), GP64()), gen.Base("among")
-	n, limit := gen.Length("among"), Load(Param("limit"), GP64())
+	query, other := gen.Int("query"), gen.Base("among")
+	n, limit := gen.Length("among"), gen.Int("limit")
 	var hashes [2 * hashVectors]reg.VecVirtual
 	for i := range hashes {
 		hashes[i] = YMM()
@@ -142,7 +130,7 @@ func nextWithin() {
 		VPSADBW(gen.At(query, i*vector), y, y)
 		VPADDQ(y, sums, sums)
 	}
-	ADDQ(total(sums), gap)
+	ADDQ(gen.SumOfQuadwords(sums), gap)
 	CMPQ(gap, limit)
 	JG(LabelRef("next"))
 	Label("done")

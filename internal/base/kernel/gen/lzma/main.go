@@ -255,7 +255,7 @@ func (d *decoder) length(model string, length reg.GPVirtual) {
 // distance returns the distance less one.
 func (d *decoder) distance(length reg.GPVirtual) reg.GPVirtual {
 	const reversedNibbles = 0xf7b3d591e6a2c480
-	context := constant(minMatch + 3)
+	context := gen.Holding(minMatch + 3)
 	CMPQ(length, context)
 	CMOVQLT(length, context)
 	SHLL(U8(7), context.As32())

@@ -64,12 +64,6 @@ func adapt(at Mem, prob reg.GPVirtual, target reg.GPVirtual) {
 	MOVW(target.As16(), at)
 }
 
-func constant(value uint32) reg.GPVirtual {
-	r := GP64()
-	MOVL(U32(value), r.As32())
-	return r
-}
-
 // branch decodes a bit. ifZero must end in a jump, and the code after it runs for a one.
 func (d *rangeDecoder) branch(label string, at Mem, ifZero func()) {
 	prob := load(at)
@@ -77,12 +71,12 @@ func (d *rangeDecoder) branch(label string, at Mem, ifZero func()) {
 	CMPL(d.code, bound)
 	JAE(LabelRef(label))
 	MOVL(bound, d.span)
-	adapt(at, prob, constant(1<<probBits))
+	adapt(at, prob, gen.Holding(1<<probBits))
 	ifZero()
 	Label(label)
 	SUBL(bound, d.span)
 	SUBL(bound, d.code)
-	adapt(at, prob, constant(1<<moveBits-1))
+	adapt(at, prob, gen.Holding(1<<moveBits-1))
 }
 
 // split decodes a bit without a branch. It runs use while the carry flag is set for a zero, and use may change it.
@@ -94,7 +88,7 @@ func (d *rangeDecoder) split(at Mem, prob reg.GPVirtual, use func()) {
 	SUBL(bound, d.code)
 	CMOVLCS(bound, d.span)
 	CMOVLCS(old, d.code)
-	target := constant(1<<moveBits - 1)
+	target := gen.Holding(1<<moveBits - 1)
 	CMOVLCS(d.certain, target.As32())
 	use()
 	adapt(at, prob, target)
@@ -106,11 +100,11 @@ type tree struct {
 	node, prob reg.GPVirtual
 }
 
-func newTree(probs Mem) tree { return tree{probs, constant(1), load(probs.Offset(2))} }
+func newTree(probs Mem) tree { return tree{probs, gen.Holding(1), load(probs.Offset(2))} }
 
 // descend decodes a bit of a tree. Both children are loaded before the bit is known, unless they are leaves.
 func (d *rangeDecoder) descend(t tree, isLast bool) {
-	doubled, prob := GP64(), gen.Copy(t.prob).(reg.GPVirtual)
+	doubled, prob := GP64(), gen.Copy(t.prob)
 	LEAQ(Mem{Base: t.node, Index: t.node, Scale: 1}, doubled)
 	d.split(t.probs.Idx(doubled, 1), prob, func() {
 		if !isLast {

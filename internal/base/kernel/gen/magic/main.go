@@ -15,7 +15,7 @@ func main() {
 	ConstraintExpr("!noasm")
 	gen.Begin("skipToMagicAVX2", "func(nibbles *[3][2][16]byte, data []byte, blocks int) int")
 	Doc("skipToMagicAVX2 returns the first position that passes in one or more blocks of 32, or their end. It reads two bytes past them.")
-	nibbles, data, blocks := gen.Pointee("nibbles"), gen.Base("data"), Load(Param("blocks"), GP64())
+	nibbles, data, blocks := gen.Pointee("nibbles"), gen.Base("data"), gen.Int("blocks")
 	var tables [2 * magicLength]reg.VecVirtual
 	for i := range tables {
 		tables[i] = YMM()
@@ -45,8 +45,7 @@ func main() {
 	INCL(failed.As32()) // clears the bits below the first position that passed, and sets that one's
 	JNZ(LabelRef("found"))
 	ADDQ(U8(32), at)
-	DECQ(blocks)
-	JNZ(LabelRef("next"))
+	gen.CountDown("next", blocks)
 	JMP(LabelRef("done"))
 
 	Label("found")

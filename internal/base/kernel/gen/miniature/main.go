@@ -37,12 +37,6 @@ func eachVector(names []string, body func(rows []Mem)) {
 	gen.End()
 }
 
-func loaded(m Mem) reg.VecVirtual {
-	v := YMM()
-	VMOVUPD(m, v)
-	return v
-}
-
 // logRow writes 1 + x as 2ᵏ m with m near 1, and sums ln m = 2 (s + s³/3 + ...), where s = (m - 1) / (m + 1).
 func logRow() {
 	const terms = 11 // |s| is below 0.172, so the next is below 1e-18 of the first
@@ -54,7 +48,7 @@ func logRow() {
 	}
 	gen.Begin("logRowAVX2", "func(row *[64]float64)")
 	eachVector([]string{"row"}, func(rows []Mem) {
-		m, k, s, square := loaded(rows[0]), YMM(), YMM(), YMM()
+		m, k, s, square := gen.AVX2.Load(rows[0]), YMM(), YMM(), YMM()
 		VADDPD(one, m, m)
 		VPSUBQ(least, m, k)
 		VPSRLQ(U8(52), k, k)
@@ -66,7 +60,7 @@ func logRow() {
 		VADDPD(one, m, m)
 		VDIVPD(m, s, s)
 		VMULPD(s, s, square)
-		sum := loaded(weights[terms-1])
+		sum := gen.AVX2.Load(weights[terms-1])
 		for i := terms - 2; i >= 0; i-- {
 			VFMADD213PD(weights[i], square, sum)
 		}
@@ -90,7 +84,7 @@ func gradients() {
 		VBROADCASTSD(table.Offset(8*i), limits[i])
 	}
 	eachVector([]string{"lengths", "bins", "across", "down"}, func(rows []Mem) {
-		across, down, cotangent, flat := loaded(rows[2]), loaded(rows[3]), YMM(), YMM()
+		across, down, cotangent, flat := gen.AVX2.Load(rows[2]), gen.AVX2.Load(rows[3]), YMM(), YMM()
 		VDIVPD(down, across, cotangent)
 		VCMPPD(U8(0), zero, down, flat)
 		VMULPD(across, across, across)

@@ -143,10 +143,10 @@ func gate() {
 
 func adam() {
 	gen.Begin("adamAVX2", "func(weights, means, squares, gradients []float32, factors *[8]float32)")
-	factors, next := gen.Pointee("factors"), -4
-	factor := func() reg.VecVirtual { next += 4; return avx2.Broadcast(factors.Offset(next)) }
-	floor, keepMean, addMean, keepSquare, addSquare := factor(), factor(), factor(), factor(), factor()
-	epsilon, keepWeight, rate := factor(), factor(), factor()
+	factors := gen.Pointee("factors")
+	factor := func(i int) reg.VecVirtual { return avx2.Broadcast(factors.Offset(4 * i)) }
+	floor, keepMean, addMean, keepSquare, addSquare := factor(0), factor(1), factor(2), factor(3), factor(4)
+	epsilon, keepWeight, rate := factor(5), factor(6), factor(7)
 	eachHalf([]string{"weights", "means", "squares", "gradients"}, func(_ int, at []Mem) {
 		g, mean, square, weight := YMM(), YMM(), YMM(), YMM()
 		VADDPS(at[3], floor, g)

@@ -60,7 +60,7 @@ func loaded(m Mem, into reg.VecVirtual) reg.VecVirtual {
 // rounding returns what to add, and then to shift by, to drop the fraction that the parameter "bits" gives.
 func rounding() (half, shift reg.VecVirtual) {
 	half, shift = gen.Repeated(1), YMM()
-	VMOVQ(Load(Param("bits"), GP64()), shift.AsX())
+	VMOVQ(gen.Int("bits"), shift.AsX())
 	VPBROADCASTD(shift.AsX(), shift)
 	VPSLLVD(shift, half, half)
 	VPSRLD(U8(1), half, half)

@@ -62,7 +62,7 @@ func unfilterUp() {
 // its left. Samples are 16-bit lanes; those past the pixel hold junk, which the next pixel overwrites.
 func unfilterByPixel(name string, predict func(left, up, corner reg.VecVirtual) reg.VecVirtual) {
 	function("unfilter"+name+"AVX2", "func(row, stored, above []byte, step int)", overruns)
-	row, stored, above, step := cursor("row"), cursor("stored"), cursor("above"), Load(Param("step"), GP64())
+	row, stored, above, step := cursor("row"), cursor("stored"), cursor("above"), gen.Int("step")
 	left, corner := gen.Cleared(XMM()), gen.Cleared(XMM())
 	countDown("pixel", gen.Length("row"), 1, step, func() {
 		up, v := XMM(), XMM()

@@ -19,16 +19,14 @@ func resampleKernels() {
 func addWeightedRows() {
 	function("addWeightedRowsAVX2", "func(sums []int32, rows []byte, stride int, weights []int32)", "needs len(sums) to be a multiple of 8.")
 	sums, rows, weights := cursor("sums"), cursor("rows"), cursor("weights")
-	stride, columns := Load(Param("stride"), GP64()), gen.Length("sums")
+	stride, columns := gen.Int("stride"), gen.Length("sums")
 	for _, vectors := range []int{8, 2, 1} {
 		countDown(fmt.Sprint("columns", 8*vectors), columns, 8*vectors, U8(8*vectors), func() {
 			totals := make([]reg.VecVirtual, vectors)
 			for i := range totals {
 				totals[i] = loaded(sums.Offset(32*i), YMM())
 			}
-			row, nextWeight := Mem{Base: GP64()}, Mem{Base: GP64()}
-			MOVQ(rows.Base, row.Base)
-			MOVQ(weights.Base, nextWeight.Base)
+			row, nextWeight := gen.At(gen.Copy(rows.Base), 0), gen.At(gen.Copy(weights.Base), 0)
 			countDown(fmt.Sprint("rows", 8*vectors), gen.Length("weights"), 1, U8(1), func() {
 				weight, term := YMM(), YMM()
 				VPBROADCASTD(nextWeight, weight)
@@ -79,7 +77,7 @@ func drainSums() {
 // leave it with columns 2i and 2i+1, half of each in each lane.
 func transposeByteBlock() {
 	function("transposeByteBlockAVX2", "func(dst *byte, dstStride int, src *byte, srcStride int)", "transposes 16 by 16 bytes.")
-	src, srcStride := gen.Pointee("src"), Load(Param("srcStride"), GP64())
+	src, srcStride := gen.Pointee("src"), gen.Int("srcStride")
 	var rows [8]reg.VecVirtual
 	for i := range rows {
 		rows[i] = YMM()
@@ -96,7 +94,7 @@ func transposeByteBlock() {
 		}
 		rows = shuffled
 	}
-	dst, dstStride := gen.Pointee("dst"), Load(Param("dstStride"), GP64())
+	dst, dstStride := gen.Pointee("dst"), gen.Int("dstStride")
 	for _, v := range rows {
 		VPERMQ(interleaveQuarters, v, v)
 		VMOVDQU(v.AsX(), dst)

@@ -15,11 +15,11 @@ const bandVectors = 3
 func bandKernel(name string, finish func(dst Mem, sums []reg.VecVirtual)) {
 	gen.Begin(name, "func(dst []float64, dstStride int, a []float64, aStride, aStep, rows int, start *[12]float64, band []float64)")
 	inBytes := func(name string) reg.Register {
-		r := Load(Param(name), GP64())
+		r := gen.Int(name)
 		SHLQ(U8(3), r)
 		return r
 	}
-	dst, a, left, start := gen.Base("dst"), gen.Base("a"), Load(Param("rows"), GP64()), Load(Param("start"), GP64())
+	dst, a, left, start := gen.Base("dst"), gen.Base("a"), gen.Int("rows"), gen.Int("start")
 	dstStride, stride, step, thrice, bandEnd := inBytes("dstStride"), inBytes("aStride"), inBytes("aStep"), GP64(), GP64()
 	LEAQ(Mem{Base: stride, Index: stride, Scale: 2}, thrice)
 	LEAQ(Mem{Base: gen.Base("band"), Index: gen.Length("band"), Scale: 8}, bandEnd)
@@ -32,8 +32,7 @@ func bandKernel(name string, finish func(dst Mem, sums []reg.VecVirtual)) {
 		for i := range sums {
 			sums[i] = loadColumn(start)
 		}
-		column, x := gen.Base("band"), GP64()
-		MOVQ(a, x)
+		column, x := gen.Base("band"), gen.Copy(a)
 		JMP(LabelRef(label + "Test"))
 		Label(label + "Column")
 		weights := loadColumn(column)
@@ -66,8 +65,7 @@ func bandKernel(name string, finish func(dst Mem, sums []reg.VecVirtual)) {
 
 func loadColumn(from reg.Register) (column []reg.VecVirtual) {
 	for i := range bandVectors {
-		column = append(column, YMM())
-		VMOVUPD(Mem{Base: from, Disp: 32 * i}, column[i])
+		column = append(column, gen.AVX2.Load(gen.At(from, 32*i)))
 	}
 	return column
 }

@@ -38,7 +38,7 @@ func addDeviations() {
 
 func weightedDistance() {
 	gen.Begin("weightedDistanceAVX2", "func(x []float32, mean, weights []float64) float64")
-	x, mean, weights, sums := gen.Base("x"), gen.Base("mean"), gen.Base("weights"), zeros(2)
+	x, mean, weights, sums := gen.Base("x"), gen.Base("mean"), gen.Base("weights"), gen.AVX2.Zeros(2)
 	sweep("sweep", gen.Length("x"), len(sums), func(l lanes, turn int) {
 		d := l.widen(x)
 		VSUBPD(l.load(mean), d, d)

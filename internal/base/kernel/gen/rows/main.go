@@ -23,15 +23,6 @@ func main() {
 	Generate()
 }
 
-func zeros(n int) []reg.VecVirtual {
-	vectors := make([]reg.VecVirtual, n)
-	for i := range vectors {
-		vectors[i] = YMM()
-		VXORPD(vectors[i], vectors[i], vectors[i])
-	}
-	return vectors
-}
-
 // total returns a register whose first lane is the sum of v's four.
 func total(v reg.VecVirtual) reg.VecVirtual {
 	sum := XMM()

@@ -14,18 +14,17 @@ import (
 func dots() {
 	gen.Begin("dotsAVX2", "func(dst, x, rows []float64, stride int)")
 	dst, left, x, n, next := gen.Base("dst"), gen.Length("dst"), gen.Base("x"), gen.Length("x"), gen.Base("rows")
-	stride := Load(Param("stride"), GP64())
+	stride := gen.Int("stride")
 	take := func(name string, count int, finish func(sums []reg.VecVirtual)) {
 		Label(name)
 		CMPQ(left, U8(count))
 		JL(LabelRef(name + "End"))
 		rows := make([]reg.Register, count)
 		for i := range rows {
-			rows[i] = GP64()
-			MOVQ(next, rows[i])
+			rows[i] = gen.Copy(next)
 			LEAQ(Mem{Base: next, Index: stride, Scale: 8}, next)
 		}
-		sums := zeros(2 * count)
+		sums := gen.AVX2.Zeros(2 * count)
 		sweep(name+"Sweep", n, 2, func(l lanes, turn int) {
 			v := l.load(x)
 			for i, row := range rows {
@@ -58,24 +57,22 @@ func dots() {
 func panelKernel(name string, count, vectors int, addTerm func(sum, x, column reg.VecVirtual)) {
 	const rows = 32
 	gen.Begin(name, "func(dst []float64, stride, rows int, x, panels []float32)")
-	dst, stride, left, panel := gen.Base("dst"), Load(Param("stride"), GP64()), Load(Param("rows"), GP64()), gen.Base("panels")
+	dst, stride, left, panel := gen.Base("dst"), gen.Int("stride"), gen.Int("rows"), gen.Base("panels")
 	xEnd, column := GP64(), GP64()
 	LEAQ(Mem{Base: gen.Base("x"), Index: gen.Length("x"), Scale: 4}, xEnd)
 	Label("panel")
 	SUBQ(U8(rows), left)
 	JL(LabelRef("done"))
 	for top := 0; top < rows; top += 8 * vectors {
-		sums, x, loop := zeros(vectors*count), gen.Base("x"), fmt.Sprint("column", top)
+		sums, x, loop := gen.AVX2.Zeros(vectors*count), gen.Base("x"), fmt.Sprint("column", top)
 		MOVQ(panel, column)
 		Label(loop)
 		parts := make([]reg.VecVirtual, vectors)
 		for i := range parts {
-			parts[i] = YMM()
-			VMOVUPS(gen.At(column, 4*top+32*i), parts[i])
+			parts[i] = gen.AVX2.Load(gen.At(column, 4*top+32*i))
 		}
 		for k := range count {
-			v := YMM()
-			VBROADCASTSS(gen.At(x, 4*k), v)
+			v := gen.AVX2.Broadcast(gen.At(x, 4*k))
 			for i, part := range parts {
 				addTerm(sums[k*vectors+i], v, part)
 			}

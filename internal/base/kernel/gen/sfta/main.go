@@ -33,21 +33,10 @@ func sweep(label string, n reg.Register, step int, body func(i reg.Register)) {
 
 func at(p, i reg.Register, offset int) Mem { return Mem{Base: p, Index: i, Scale: 1, Disp: offset} }
 
-// addLanes adds the four 64-bit lanes of y to the number at dst.
-func addLanes(dst Mem, y reg.VecVirtual) {
-	x, r := XMM(), GP64()
-	VEXTRACTI128(U8(1), y, x)
-	VPADDQ(y.AsX(), x, x)
-	VPSRLDQ(U8(8), x, y.AsX())
-	VPADDQ(y.AsX(), x, x)
-	VMOVQ(x, r)
-	ADDQ(r, dst)
-}
-
 func countLevels() {
 	gen.Begin("countLevelsAVX2", "func(counts *[16]uint64, grey []byte)")
 	Doc("countLevelsAVX2 counts the multiples of 17 in 1 to 255 whole vectors.")
-	counts, grey, n := Load(Param("counts"), GP64()), gen.Base("grey"), gen.Length("grey")
+	counts, grey, n := gen.Int("counts"), gen.Base("grey"), gen.Length("grey")
 	for first := 0; first < 16; first += 6 {
 		var levels, tallies []reg.VecVirtual
 		for level := first; level < min(first+6, 16); level++ {
@@ -65,7 +54,7 @@ func countLevels() {
 		zero := gen.Cleared(YMM())
 		for k, t := range tallies {
 			VPSADBW(zero, t, t)
-			addLanes(Mem{Base: counts, Disp: 8 * (first + k)}, t)
+			ADDQ(gen.SumOfQuadwords(t), Mem{Base: counts, Disp: 8 * (first + k)})
 		}
 	}
 	gen.End()
@@ -106,7 +95,7 @@ func borders() {
 	gen.Begin("bordersAVX2", "func(dst, planes []byte, width int)")
 	Doc("bordersAVX2 fills a positive multiple of 32 pixels.")
 	dst, n, above := gen.Base("dst"), gen.Length("dst"), gen.Base("planes")
-	width, row, below := Load(Param("width"), GP64()), GP64(), GP64()
+	width, row, below := gen.Int("width"), GP64(), GP64()
 	LEAQ(at(above, width, 0), row)
 	LEAQ(at(row, width, 0), below)
 	sweep("pixels", n, 32, func(i reg.Register) {
@@ -168,14 +157,14 @@ func tally(name, signature string, withGrey bool) {
 			}
 		}
 	})
-	out := Load(Param("counts"), GP64())
+	out := gen.Int("counts")
 	for k, count := range counts {
 		ADDQ(count, Mem{Base: out, Disp: 8 * k})
 	}
 	if withGrey {
 		Load(Param("sums"), out)
 		for k, sum := range sums {
-			addLanes(Mem{Base: out, Disp: 8 * k}, sum)
+			ADDQ(gen.SumOfQuadwords(sum), Mem{Base: out, Disp: 8 * k})
 		}
 	}
 	gen.End()
@@ -185,7 +174,7 @@ func halve() {
 	gen.Begin("halveAVX2", "func(dst, planes []byte, width, rows int)")
 	Doc("halveAVX2 makes at least one row. It reads and writes up to PlaneSlack bytes past each.")
 	dst, upper := gen.Base("dst"), gen.Base("planes")
-	width, rows, half, lower := Load(Param("width"), GP64()), Load(Param("rows"), GP64()), GP64(), GP64()
+	width, rows, half, lower := gen.Int("width"), gen.Int("rows"), GP64(), GP64()
 	LEAQ(Mem{Base: width, Disp: 1}, half)
 	SHRQ(U8(1), half)
 	Label("rows")
@@ -207,7 +196,6 @@ func halve() {
 	})
 	LEAQ(at(lower, width, 0), upper)
 	ADDQ(half, dst)
-	DECQ(rows)
-	JNZ(LabelRef("rows"))
+	gen.CountDown("rows", rows)
 	gen.End()
 }

@@ -18,15 +18,6 @@ func main() {
 	Generate()
 }
 
-// addQuads leaves the sum of y's four quadwords in the lowest.
-func addQuads(y reg.VecVirtual) {
-	x := XMM()
-	VEXTRACTI128(U8(1), y, x)
-	VPADDQ(x, y.AsX(), y.AsX())
-	VPSHUFD(U8(0xee), y.AsX(), x)
-	VPADDQ(x, y.AsX(), y.AsX())
-}
-
 // pairSums returns, in each half, the sum of a's two quadwords there and then that of b's.
 func pairSums(a, b reg.VecVirtual) reg.VecVirtual {
 	low := YMM()
@@ -44,7 +35,7 @@ func countNibbles() {
 
 	gen.Begin("countNibblesAVX2", "func(counts *[16]uint64, data []byte)")
 	Doc("countNibblesAVX2 adds to counts. It takes 1 to 255 whole vectors.")
-	counts := Load(Param("counts"), GP64())
+	counts := gen.Int("counts")
 	upper, zero := gen.Repeated(0xf0f0f0f0), gen.Cleared(YMM())
 	// Sixteen counters would leave no register free, so each pass counts eight values.
 	for pass, loop := range []string{"low", "high"} {
@@ -83,7 +74,7 @@ func sumDistances() {
 	gen.Begin("sumDistancesAVX2", "func(a, b []byte, masks *[64]byte) int")
 	Doc("sumDistancesAVX2 takes at least 32 bytes. masks is 32 zeros, then 32 bytes of ones.")
 	a, b := gen.Base("a"), gen.Base("b")
-	left, masks := gen.Length("a"), Load(Param("masks"), GP64())
+	left, masks := gen.Length("a"), gen.Int("masks")
 	sum, x, y := gen.Cleared(YMM()), YMM(), YMM()
 	Label("whole")
 	VMOVDQU(Mem{Base: a}, x)
@@ -100,9 +91,6 @@ func sumDistances() {
 	VPAND(Mem{Base: b, Index: left, Scale: 1, Disp: -32}, y, y)
 	VPSADBW(x, y, x)
 	VPADDQ(x, sum, sum)
-	addQuads(sum)
-	total := GP64()
-	VMOVQ(sum.AsX(), total)
-	Store(total, ReturnIndex(0))
+	Store(gen.SumOfQuadwords(sum), ReturnIndex(0))
 	gen.End()
 }
