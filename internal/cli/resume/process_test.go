@@ -63,6 +63,19 @@ func (c command) written() int64 {
 	return 0
 }
 
+func (c command) killAfterMoreOutput() {
+	before := c.written()
+	p := c.start("malgrain")
+	testproc.Await(c.t, "more output", func() bool { return p.Ended() || c.written() > before })
+	p.Kill()
+}
+
+// isUnfinished reports whether a run that was not given --resume has left its journal.
+func (c command) isUnfinished() bool {
+	entries, _ := os.ReadDir(c.dir)
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ".resume" })
+}
+
 type outcome struct {
 	code            int
 	summary, output string
@@ -130,15 +143,16 @@ func TestBrokenRunsEndAsUnbrokenOnes(t *testing.T) {
 				}
 			}
 
-			killed := fresh()
-			for range 3 { // the first time without --resume, which nobody thinks of beforehand
-				before, p := killed.written(), killed.start("malgrain")
-				testproc.Await(t, "more output", func() bool { return p.Ended() || killed.written() > before })
-				if p.Kill(); p.Wait() != -1 && before == 0 {
-					t.Skip("the run ended before it could be killed")
-				}
-				killed = killed.with("--resume")
-			}
+			// The first time is without --resume, which nobody thinks of beforehand. On a busy machine the kill can come too late.
+			var killed command
+			testproc.Await(t, "a run to be killed part of the way", func() bool {
+				killed = fresh()
+				killed.killAfterMoreOutput()
+				return killed.isUnfinished()
+			})
+			killed = killed.with("--resume")
+			killed.killAfterMoreOutput()
+			killed.killAfterMoreOutput()
 			killed.expect(want, append(outputs, c.name+".resume")...)
 			killed.expect(want, append(outputs, c.name+".resume")...)
 			expectRefusal(killed)
