@@ -19,16 +19,15 @@ func GaborBank() []GaborFigure {
 	for scale := range bankScales {
 		for turn := range BankOrientations {
 			f := GaborFigure{Wavelength: gaborWavelength(scale, bankScales), Angle: 180 * float64(turn) / BankOrientations}
-			f.Filter = filterPicture(f.Wavelength, f.Angle)
+			f.Filter = filterPicture(f.Wavelength, f.Angle, gaborReach)
 			bank = append(bank, f)
 		}
 	}
 	return bank
 }
 
-// filterPicture draws a filter's weights with zero as middle grey, in a square that holds the widest of the bank.
-func filterPicture(wavelength, degrees float64) plot.Picture {
-	const reach, side = 17, 35
+// filterPicture draws a filter's weights with zero as middle grey, up to reach pixels from its middle.
+func filterPicture(wavelength, degrees float64, reach int) plot.Picture {
 	down, across := math.Sincos(degrees * math.Pi / 180)
 	cosX := gaborFactor(wavelength, across, false)
 	cosY := gaborFactor(wavelength, down, false)
@@ -42,7 +41,7 @@ func filterPicture(wavelength, degrees float64) plot.Picture {
 			grey = append(grey, byte(136+119*weight/peak))
 		}
 	}
-	p, _ := plot.NewPicture(side, side, 1, grey) // the sizes agree
+	p, _ := plot.NewPicture(2*reach+1, 2*reach+1, 1, grey) // the sizes agree
 	return p
 }
 

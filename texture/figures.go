@@ -61,39 +61,22 @@ func GaborFigures(ctx context.Context, p plot.Picture, width, height int) []Gabo
 		}
 	}
 	values := make([]float64, 2*len(figures))
-	stages := gaborStages(scales, orientations)
-	work.describe(ctx, values, p, stages)
+	work.describe(ctx, values, p, gaborStages(scales, orientations))
 
 	// The strongest hundredth is clipped, or a few sharp edges would leave all else dark.
 	// Under one grey level there is only the faint answer to a flat picture.
 	means := grid.means()
 	sorted := slices.Sorted(slices.Values(slices.Concat(means...)))
 	white := max(sorted[len(sorted)*99/100], 1)
-	for _, pair := range stages[0].pairs {
-		i := pair.filter
-		figures[i] = GaborFigure{
-			Picture: grid.picture(means[i], white), Filter: pair.picture(), Amplitude: values[2*i+1],
-			Wavelength: gaborWavelength(i/orientations, scales), Angle: float64(180 * (i % orientations) / orientations),
-		}
+	for i := range figures {
+		const reach = 10 // as far out as the weights show
+		f := GaborFigure{Picture: grid.picture(means[i], white), Amplitude: values[2*i+1]}
+		f.Wavelength = gaborWavelength(i/orientations, scales)
+		f.Angle = float64(180 * (i % orientations) / orientations)
+		f.Filter = filterPicture(f.Wavelength, f.Angle, reach)
+		figures[i] = f
 	}
 	return figures
-}
-
-// picture draws the weights of a pair that is not oblique, as far out as they show.
-func (g *gaborPair) picture() plot.Picture {
-	const reach, side = 10, 21
-	weight := func(f kernel.Filter, at int) float32 {
-		if k := max(at-reach, reach-at); k < len(f.Taps) {
-			return f.Taps[k] / f.Taps[0]
-		}
-		return 0
-	}
-	grey := make([]byte, side*side)
-	for i := range grey {
-		grey[i] = byte(136 + 119*weight(g.cosX, i%side)*weight(g.cosY, i/side))
-	}
-	p, _ := plot.NewPicture(side, side, 1, grey) // the sizes agree
-	return p
 }
 
 // rowsPerCell is about how many of a tall picture's rows are averaged into a cell. More would not show.
