@@ -40,7 +40,10 @@ func Main() int {
 	a := &app{console: newConsole()}
 	err := a.command().ExecuteContext(ctx)
 	a.endProgress()
-	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
 	if errors.Is(err, context.Canceled) {

@@ -65,7 +65,7 @@ func splitUsages(flags *pflag.FlagSet) string {
 			usual.AddFlag(flag)
 		}
 	})
-	if !usual.HasFlags() || len(strings.Split(rare.FlagUsages(), "\n")) <= 2 { // one rare flag needs no heading
+	if !usual.HasFlags() || strings.Count(rare.FlagUsages(), "\n") <= 1 { // one rare flag needs no heading
 		return flags.FlagUsages()
 	}
 	return usual.FlagUsages() + "\nRarer flags:\n" + rare.FlagUsages()

@@ -93,9 +93,6 @@ func (c *console) print(text string) error {
 }
 
 func printJSON[T any](c *console, value T) error {
-	line, err := report.AppendJSON(nil, value)
-	if err != nil {
-		return err
-	}
-	return c.print(string(line))
+	c.endProgress()
+	return writeJSON(outputFlags{}, value)
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/present/report"
-	"github.com/malgrain/malgrain/result"
 )
 
 const (
@@ -89,7 +88,7 @@ func (a *app) demo(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	tell("%s\n4. Scanning new files\n", report.Comparison((*result.Evaluation)(evaluation)))
+	tell("%s\n4. Scanning new files\n", report.Comparison(evaluation))
 	scanner, err := malgrain.NewScanner(model, malgrain.ScanOptions{Options: options.Options})
 	if err != nil {
 		return err

@@ -97,14 +97,6 @@ func holdsSeveralFiles(e *malgrain.Explanation) bool {
 	return e.Container && len(e.Result.Members) > 0 && e.Sole == nil && e.Result.Type != result.Mail
 }
 
-func writeJSON(output outputFlags, e *malgrain.Explanation) error {
-	line, err := report.AppendJSON(nil, e)
-	if err != nil {
-		return err
-	}
-	return output.writeBytes(line)
-}
-
 // outermost returns the file on disk that a path such as outer.zip!/inner.exe starts in. A folder's name may end in ! too.
 func outermost(path string) string {
 	if _, err := os.Stat(path); err == nil {

@@ -32,7 +32,8 @@ func openFileList(ctx context.Context, path string, paths []string) (*fileList, 
 		return nil, errors.New("standard input cannot be both a sample and the list of files")
 	case path != "-":
 		var err error
-		if file, err = os.Open(path); err != nil { // closed as the process ends
+		file, err = os.Open(path) // closed as the process ends
+		if err != nil {
 			return nil, fmt.Errorf("--files-from: %w", err)
 		}
 	}
@@ -47,17 +48,20 @@ func listedPaths(r io.Reader) iter.Seq2[string, error] {
 		list := bufio.NewReaderSize(r, 64<<10)
 		_, _ = list.Peek(2) // an error comes again with the next read
 		head, _ := list.Peek(list.Buffered())
-		if isUTF16 := bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")); isUTF16 || !bytes.Contains(head, []byte{0}) {
+		isUTF16 := bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
+		if isUTF16 || !bytes.Contains(head, []byte{0}) {
 			source.Lines(list)(func(line string, err error) bool { return yield(meantPath(line), err) })
 			return
 		}
-		for {
+		for isLast := false; !isLast; {
 			entry, err := list.ReadSlice(0)
-			if err != nil && !errors.Is(err, io.EOF) {
+			isLast = errors.Is(err, io.EOF)
+			if err != nil && !isLast {
 				yield("", err)
 				return
 			}
-			if path := strings.TrimSuffix(string(entry), "\x00"); path != "" && !yield(path, nil) || err != nil {
+			path := strings.TrimSuffix(string(entry), "\x00")
+			if path != "" && !yield(path, nil) {
 				return
 			}
 		}
@@ -67,7 +71,9 @@ func listedPaths(r io.Reader) iter.Seq2[string, error] {
 // meantPath takes away the spaces and quotes around a path, unless a file has them in its name.
 func meantPath(line string) string {
 	path := strings.TrimSpace(line)
-	if last := len(path) - 1; last > 1 && path[0] == path[last] && strings.ContainsAny(path[:1], `"'`) {
+	last := len(path) - 1
+	isQuoted := last > 1 && path[0] == path[last] && strings.ContainsAny(path[:1], `"'`)
+	if isQuoted {
 		path = path[1:last]
 	}
 	if path != line && exists(line) {

@@ -123,10 +123,12 @@ func (f *formatFlags) add(cmd *cobra.Command) {
 // format goes by the extension of the output's file, if it has one, where no flag was given.
 func (f formatFlags) format(extension string) report.Format {
 	switch {
-	case f.jsonl || !f.csv && slices.Contains([]string{".jsonl", ".ndjson", ".json"}, extension):
+	case f.jsonl:
 		return report.JSONL
-	case f.csv || extension == ".csv":
+	case f.csv, extension == ".csv":
 		return report.CSV
+	case extension == ".jsonl", extension == ".ndjson", extension == ".json":
+		return report.JSONL
 	}
 	return report.Text
 }

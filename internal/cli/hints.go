@@ -37,8 +37,9 @@ func isUnjudgedProgram(r malgrain.Result) bool {
 }
 
 func (h *scanHints) all() (hints []string) {
-	options, models := h.scanner.Options(), h.scanner.Models()
-	hasTrained := slices.ContainsFunc(models, func(m *malgrain.Model) bool { return !m.Info().Pretrained })
+	options := h.scanner.Options()
+	models := h.scanner.Models()
+	hasTrained := slices.ContainsFunc(models, isTrained)
 	if h.unjudged > 0 {
 		hints = append(hints, `no model judged some of the programs: "malgrain pull ember2024" fetches models for Windows and Linux programs`)
 	}

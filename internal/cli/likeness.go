@@ -105,7 +105,7 @@ func modelIndex(path string) (*malgrain.Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	if model.Info().Pretrained {
+	if !isTrained(model) {
 		return nil, errNoSamples
 	}
 	return model.Index(), nil

@@ -35,7 +35,8 @@ func (f *outputFlags) extension() string { return suffixOf(f.path) }
 // isStream reports whether the output is standard output, a pipe or a device.
 func (f *outputFlags) isStream() bool {
 	info, err := os.Stat(f.path)
-	return f.path == "" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
+	isSpecial := err == nil && !info.Mode().IsRegular() && !info.IsDir()
+	return f.path == "" || isSpecial
 }
 
 // check takes the command's paths, its list of further ones if it has one, and its other input files.
@@ -75,10 +76,11 @@ func (f *outputFlags) isOwn(path string) bool {
 		return false
 	}
 	written := []string{name, resume.JournalOf(name)}
-	if isBinaryTable(*f) {
-		written = append(written, spoolOf(name), resume.JournalOf(spoolOf(name)), samplesOf(outputFlags{path: name}))
+	if !isBinaryTable(*f) {
+		return slices.Contains(written, filepath.Base(path))
 	}
-	return isBinaryTable(*f) && atomicfile.IsDraft(path) || slices.Contains(written, filepath.Base(path))
+	written = append(written, spoolOf(name), resume.JournalOf(spoolOf(name)), samplesOf(outputFlags{path: name}))
+	return atomicfile.IsDraft(path) || slices.Contains(written, filepath.Base(path))
 }
 
 // writeWhole is for a result that is not streamed: its file appears only once it is whole.
@@ -95,6 +97,14 @@ func (f *outputFlags) writeBytes(content []byte) error {
 		_, err := w.Write(content)
 		return err
 	})
+}
+
+func writeJSON[T any](output outputFlags, value T) error {
+	line, err := report.AppendJSON(nil, value)
+	if err != nil {
+		return err
+	}
+	return output.writeBytes(line)
 }
 
 // openOutput opens the output, and returns the inputs that it lacks. T is the command's running totals.

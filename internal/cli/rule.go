@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -60,11 +59,7 @@ func (a *app) rule(ctx context.Context, paths []string, f ruleFlags) error {
 	if err != nil {
 		return err
 	}
-	err = f.output.writeWhole(func(w io.Writer) error {
-		_, err := io.WriteString(w, malgrain.YARA(set))
-		return err
-	})
-	if err != nil {
+	if err := f.output.writeBytes([]byte(malgrain.YARA(set))); err != nil {
 		return err
 	}
 	a.summariseRules(set)

@@ -72,7 +72,8 @@ func (a *app) serveCommand() *cobra.Command {
 
 // loadModels lists the user's folder of models once, so that the names are those of the files that it reads.
 func (a *app) loadModels(f scannerFlags) (loaded engine.Models, err error) {
-	if f.models, err = f.modelPaths(); err != nil {
+	f.models, err = f.modelPaths()
+	if err != nil {
 		return loaded, err
 	}
 	loaded.Files = slice.Map(f.models, filepath.Base)

@@ -38,7 +38,8 @@ func (a *app) work(ctx context.Context, config fleet.Config, dir string) (err er
 	var root *fleet.Root
 	reads := "no paths"
 	if dir != "" {
-		if root, err = fleet.OpenRoot(dir); err != nil {
+		root, err = fleet.OpenRoot(dir)
+		if err != nil {
 			return fmt.Errorf("--root: %w", err)
 		}
 		reads = "paths under " + dir

@@ -17,7 +17,8 @@ const minInFlight = 1 << 20
 type addresses struct{ http, clamd *net.TCPAddr }
 
 func (c Config) check() (at addresses, err error) {
-	switch needed := max(2*c.Limits.MaxSize, minInFlight); {
+	needed := max(2*c.Limits.MaxSize, minInFlight)
+	switch {
 	case c.Listen == "" && c.Clamd == "":
 		return at, errors.New("with --listen off, give --clamd")
 	case c.Limits.MaxInFlight < needed:

@@ -41,7 +41,8 @@ func recordFinished[T any](path string, first header, end checkpoint[T]) error {
 	}
 	defer file.Close()
 	checksum := crc32.New(castagnoli())
-	if end.Length, err = io.Copy(checksum, file); err != nil {
+	end.Length, err = io.Copy(checksum, file)
+	if err != nil {
 		return err
 	}
 	end.Checksum = checksum.Sum32()
@@ -65,7 +66,7 @@ func Finished[T, In any](path string, run Run[In]) (totals T, finished bool, err
 	defer data.Close()
 	c := run.cursor()
 	defer c.stop()
-	end, _, err := recoverFrom[T](data, &header{Settings: run.Settings}, func(then position) (bool, error) { return c.advance(then, func(In) {}) })
+	end, _, err := recoverFrom[T](data, &header{Settings: run.Settings}, c.advance)
 	_, more := c.pull()
 	return end.Totals, err == nil && end.Inputs > 0 && !more, err
 }

@@ -34,9 +34,11 @@ var iso = sync.OnceValue(func() *crc64.Table { return crc64.MakeTable(crc64.ISO)
 
 // next returns the position after one more input.
 func (p position) next(path string, facts []string) position {
-	fields, times := []string{path}, ""
+	fields := []string{path}
+	times := ""
 	if info, err := os.Stat(path); err == nil {
-		fields, times = append(fields, strconv.FormatInt(info.Size(), 10)), changeTimes(info)
+		fields = append(fields, strconv.FormatInt(info.Size(), 10))
+		times = changeTimes(info)
 	}
 	name := strings.Join(append(fields, facts...), "\x00")
 	return position{p.Inputs + 1, crc64.Update(p.Names, iso(), []byte(name+"\x00")), crc64.Update(p.Times, iso(), []byte(times+"\x00"))}
@@ -48,6 +50,7 @@ type cursor[In any] struct {
 	stop     func()
 	identify func(In) (string, []string)
 	at       position
+	again    []In      // taken from pull, but past at
 	written  time.Time // when the output last was, which is all that format 1 has to compare files with
 	changed  bool      // a file has been written to since it was done
 }
@@ -58,28 +61,45 @@ func (r Run[In]) cursor() *cursor[In] {
 }
 
 // advance moves to the input where an earlier run stood at then, unless a file on the way has changed.
-// It hands each input that it takes to taken.
-func (c *cursor[In]) advance(then position, taken func(In)) (moved bool, err error) {
+func (c *cursor[In]) advance(then position) (moved bool, err error) {
 	now := c.at
 	for now.Inputs < then.Inputs {
 		input, ok := c.pull()
 		if !ok {
 			return false, ErrOtherInputs
 		}
-		taken(input)
+		c.again = append(c.again, input)
 		path, facts := c.identify(input)
 		now = now.next(path, facts)
 		if then.Times == 0 {
-			info, err := os.Stat(path)
-			c.changed = c.changed || err == nil && info.ModTime().After(c.written)
+			c.changed = c.changed || isNewer(path, c.written)
 		}
 	}
 	if now.Names != then.Names {
 		return false, ErrOtherInputs
 	}
-	c.changed = c.changed || then.Times != 0 && now.Times != then.Times
-	if !c.changed {
-		c.at = now
+	if then.Times != 0 && now.Times != then.Times {
+		c.changed = true
 	}
-	return !c.changed, nil
+	if c.changed {
+		return false, nil
+	}
+	c.at = now
+	c.again = c.again[:0]
+	return true, nil
+}
+
+func isNewer(path string, than time.Time) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.ModTime().After(than)
+}
+
+// next returns the next input that is not done.
+func (c *cursor[In]) next() (In, bool) {
+	if len(c.again) == 0 {
+		return c.pull()
+	}
+	input := c.again[0]
+	c.again = c.again[1:]
+	return input, true
 }

@@ -60,26 +60,13 @@ func Open[T, In any](path string, run Run[In], resume bool) (*Output[T], iter.Se
 		return nil, nil, err
 	}
 	j := &journal{data: data, header: header{journalFormat, run.Settings}, keep: resume}
-	o, c := &Output[T]{data: data, journal: j}, run.cursor()
-	var again []In // taken from the cursor, but not done
+	o := &Output[T]{data: data, journal: j}
+	c := run.cursor()
 	var sound int64
 	if !atomicfile.TryLock(data) {
 		err = fmt.Errorf("another run is writing %s", path)
 	} else if resume {
-		if info, err := data.Stat(); err == nil {
-			c.written = info.ModTime()
-		}
-		sameColumns := startsWith(data, run.Header) // another release may have written others
-		o.start, sound, err = recoverFrom[T](data, &j.header, func(then position) (bool, error) {
-			if !sameColumns {
-				return false, nil
-			}
-			moved, err := c.advance(then, func(input In) { again = append(again, input) })
-			if moved {
-				again = again[:0]
-			}
-			return moved, err
-		})
+		o.start, sound, err = recoverFrom[T](data, &j.header, c.follower(data, run.Header))
 	}
 	if err == nil {
 		err = j.prepare(path, o.start.Length, sound)
@@ -89,11 +76,23 @@ func Open[T, In any](path string, run Run[In], resume bool) (*Output[T], iter.Se
 		_, _ = data.Close(), j.file.Close() // safe on nil
 		return nil, nil, err
 	}
-	o.now, o.redoes = o.start, c.changed
+	o.now = o.start
+	o.redoes = c.changed
 	if o.now.Length == 0 {
 		o.append(run.Header)
 	}
-	return o, remaining(o, again, c), nil
+	return o, remaining(o, c), nil
+}
+
+// follower returns the function that moves c to each checkpoint of an output, for as long as its work still holds.
+func (c *cursor[In]) follower(data *os.File, header []byte) func(position) (bool, error) {
+	if info, err := data.Stat(); err == nil {
+		c.written = info.ModTime()
+	}
+	if !startsWith(data, header) { // another release wrote other columns
+		return func(position) (bool, error) { return false, nil }
+	}
+	return c.advance
 }
 
 // prepare cuts the output and its journal to the lengths that are sound.
@@ -105,11 +104,15 @@ func (j *journal) prepare(path string, length, sound int64) (err error) {
 	if err := cut(j.data, length); err != nil {
 		return err
 	}
-	if j.file, err = os.OpenFile(JournalOf(path), os.O_RDWR|os.O_CREATE, 0o666); err != nil {
+	j.file, err = os.OpenFile(JournalOf(path), os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
 		return err
 	}
-	if err := cut(j.file, sound); err != nil || sound > 0 {
+	if err := cut(j.file, sound); err != nil {
 		return err
+	}
+	if sound > 0 {
+		return nil
 	}
 	// Without its first line a journal is useless, so that line is made to survive a power cut.
 	return cmp.Or(appendLine(j.file, j.header), j.file.Sync())
@@ -143,11 +146,21 @@ func FormatOf(path string) int {
 	return first.Format
 }
 
-func readHeader(lines *bufio.Reader) (first header, line []byte, err error) {
-	if line, err = lines.ReadSlice('\n'); err != nil || json.Unmarshal(line, &first) != nil || first.Format < 1 {
-		return header{}, nil, errors.New("its journal is damaged")
+func readHeader(lines *bufio.Reader) (header, int64, error) {
+	first, length := readLine[header](lines)
+	if length == 0 || first.Format < 1 {
+		return header{}, 0, errors.New("its journal is damaged")
 	}
-	return first, line, nil
+	return first, length, nil
+}
+
+// readLine returns the next line's value and its length, which is 0 if the line is torn or missing.
+func readLine[T any](lines *bufio.Reader) (value T, length int64) {
+	line, err := lines.ReadSlice('\n')
+	if err != nil || json.Unmarshal(line, &value) != nil {
+		return value, 0
+	}
+	return value, int64(len(line))
 }
 
 func cut(file *os.File, length int64) error {
@@ -180,7 +193,7 @@ func recoverFrom[T any](data *os.File, h *header, accept func(position) (bool, e
 // The journal must have h's settings, and h takes its format.
 func replay[T any](journal, data io.Reader, h *header, accept func(position) (bool, error)) (last checkpoint[T], sound int64, err error) {
 	lines := bufio.NewReaderSize(journal, longestLine)
-	first, line, err := readHeader(lines)
+	first, sound, err := readHeader(lines)
 	if err != nil {
 		return last, 0, err
 	}
@@ -193,30 +206,35 @@ func replay[T any](journal, data io.Reader, h *header, accept func(position) (bo
 		}
 	}
 	h.Format = first.Format
-	checksum, buffer := crc32.New(castagnoli()), make([]byte, blockSize)
+	checksum := crc32.New(castagnoli())
+	buffer := make([]byte, blockSize)
 	for {
-		sound += int64(len(line))
-		var next checkpoint[T]
-		if line, err = lines.ReadSlice('\n'); err != nil || json.Unmarshal(line, &next) != nil || next.Length < last.Length || next.Inputs < last.Inputs {
-			return last, sound, nil //nolint:nilerr // a torn line ends the journal
+		next, lineLength := readLine[checkpoint[T]](lines)
+		goesBack := next.Length < last.Length || next.Inputs < last.Inputs
+		if lineLength == 0 || goesBack {
+			return last, sound, nil
 		}
-		length := next.Length - last.Length
-		if read, err := io.CopyBuffer(checksum, io.LimitReader(data, length), buffer); err != nil || read < length || checksum.Sum32() != next.Checksum {
+		blockLength := next.Length - last.Length
+		read, err := io.CopyBuffer(checksum, io.LimitReader(data, blockLength), buffer)
+		isBorneOut := read == blockLength && checksum.Sum32() == next.Checksum
+		if err != nil || !isBorneOut {
 			return last, sound, err
 		}
 		if accepted, err := accept(next.position); !accepted {
 			return last, sound, err
 		}
 		last = next
+		sound += lineLength
 	}
 }
 
-func (j *journal) close(finished bool) (err error) {
+func (j *journal) close(finished bool) error {
 	if finished && j.converted {
 		return errors.Join(j.data.Close(), j.file.Close(), os.Remove(j.data.Name()), os.Remove(j.file.Name()))
 	}
-	if err = cmp.Or(j.data.Sync(), j.data.Close(), j.file.Close()); err == nil && finished && !j.keep {
-		err = os.Remove(j.file.Name())
+	err := cmp.Or(j.data.Sync(), j.data.Close(), j.file.Close())
+	if err != nil || !finished || j.keep {
+		return err
 	}
-	return err
+	return os.Remove(j.file.Name())
 }

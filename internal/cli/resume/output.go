@@ -60,25 +60,17 @@ func (o *Output[T]) Resumed() (inputs int64, totals T) { return o.start.Inputs, 
 // Redoes reports whether some of an earlier run's work was dropped, because a file has changed since.
 func (o *Output[T]) Redoes() bool { return o.redoes }
 
-// remaining yields again, and then the rest of the cursor's inputs. It takes each file's times
+// remaining yields the inputs that are not done. It takes each file's times
 // before the file is read, so that no later change can hide behind them.
-func remaining[T, In any](o *Output[T], again []In, c *cursor[In]) iter.Seq[In] {
+func remaining[T, In any](o *Output[T], c *cursor[In]) iter.Seq[In] {
 	return func(yield func(In) bool) {
 		defer c.stop()
-		begin := func(input In) bool {
+		for input, ok := c.next(); ok; input, ok = c.next() {
 			c.at = c.at.next(c.identify(input))
 			o.mu.Lock()
 			o.begun = append(o.begun, c.at)
 			o.mu.Unlock()
-			return yield(input)
-		}
-		for _, input := range again {
-			if !begin(input) {
-				return
-			}
-		}
-		for {
-			if input, ok := c.pull(); !ok || !begin(input) {
+			if !yield(input) {
 				return
 			}
 		}

@@ -62,11 +62,11 @@ func claimFolder(dir string, layout plot.Layout) error {
 		return err
 	}
 	file := filepath.Join(dir, plot.LayoutFile)
-	if _, err := os.Stat(file); !errors.Is(err, os.ErrNotExist) {
-		existing, err := plot.LoadLayout(file)
-		if err == nil && existing != layout {
-			err = fmt.Errorf("%s holds plots of the layout %v, not %v: choose another folder", dir, existing, layout)
-		}
+	existing, err := plot.LoadLayout(file)
+	if err == nil && existing != layout {
+		return fmt.Errorf("%s holds plots of the layout %v, not %v: choose another folder", dir, existing, layout)
+	}
+	if !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
 	encoded, err := json.Marshal(layout)

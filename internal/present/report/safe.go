@@ -23,7 +23,8 @@ func escape(text, kept string) string {
 	var out strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
-		if unicode.IsGraphic(r) && (r != utf8.RuneError || size > 1) || strings.ContainsRune(kept, r) {
+		isUTF8 := r != utf8.RuneError || size > 1
+		if isUTF8 && unicode.IsGraphic(r) || strings.ContainsRune(kept, r) {
 			out.WriteString(text[:size])
 		} else {
 			quoted := strconv.Quote(text[:size])
@@ -37,14 +38,16 @@ func escape(text, kept string) string {
 // appendCell appends a CSV field, as in RFC 4180, that a spreadsheet shows as text and never runs as a formula.
 func appendCell(line []byte, text string) []byte {
 	text = escape(text, "\n\t")
-	if start := strings.TrimLeft(text, " \n\t"); start != "" && start != "-" && strings.ContainsAny(start[:1], "=+-@") {
+	start := strings.TrimLeft(text, " \n\t")
+	isLikeAFormula := start != "" && start != "-" && strings.ContainsAny(start[:1], "=+-@")
+	if isLikeAFormula {
 		text = "'" + text
 	}
 	// Semicolons and tabs are quoted too: where one of those is the separator, it would start a new cell.
 	if !strings.ContainsAny(text, ",;\"\n\t") {
 		return append(line, text...)
 	}
-	return append(append(append(line, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
+	return fmt.Appendf(line, `"%s"`, strings.ReplaceAll(text, `"`, `""`))
 }
 
 // appendCells appends the fields of a CSV line, without its end.

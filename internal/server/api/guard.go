@@ -50,6 +50,6 @@ func (g guard) check(r *http.Request, route string) huma.StatusError {
 
 func namesLoopback(host string) bool {
 	name := (&url.URL{Host: host}).Hostname()
-	address, err := netip.ParseAddr(name)
-	return err == nil && address.IsLoopback() || strings.EqualFold(name, "localhost")
+	address, _ := netip.ParseAddr(name) // a name gives the zero address, which is not loopback
+	return address.IsLoopback() || strings.EqualFold(name, "localhost")
 }

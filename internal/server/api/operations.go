@@ -16,7 +16,7 @@ type scanOutput struct {
 }
 
 func (s *Server) scan(ctx context.Context, in *Upload) (*scanOutput, error) {
-	lists := s.lists.current(s.engine) // before the scan, so that a reload meanwhile makes the result look old, and never new
+	lists := s.engine.ListsDigest() // before the scan, so that a reload meanwhile makes the result look old, and never new
 	var results []malgrain.Result
 	err := s.eachFile(ctx, *in, func(ctx context.Context, job *engine.Job, item malgrain.Item) error {
 		result, err := job.Scan(ctx, item)
@@ -122,5 +122,5 @@ type health struct {
 }
 
 func (s *Server) health(context.Context, *struct{}) (*answer[health], error) {
-	return &answer[health]{health{"ok", s.engine.Models().Hash(), s.lists.current(s.engine)}}, nil
+	return &answer[health]{health{"ok", s.engine.Models().Hash(), s.engine.ListsDigest()}}, nil
 }

@@ -27,7 +27,6 @@ type Server struct {
 	mux      *http.ServeMux
 	http     http.Server
 	listener *conns.Listener
-	lists    listsDigest
 }
 
 // New returns a server. Unless token is empty, clients must present it. version goes into the OpenAPI document.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"strconv"
@@ -37,7 +38,8 @@ func newClient(s *Server, conn net.Conn, listener *conns.Listener) *client {
 	var r io.Reader = conn
 	if local, ok := conn.(*net.UnixConn); ok {
 		c.files = &fileReceiver{conn: local}
-		r, c.address = c.files, "local"
+		r = c.files
+		c.address = "local"
 	} else {
 		c.address = conn.RemoteAddr().String()
 	}
@@ -67,7 +69,8 @@ func (c *client) serve(ctx context.Context) {
 func (c *client) next(ctx context.Context) bool {
 	cmd, err := readCommand(c.in)
 	admitted := c.listener.Busy(c.conn)
-	if errors.Is(err, io.EOF) || err != nil && !admitted {
+	wasClosedAsIdle := err != nil && !admitted
+	if errors.Is(err, io.EOF) || wasClosedAsIdle {
 		return false
 	}
 	c.reader.Restart(c.Engine.Limits.ClamdReadTimeout)
@@ -126,7 +129,7 @@ type answer struct {
 func (a *answer) send(replies ...reply) {
 	var lines []byte
 	for _, r := range replies {
-		lines = append(append(append(lines, a.prefix...), r.text...), a.terminator)
+		lines = fmt.Appendf(lines, "%s%s%c", a.prefix, r.text, a.terminator)
 		if r.outcome != clean && a.outcome != found {
 			a.outcome = r.outcome
 		}

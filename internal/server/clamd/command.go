@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 )
 
@@ -55,35 +54,47 @@ func readCommand(r *bufio.Reader) (command, error) {
 	if err != nil {
 		return c, err
 	}
-	var line []byte
 	c.prefixed = first[0] == 'z' || first[0] == 'n'
-	if c.prefixed {
-		if first[0] == 'z' {
-			c.terminator = 0
-		}
-		if line, err = r.ReadSlice(c.terminator); errors.Is(err, bufio.ErrBufferFull) {
-			return c, nil
-		} else if err != nil {
-			return c, noEOF(err)
-		}
-		line = line[1 : len(line)-1]
-	} else { // the old style needs no terminator: what came in one packet is the command
-		line, _ = r.Peek(r.Buffered())
-		if end := bytes.IndexAny(line, "\n\x00"); end >= 0 {
-			line = line[:end]
-		}
-		_, _ = r.Discard(min(len(line)+1, r.Buffered()))
+	if first[0] == 'z' {
+		c.terminator = 0
+	}
+	line, err := c.readLine(r)
+	if errors.Is(err, bufio.ErrBufferFull) {
+		return c, nil
+	}
+	if err != nil {
+		return c, noEOF(err)
 	}
 	if c.terminator == '\n' {
 		line = bytes.TrimRight(line, "\r")
 	}
-	name, path, spaced := strings.Cut(string(line), " ")
-	if i := slices.IndexFunc(rules, func(r rule) bool { return r.name == name }); i >= 0 {
-		if r := rules[i]; (r.takesPath && path != "" || !r.takesPath && !spaced) && (c.prefixed || !r.needsZOrN) {
-			c.rule, c.path = r, path
+	name, path, hasSpace := strings.Cut(string(line), " ")
+	for _, r := range rules {
+		isWellFormed := r.takesPath == hasSpace && r.takesPath == (path != "")
+		if r.name == name && isWellFormed && (c.prefixed || !r.needsZOrN) {
+			c.rule = r
+			c.path = path
 		}
 	}
 	return c, nil
+}
+
+// readLine returns the command without its prefix and terminator.
+func (c command) readLine(r *bufio.Reader) ([]byte, error) {
+	if c.prefixed {
+		line, err := r.ReadSlice(c.terminator)
+		if err != nil {
+			return nil, err
+		}
+		return line[1 : len(line)-1], nil
+	}
+	// The old style needs no terminator: what came in one packet is the command.
+	line, _ := r.Peek(r.Buffered())
+	if end := bytes.IndexAny(line, "\n\x00"); end >= 0 {
+		line = line[:end]
+	}
+	_, err := r.Discard(min(len(line)+1, r.Buffered()))
+	return line, err
 }
 
 // chunks reads what follows INSTREAM: runs of bytes, each after its length, up to an empty one.

@@ -31,21 +31,22 @@ func (p Policy) replies(result malgrain.Result, allMatches bool) []reply {
 	heuristics, failure := p.unscanned(result)
 	names := slices.Concat(p.signatures(result, allMatches), heuristics)
 	isUnknown := func(r malgrain.Result) bool { return r.Verdict == malgrain.Unknown }
+	if len(names) == 0 && p.FlagUnknown && result.Contains(isUnknown) {
+		names = []string{signatureName("Unknown")}
+	}
 	switch {
 	case len(names) > 0:
-	case p.FlagUnknown && result.Contains(isUnknown):
-		names = []string{signatureName("Unknown")}
+		if !allMatches {
+			names = names[:1]
+		}
+		return slice.Map(names, func(name string) reply { return foundReply(result.Path, name) })
 	case failure == nil:
 		return []reply{cleanReply(result.Path)}
 	case failure.Path == result.Path:
 		return []reply{errorReply(result.Path, failure.Reason)}
-	default:
-		return []reply{errorReply(result.Path, strings.TrimPrefix(failure.Path, result.Path+"!/")+": "+failure.Reason)}
 	}
-	if !allMatches {
-		names = names[:1]
-	}
-	return slice.Map(names, func(name string) reply { return reply{oneLine(result.Path) + ": " + name + " FOUND", found} })
+	member := strings.TrimPrefix(failure.Path, result.Path+"!/")
+	return []reply{errorReply(result.Path, member+": "+failure.Reason)}
 }
 
 // signatures names what a result counts as found for.

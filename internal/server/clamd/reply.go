@@ -30,6 +30,8 @@ type reply struct {
 
 func cleanReply(path string) reply { return reply{oneLine(path) + ": OK", clean} }
 
+func foundReply(path, name string) reply { return reply{oneLine(path) + ": " + name + " FOUND", found} }
+
 // errorReply keeps a reason, which may quote a member's name, from misleading a client:
 // clamdscan splits a reply at its last colon, and others look for OK or FOUND anywhere in it.
 func errorReply(path, reason string) reply {

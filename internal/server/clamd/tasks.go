@@ -85,13 +85,12 @@ func reload(_ context.Context, a *answer) {
 
 func (c *client) receiveStream() task {
 	const name = "stream"
-	job, limits := c.Engine.NewJob(protocol, c.address), c.Engine.Limits
-	item, err := job.Receive(name, &chunks{r: c.in, expect: limits.CheckSize})
+	job := c.Engine.NewJob(protocol, c.address) // if Receive fails, it holds nothing
+	item, err := job.Receive(name, &chunks{r: c.in, expect: c.Engine.Limits.CheckSize})
+	if errors.Is(err, engine.ErrTooLarge) {
+		return refusal(reply{"INSTREAM size limit exceeded. ERROR", failed})
+	}
 	if err != nil {
-		job.Close()
-		if errors.Is(err, engine.ErrTooLarge) {
-			return refusal(reply{"INSTREAM size limit exceeded. ERROR", failed})
-		}
 		return refusal(errorReply(name, err.Error()))
 	}
 	return task{do: func(ctx context.Context, a *answer) { a.send(a.scan(ctx, job, item)...) }}
@@ -130,7 +129,8 @@ func scanPath(ctx context.Context, a *answer) {
 		threads = a.Engine.Threads
 	}
 	scan := func(ctx context.Context, item malgrain.Item) []reply {
-		if errors.Is(item.Err, malgrain.ErrPassedOver) || item.Path != a.path && a.Engine.Models().Options().Input.Skips(item.Path) {
+		isClutter := item.Path != a.path && a.Engine.Models().Options().Input.Skips(item.Path)
+		if isClutter || errors.Is(item.Err, malgrain.ErrPassedOver) {
 			return nil
 		}
 		return a.scan(ctx, a.Engine.NewJob(protocol, a.address), item)

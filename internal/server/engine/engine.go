@@ -2,6 +2,9 @@
 package engine
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -57,7 +60,8 @@ type Models struct {
 
 type loaded struct {
 	Models
-	at time.Time
+	at          time.Time
+	listsDigest func() string // worked out when it is first needed, since lists can be long
 }
 
 // New calls load for the first models, as Reload does for later ones.
@@ -94,6 +98,15 @@ func (e *Engine) Models() Models { return e.current.Load().Models }
 // LoadedAt returns when they were loaded.
 func (e *Engine) LoadedAt() time.Time { return e.current.Load().at }
 
+// ListsDigest stands for the allow and deny lists, so that a client can tell which of its results a reload has outdated.
+func (e *Engine) ListsDigest() string { return e.current.Load().listsDigest() }
+
+func (m Models) digestOfLists() string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(m.Options().Lists) // neither the values nor the hash can fail
+	return hex.EncodeToString(hash.Sum(nil)[:8])
+}
+
 // Reload loads the models again. Jobs that have begun keep theirs, and after a failure so does everyone.
 func (e *Engine) Reload() error {
 	e.reloading.Lock()
@@ -113,7 +126,7 @@ func (e *Engine) Reload() error {
 }
 
 func (e *Engine) install(models Models) {
-	e.current.Store(&loaded{models, time.Now()})
+	e.current.Store(&loaded{models, time.Now(), sync.OnceValue(models.digestOfLists)})
 	e.Metrics.model.Reset()
 	if len(models.Files) == 0 {
 		e.Log.Warn(`there is no model, so programs are unknown: fetch some with "malgrain pull ember2024"`)

@@ -39,7 +39,8 @@ func (j *Job) Receive(name string, r io.Reader) (malgrain.Item, error) {
 		j.upload = append(j.upload, next[:n])
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
 			return malgrain.Item{Path: name, Stream: new(slices.Clone(j.upload))}, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			j.dropUpload()
 			return malgrain.Item{}, err
 		}
