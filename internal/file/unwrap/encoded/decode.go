@@ -17,6 +17,8 @@ const (
 
 	// maxSeparator bounds what may stand between two lines of a run, such as a line break, quotes and a variable's name.
 	maxSeparator = 80
+	// decodingStep is how many characters are decoded at a time.
+	decodingStep = 1 << 10
 )
 
 type encoding struct {
@@ -111,10 +113,10 @@ func (e *encoding) runLength(classes *classTable, text []byte, stopAt int) int {
 	}
 }
 
-func (r reading) decoder(classes *classTable, run []byte) io.Reader {
-	const step = 1 << 10
-	lines := lineReader{classes: classes, class: r.class, text: run}
-	d := digitDecoder{reading: r}
+// decoder decodes a run. Only one can be read at a time, as they share a buffer.
+func (s *search) decoder(r reading, run []byte) io.Reader {
+	lines := lineReader{classes: s.classes, class: r.class, text: run}
+	d := digitDecoder{reading: r, decoded: s.decoded}
 	var line []byte
 	return archive.ChunkReader(func() ([]byte, error) {
 		if len(line) == 0 {
@@ -123,9 +125,10 @@ func (r reading) decoder(classes *classTable, run []byte) io.Reader {
 		if line == nil {
 			return nil, io.EOF
 		}
-		part := line[:min(len(line), step)]
+		part := line[:min(len(line), decodingStep)]
 		line = line[len(part):]
-		return d.decode(part), nil
+		s.decoded = d.decode(part)
+		return s.decoded, nil
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
@@ -53,7 +54,8 @@ type search struct {
 	*archive.Archive
 	classes *classTable
 	buffer  []byte
-	head    bytes.Buffer
+	decoded []byte
+	head    []byte
 
 	passed    int // bytes of runs that held nothing
 	longHeads int
@@ -128,10 +130,10 @@ func (s *search) holdsSomething(r reading, text []byte) bool {
 
 func (s *search) decodeHead(r reading, text []byte, size int) []byte {
 	const mostPerByte = 8 // characters, as in "0x4d, "
-	decoded := r.decoder(s.classes, text[:min(len(text), mostPerByte*size)])
-	s.head.Reset()
-	_, _ = io.CopyN(&s.head, decoded, int64(size)) // decoding cannot fail, and the run may be shorter
-	return s.head.Bytes()
+	decoded := s.decoder(r, text[:min(len(text), mostPerByte*size)])
+	s.head = slices.Grow(s.head[:0], size)
+	n, _ := io.ReadFull(decoded, s.head[:size]) // decoding cannot fail, and the run may be shorter
+	return s.head[:n]
 }
 
 // emit hands over the run that starts room, and returns where it ends.
@@ -144,7 +146,7 @@ func (s *search) emit(r reading, room archive.Span) (end int64, err error) {
 	s.OwnBytes = true
 	member := archive.Member{Name: archive.OffsetName(room.Start), Size: -1, Carved: true, Format: r.name}
 	member.Unpack = func(consume archive.Consumer) error {
-		return consume(&archive.Meter{Session: s.Session, R: r.decoder(s.classes, run)})
+		return consume(&archive.Meter{Session: s.Session, R: s.decoder(r, run)})
 	}
 	return room.Start + int64(len(run)), s.EmitOne(member)
 }

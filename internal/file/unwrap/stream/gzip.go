@@ -32,8 +32,8 @@ func isGzip(head []byte) bool {
 	return len(head) > 3 && archive.HasPrefix(head, gzipMagic) && head[3] < 1<<5
 }
 
-// IsZlibHeader checks the two bytes that start RFC 1950.
-func IsZlibHeader(b []byte) bool {
+// isZlibHeader checks the two bytes that start RFC 1950.
+func isZlibHeader(b []byte) bool {
 	const deflate, presetDictionary = 8, 1 << 5
 	return len(b) >= 2 && b[0]&0x8f == deflate && b[1]&presetDictionary == 0 && (int(b[0])<<8|int(b[1]))%31 == 0
 }
@@ -41,7 +41,7 @@ func IsZlibHeader(b []byte) bool {
 // isZlib tries to inflate head, as the two bytes that start RFC 1950 also start one other file in a thousand.
 func isZlib(head []byte) bool {
 	const enough = 1 << 20
-	if !IsZlibHeader(head) {
+	if !isZlibHeader(head) {
 		return false
 	}
 	r, err := zlib.NewReader(bytes.NewReader(head))
@@ -122,14 +122,14 @@ func readGzipText(r *bufio.Reader) (string, error) {
 
 // Inflated returns the start of what a gzip or zlib stream holds, given its own start. It is empty for any other bytes.
 func Inflated(head []byte) []byte {
-	input := bufio.NewReader(bytes.NewReader(head))
-	switch {
-	case isGzip(head):
-		_, _ = readGzipHeader(input) // a header that is cut short leaves nothing to inflate
-	case IsZlibHeader(head):
-		_, _ = input.Discard(2) // they are there
-	default:
+	if !isGzip(head) && !isZlibHeader(head) {
 		return nil
+	}
+	input := bufio.NewReader(bytes.NewReader(head))
+	if isGzip(head) {
+		_, _ = readGzipHeader(input) // a header that is cut short leaves nothing to inflate
+	} else {
+		_, _ = input.Discard(2) // they are there
 	}
 	content, _ := io.ReadAll(io.LimitReader(flate.NewReader(input), archive.HeadSize)) // head may end anywhere
 	return content
