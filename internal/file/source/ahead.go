@@ -53,13 +53,14 @@ func (l *lookahead) take(s *Sample, m *archive.Independent) bool {
 
 func (l *lookahead) start(m *archive.Independent) bool {
 	e := &early{Sample: Sample{budget: l.Budget, charged: bufferSize(m.Size)}, done: make(chan struct{})}
-	if l.bytes+e.charged > maxAhead || l.MaxMember > 0 && m.Size > l.MaxMember || !l.Budget.tryAcquire(e.charged) {
+	if l.bytes+e.charged > maxAhead || m.Size > l.mostInMember() || !l.Budget.tryAcquire(e.charged) {
 		return false
 	}
 	if l.started == nil {
 		l.started = map[*archive.Independent]*early{}
 	}
-	l.started[m], l.bytes = e, l.bytes+e.charged
+	l.started[m] = e
+	l.bytes += e.charged
 	l.Budget.park(e.charged)
 	l.crew.add(func() {
 		defer close(e.done)

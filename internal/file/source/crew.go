@@ -58,8 +58,10 @@ func (c *crew) hire() {
 	}
 }
 
-func (c *crew) pop() (task func()) {
-	task, c.queue[0], c.queue = c.queue[0], nil, c.queue[1:]
+func (c *crew) pop() func() {
+	task := c.queue[0]
+	c.queue[0] = nil // or the queue would keep its sample alive
+	c.queue = c.queue[1:]
 	return task
 }
 

@@ -18,6 +18,18 @@ func openItem(item Item) (*os.File, error) {
 	return os.OpenFile(item.Path, openFlags, 0)
 }
 
+// Head returns up to the first n bytes of a regular file, or none if it cannot be read.
+func Head(path string, n int) []byte {
+	file, _, err := Open(Item{Path: path})
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	head := make([]byte, n)
+	n, _ = io.ReadFull(file, head)
+	return head[:n]
+}
+
 // Open opens the file that item names, for a caller that reads it itself. It fails as a Reader would.
 func Open(item Item) (*os.File, fs.FileInfo, error) {
 	file, err := openItem(item)

@@ -62,18 +62,13 @@ func (j *job) grow(s *Sample, room, size int64) error {
 
 // drain reads the part of a sample that follows s.Data, hashes the whole, and returns that part's length.
 func (j *job) drain(s *Sample, rest io.Reader) (int64, error) {
-	scratch, err := newBuffer(256 << 10)
-	if err != nil {
-		return 0, err
-	}
-	defer scratch.free()
 	rest = contextReader{j.ctx, rest}
 	if !j.Hash {
 		return io.Copy(io.Discard, rest)
 	}
 	hash := sha256.New()
 	hash.Write(s.Data)
-	n, err := io.CopyBuffer(hash, rest, scratch.bytes)
+	n, err := io.Copy(hash, rest)
 	if err == nil {
 		hash.Sum(s.SHA256[:0])
 	}

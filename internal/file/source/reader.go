@@ -53,7 +53,8 @@ type job struct {
 func (j *job) finish(s *Sample, err error) {
 	if err != nil {
 		s.Release()
-		s.Err, s.OwnBytes = withoutPath(err), false
+		s.Err = withoutPath(err)
+		s.OwnBytes = false
 	}
 	s.enclosing = j.held
 	j.visit(s)

@@ -23,9 +23,10 @@ var (
 func IsStray(name string) bool {
 	name = strings.ToLower(name)
 	stem, _, _ := strings.Cut(name, ".")
-	return stem == "" && strings.Trim(name, ".") != "" || slices.Contains(strayNames, name) ||
-		slices.ContainsFunc(straySuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }) ||
-		slices.Contains(documentNames, stem) && slices.Contains(documentExtensions, path.Ext(name))
+	isHidden := stem == "" && strings.Trim(name, ".") != ""
+	isDocument := slices.Contains(documentNames, stem) && slices.Contains(documentExtensions, path.Ext(name))
+	hasSuffix := func(suffix string) bool { return strings.HasSuffix(name, suffix) }
+	return isHidden || isDocument || slices.Contains(strayNames, name) || slices.ContainsFunc(straySuffixes, hasSuffix)
 }
 
 // IsStrayMember reports clutter, such as __MACOSX, in the archive at outer.

@@ -1,8 +1,6 @@
 package source
 
-import (
-	"context"
-)
+import "context"
 
 // A Tree is a sample, what was made of its bytes while they were there, and the same for each file inside it.
 type Tree[T any] struct {
@@ -19,13 +17,15 @@ func ReadTree[T any](ctx context.Context, r *Reader, item Item, cores *Cores, wo
 	}
 	var waiting [][]*Tree[T] // by depth, the members whose archive is still to come
 	var finished chan struct{}
-	c, handedOver := &crew{cores: cores}, 0
+	handedOver := 0
+	c := &crew{cores: cores}
 	j := job{Reader: r, ctx: ctx, crew: c, visit: func(s *Sample) {
 		for len(waiting) < s.Depth+2 {
 			waiting = append(waiting, nil)
 		}
 		t := &Tree[T]{Sample: s, Members: waiting[s.Depth+1]}
-		waiting[s.Depth], waiting[s.Depth+1] = append(waiting[s.Depth], t), nil
+		waiting[s.Depth] = append(waiting[s.Depth], t)
+		waiting[s.Depth+1] = nil
 		if s.Depth > 0 && item.OnMember != nil {
 			item.OnMember(s.Path)
 		}

@@ -127,7 +127,8 @@ func (h *host) peek(at, length int64) []byte {
 	}
 	b, err := h.Content.Window(at, length)
 	if h.Content.File != nil {
-		h.Wasted, h.readErr = h.Wasted+length, cmp.Or(h.readErr, err)
+		h.Wasted += length
+		h.readErr = cmp.Or(h.readErr, err)
 	}
 	return b
 }
@@ -140,10 +141,13 @@ func (h *host) takeAt(at int64, s archive.Span) (archive.Span, error) {
 	}
 	for i := range formats {
 		f := &formats[i]
-		if start := at - f.MagicAt; f.Magic != "" && archive.HasPrefix(here, f.Magic) && start >= s.Start {
-			if found, err := h.takeArchive(f, archive.Span{Start: start, End: s.End}); err != nil || found.End > at {
-				return found, err
-			}
+		start := at - f.MagicAt
+		if f.Magic == "" || start < s.Start || !archive.HasPrefix(here, f.Magic) {
+			continue
+		}
+		found, err := h.takeArchive(f, archive.Span{Start: start, End: s.End})
+		if err != nil || found.End > at {
+			return found, err
 		}
 	}
 	return archive.Span{}, nil
@@ -190,14 +194,15 @@ func (h *host) takeArchive(f *archive.Format, room archive.Span) (archive.Span, 
 	if !ok || room.Start == 0 && !found.nameless {
 		return archive.Span{}, nil
 	}
-	behindStub := behindProgram || h.Content.Size-found.End <= zip.TailSize && h.archiveEnd == 0 && !h.carvedFromOverlay
-	isOwn := f.Place == archive.InOverlay || f.Place == archive.AfterStub && behindStub && !h.isContainer && h.archiveEnd == 0
+	endsFile := h.Content.Size-found.End <= zip.TailSize && !h.carvedFromOverlay
+	isFirstArchive := !h.isContainer && h.archiveEnd == 0
+	isSelfExtractor := f.Place == archive.AfterStub && isFirstArchive && (behindProgram || endsFile)
+	isOwn := f.Place == archive.InOverlay || isSelfExtractor
 	switch {
 	case found.unopened:
-		o := &h.outcome
-		o.Unopened = cmp.Or(o.Unopened, f.Name)
+		h.outcome.Unopened = cmp.Or(h.outcome.Unopened, f.Name)
 		if isOwn {
-			o.Format, o.Packer = cmp.Or(o.Format, f.Name), o.Packer || f.Packer && !h.carvedFromOverlay
+			h.nameAs(f, f.Name)
 		}
 		return archive.Span{}, nil // its bytes are still searched
 	case !isOwn && !found.nameless:
@@ -208,8 +213,10 @@ func (h *host) takeArchive(f *archive.Format, room archive.Span) (archive.Span, 
 		return archive.Span{}, h.outcome.Err
 	}
 	// If it ended sooner than the probe said, what follows is searched in one piece.
-	if last := len(h.todo) - 1; last >= 0 && h.todo[last].End == found.End && h.todo[last].Start > found.Start+f.MagicAt {
-		found.End, h.todo = h.todo[last].Start, h.todo[:last]
+	last := len(h.todo) - 1
+	if last >= 0 && h.todo[last].End == found.End && h.todo[last].Start > found.Start+f.MagicAt {
+		found.End = h.todo[last].Start
+		h.todo = h.todo[:last]
 	}
 	return found.Span, nil
 }
@@ -228,15 +235,17 @@ func (h *host) emitCarved(s archive.Span, partial bool) error {
 // zipByItsEnd opens a zip that no local header led to. Unpackers go by the end record, so they would open it.
 func (h *host) zipByItsEnd() error {
 	tail, err := zip.Tail(h.Content)
-	if err != nil || !bytes.Contains(tail, zip.EndMagic) {
+	record := bytes.LastIndex(tail, zip.EndMagic)
+	if err != nil || record < 0 {
 		return err
 	}
-	at := h.Content.Size - int64(len(tail)-bytes.LastIndex(tail, zip.EndMagic))
+	at := h.Content.Size - int64(len(tail)-record)
 	if !slices.ContainsFunc(h.left, func(s archive.Span) bool { return s.Start <= at && at < s.End }) {
 		return nil
 	}
 	if h.adopt(&zip.ByItsEnd, archive.Span{End: h.Content.Size}) {
-		h.left, h.OwnBytes = overlap(h.left, h.todo), true
+		h.left = overlap(h.left, h.todo)
+		h.OwnBytes = true
 	}
 	return nil
 }

@@ -53,10 +53,11 @@ func Open(s *archive.Session, name string, content archive.Content, visit func(a
 	o := h.outcome
 	o.Unexplained += h.Unplaced
 	o.Password = h.Password
-	o.PasswordFromMail = o.PasswordFromMail || h.PasswordFromMail
+	o.PasswordFromMail = h.PasswordFromMail
 	o.Err = cmp.Or(s.Context.Err(), o.Err, err)
 	o.Archive = o.Archive || h.Visited || o.Err != nil
-	o.OwnBytes = o.Archive && s.Context.Err() == nil && (!h.isContainer || h.OwnBytes || o.Unexplained > 0)
+	isOnlyItsMembers := h.isContainer && !h.OwnBytes && o.Unexplained == 0
+	o.OwnBytes = o.Archive && !isOnlyItsMembers && s.Context.Err() == nil
 	return o
 }
 
@@ -110,36 +111,17 @@ func (h *host) adoptFirst(head []byte, whole archive.Span) bool {
 // It reports false if there is no such archive.
 func (h *host) adopt(f *archive.Format, s archive.Span) bool {
 	a, err := h.readAs(f, s, h.Visit)
-	o := &h.outcome
 	if errors.Is(err, archive.ErrNotArchive) {
 		return false
 	}
 	if !a.Nameless {
-		o.Format, o.Package = cmp.Or(o.Format, a.FormatName), o.Package || a.IsPackage
-		o.Packer = o.Packer || f.Packer && !h.carvedFromOverlay
+		h.nameAs(f, a.FormatName)
+		h.outcome.Package = h.outcome.Package || a.IsPackage
 	}
 	if h.WrappersOnly && a.IsPackage && !a.Visited {
 		return false
 	}
-	if a.Declined || errors.Is(err, archive.ErrNotOpened) {
-		o.Unopened, a.OwnBytes = cmp.Or(o.Unopened, f.Name), true
-	}
-	if !errors.Is(err, archive.ErrNotOpened) {
-		o.Archive, o.Err = true, cmp.Or(o.Err, err)
-	}
-	h.Visited = h.Visited || a.Visited
-	h.isContainer = h.isContainer || s.Start == 0 && o.Archive && f.Place != archive.WholeProgram
-	// An archive with nothing in it must not pass as one in which nothing was found.
-	h.OwnBytes = h.OwnBytes || a.OwnBytes || a.IsPackage || a.Nameless || err == nil && !a.Visited || errors.Is(err, archive.ErrDamaged)
-
-	o.Unexplained += a.Unplaced
-	if f.Name == ole.Format.Name { // an archive may have a password for each member
-		h.Password = a.Password
-	}
-	o.PasswordFromMail = o.PasswordFromMail || a.PasswordFromMail
-	if a.IsOnePiece != nil {
-		h.IsOnePiece = a.IsOnePiece
-	}
+	h.takeOutcome(f, a, err)
 	if isRefusal(err) && f.Place != archive.WholeProgram {
 		a.Explain(0, cmp.Or(a.End, a.Content.Size))
 	}
@@ -149,10 +131,46 @@ func (h *host) adopt(f *archive.Format, s archive.Span) bool {
 	for _, gap := range a.Unexplained() {
 		h.todo = append(h.todo, archive.Span{Start: s.Start + gap.Start, End: s.Start + gap.End})
 	}
-	if f.Place != archive.WholeProgram || a.End > 0 {
-		h.archiveEnd = max(h.archiveEnd, s.Start+a.End)
-	}
+	h.archiveEnd = max(h.archiveEnd, s.Start+a.End)
 	return true
+}
+
+// nameAs gives the host the name of a format, unless it has one.
+func (h *host) nameAs(f *archive.Format, name string) {
+	h.outcome.Format = cmp.Or(h.outcome.Format, name)
+	if f.Packer && !h.carvedFromOverlay {
+		h.outcome.Packer = true
+	}
+}
+
+// takeOutcome makes the host's own what a reader found, and the error that it returned.
+func (h *host) takeOutcome(f *archive.Format, a *archive.Archive, err error) {
+	o := &h.outcome
+	isOpened := !errors.Is(err, archive.ErrNotOpened)
+	if isOpened {
+		o.Archive = true
+		o.Err = cmp.Or(o.Err, err)
+	}
+	if a.Declined || !isOpened {
+		o.Unopened = cmp.Or(o.Unopened, f.Name)
+		h.OwnBytes = true
+	}
+	if a.Origin == 0 && o.Archive && f.Place != archive.WholeProgram {
+		h.isContainer = true
+	}
+	isEmpty := err == nil && !a.Visited // which must not pass as an archive in which nothing was found
+	if a.OwnBytes || a.IsPackage || a.Nameless || isEmpty || errors.Is(err, archive.ErrDamaged) {
+		h.OwnBytes = true
+	}
+	h.Visited = h.Visited || a.Visited
+	h.Unplaced += a.Unplaced
+	h.PasswordFromMail = h.PasswordFromMail || a.PasswordFromMail
+	if f.Name == ole.Format.Name { // an archive may have a password for each member
+		h.Password = a.Password
+	}
+	if a.IsOnePiece != nil {
+		h.IsOnePiece = a.IsOnePiece
+	}
 }
 
 // readAs runs a format's reader on s.

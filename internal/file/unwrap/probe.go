@@ -30,8 +30,10 @@ func (h *host) probe(f *archive.Format, room archive.Span) (found finding, ok bo
 		return finding{}, false
 	}
 	// The limits are for the reading that follows, where a real archive that passes one is reported.
-	before, wasted := h.Usage, h.Wasted
-	h.Usage, h.Probing = archive.Usage{Expansion: before.Expansion}, true
+	before := h.Usage
+	wasted := h.Wasted
+	h.Usage = archive.Usage{Expansion: before.Expansion}
+	h.Probing = true
 	inImage := room.Start < h.program.imageEnd
 	members := 0
 	a, err := h.readAs(f, room, func(m archive.Member) {
@@ -39,15 +41,21 @@ func (h *host) probe(f *archive.Format, room archive.Span) (found finding, ok bo
 			members++
 		}
 	})
-	ok = members > 0 || a.Oversize || err != nil && !errors.Is(err, archive.ErrDamaged) && !errors.Is(err, archive.ErrNotArchive)
-	if unpacked := h.Expansion - before.Expansion; ok && members > 0 {
+	unpacked := h.Expansion - before.Expansion
+	if members > 0 {
 		h.Wasted = max(h.Wasted-unpacked, wasted) // a dictionary is no waste if as much came of it
 	} else {
 		before.Expansion += unpacked // nothing will count it again
 	}
-	h.Usage, h.Probing, h.Wasted = before, false, h.Wasted+probeCost
-	end := room.Start + cmp.Or(a.End, a.Content.Size)
-	return finding{archive.Span{Start: room.Start, End: end}, errors.Is(err, archive.ErrNotOpened) && members == 0, a.Nameless}, ok
+	h.Usage = before
+	h.Probing = false
+	h.Wasted += probeCost
+
+	found.Span = archive.Span{Start: room.Start, End: room.Start + cmp.Or(a.End, a.Content.Size)}
+	found.unopened = members == 0 && errors.Is(err, archive.ErrNotOpened)
+	found.nameless = a.Nameless
+	isSoundButRefused := err != nil && !errors.Is(err, archive.ErrDamaged) && !errors.Is(err, archive.ErrNotArchive)
+	return found, members > 0 || a.Oversize || isSoundButRefused
 }
 
 // isRealStream reads a member of unknown size, as only that shows where its stream ends. Honest programs keep all

@@ -88,7 +88,8 @@ func readCAB(a *archive.Archive) error {
 		}
 		f.arrange()
 		readable = append(readable, f)
-		members, expansion = members+len(f.files), expansion+f.size
+		members += len(f.files)
+		expansion += f.size
 	}
 	if err := a.Admit(members, expansion); err != nil {
 		return err

@@ -240,7 +240,8 @@ func (image *isoImage) readDirectory(at archive.Extent) (records [][]byte, err e
 		}
 		records = append(records, data[i:i+length])
 		image.Explain(at.Start+int64(i), at.Start+int64(i+length))
-		i, image.recordBytes = i+length, image.recordBytes+int64(length)
+		image.recordBytes += int64(length)
+		i += length
 	}
 	return records, nil
 }

@@ -2,6 +2,7 @@ package nsis
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"io"
 
@@ -56,25 +57,31 @@ func (r *bzip2Reader) Read(p []byte) (n int, err error) {
 			n++
 			r.copies--
 		case r.left == 0:
-			if err := r.readBlock(); r.err == nil {
-				r.err = err
-			}
+			err := r.readBlock()
+			r.err = cmp.Or(r.err, err)
 		default:
 			link := r.links[r.next]
-			r.next, r.left = link>>8, r.left-1
-			if b := byte(link); r.run == 4 {
-				r.run, r.copies = 0, int(b)
-			} else {
-				if b != r.last {
-					r.run = 0
-				}
-				p[n], r.last = b, b
-				n++
-				r.run++
-			}
+			r.next = link >> 8
+			r.left--
+			r.expand(byte(link))
 		}
 	}
 	return n, r.err
+}
+
+// expand undoes the coding of runs, for the next byte of a block.
+func (r *bzip2Reader) expand(b byte) {
+	if r.run == 4 {
+		r.run = 0
+		r.copies = int(b)
+		return
+	}
+	if b != r.last {
+		r.run = 0
+	}
+	r.last = b
+	r.copies = 1
+	r.run++
 }
 
 func (r *bzip2Reader) readBlock() error {
@@ -108,7 +115,9 @@ func (r *bzip2Reader) readBlock() error {
 		r.links[starts[byte(link)]] |= uint32(i) << 8
 		starts[byte(link)]++
 	}
-	r.next, r.left, r.run = r.links[origin]>>8, uint32(len(r.links)), 0
+	r.next = r.links[origin] >> 8
+	r.left = uint32(len(r.links))
+	r.run = 0
 	return nil
 }
 

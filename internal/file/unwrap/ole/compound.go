@@ -254,7 +254,8 @@ func (c *compoundFile) findParents(directory []byte) {
 			if int64(to) >= int64(len(reached)) || reached[to] {
 				continue
 			}
-			reached[to], queue = true, append(queue, int(to))
+			reached[to] = true
+			queue = append(queue, int(to))
 			c.entries[to].parent = c.entries[from].parent
 			if link == child {
 				c.entries[to].parent = from

@@ -101,7 +101,9 @@ func readRAR(a *archive.Archive) error {
 // pass moves a.End over a header and its data, and returns where that data is.
 func (r *rarArchive) pass(headerSize, dataSize int64) (archive.Extent, error) {
 	data := archive.Extent{Start: r.End + headerSize, Length: dataSize}
-	r.headers, r.headerBytes, r.End = r.headers+1, r.headerBytes+headerSize, data.End()
+	r.headers++
+	r.headerBytes += headerSize
+	r.End = data.End()
 	switch {
 	case r.headers > archive.MaxEntries:
 		return data, archive.ErrEntries
@@ -149,7 +151,9 @@ func (r *rarArchive) add(f *rarFile, headerSize int64) {
 		}
 		r.solid = f.run
 	}
-	f.index, f.run.files, f.run.size = len(f.run.files), append(f.run.files, f), f.run.size+f.size
+	f.index = len(f.run.files)
+	f.run.files = append(f.run.files, f)
+	f.run.size += f.size
 	if errors.Is(f.err, archive.ErrNotOpened) {
 		r.notOpened = f.err
 		return

@@ -76,30 +76,26 @@ func decodeHexLine(dst *[hexDumpWidth]byte, line []byte) (n int, ok bool) {
 }
 
 func openHexDump(s *stream) (io.Reader, error) {
+	const step = 4 << 10
 	if head, _ := s.Peek(len(utf8Mark)); archive.HasPrefix(head, utf8Mark) {
 		s.MoveTo(int64(len(utf8Mark)))
 	}
-	var decoded [hexDumpWidth]byte
-	var unread []byte
-	var failure error
+	var chunk []byte
 	lines := 0
-	return archive.ReaderFunc(func(p []byte) (int, error) {
-		for filled := 0; ; {
-			n := copy(p[filled:], unread)
-			filled, unread = filled+n, unread[n:]
-			if filled == len(p) {
-				return filled, nil
-			} else if failure != nil {
-				return filled, failure
-			}
-			var line []byte
-			line, failure = s.ReadSlice('\n')
+	return archive.ChunkReader(func() ([]byte, error) {
+		var decoded [hexDumpWidth]byte
+		for chunk = chunk[:0]; len(chunk) < step; {
+			line, err := s.ReadSlice('\n')
 			lines++
-			if n, ok := decodeHexLine(&decoded, line); ok && !errors.Is(failure, bufio.ErrBufferFull) {
-				unread = decoded[:n]
-			} else {
-				failure = fmt.Errorf("%w: line %d of the hex dump is not an address and up to 16 bytes", archive.ErrDamaged, lines)
+			n, ok := decodeHexLine(&decoded, line)
+			if !ok || errors.Is(err, bufio.ErrBufferFull) {
+				return chunk, fmt.Errorf("%w: line %d of the hex dump is not an address and up to 16 bytes", archive.ErrDamaged, lines)
+			}
+			chunk = append(chunk, decoded[:n]...)
+			if err != nil {
+				return chunk, err
 			}
 		}
+		return chunk, nil
 	}), nil
 }

@@ -41,9 +41,11 @@ func (c codec) read(a *archive.Archive) error {
 		return err
 	}
 	whole := archive.Member{Name: cmp.Or(s.storedName, c.memberName(a.Name)), Size: -1}
-	if head, _ := s.output.Peek(tar.BlockSize); errors.Is(s.err, archive.ErrNotOpened) {
+	head, _ := s.output.Peek(tar.BlockSize) // a failure is kept in s.err
+	if errors.Is(s.err, archive.ErrNotOpened) {
 		return s.err
-	} else if a.Probing || !tar.Is(head) || tar.PosesAsName(head) {
+	}
+	if a.Probing || !tar.Is(head) || tar.PosesAsName(head) {
 		return s.emitContent(whole)
 	}
 	metered := &archive.Meter{Session: a.Session, R: s.output}
@@ -58,7 +60,8 @@ func (c codec) read(a *archive.Archive) error {
 	}
 	// The tar's own bytes are not this file's, so they are judged as one more member.
 	gaps = append(gaps, archive.Span{Start: end, End: archive.MaxFileSize})
-	whole.Unvisited, s.spent = gaps, true
+	whole.Unvisited = gaps
+	s.spent = true
 	return cmp.Or(s.emitContent(whole), err)
 }
 

@@ -43,7 +43,11 @@ func (f filter) undo(code []byte, offset uint32) {
 	afterTarget := 0
 	for at := 0; at < len(code)-5; at++ {
 		opcode := code[at]
-		if !isOpcode[opcode] || f.marked && code[at+1] != f.mark || opcode < call && (at == afterTarget || code[at-1] != escape) {
+		if !isOpcode[opcode] || f.marked && code[at+1] != f.mark {
+			continue
+		}
+		isBranch := opcode < call
+		if isBranch && (at == afterTarget || code[at-1] != escape) {
 			continue
 		}
 		target := le.Uint32(code[at+1:])

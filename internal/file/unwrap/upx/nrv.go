@@ -85,14 +85,21 @@ func decodeNRV(method byte, compressed []byte, limit int) ([]byte, error) {
 		} else {
 			high = in.wideGamma()
 		}
-		if high == sameDistance {
+		var code uint32
+		if high != sameDistance {
+			code = (high-3)<<8 | uint32(in.byte())
+		}
+		switch {
+		case high == sameDistance:
 			first = in.bit()
-		} else if code := (high-3)<<8 | uint32(in.byte()); code == math.MaxUint32 && in.at == len(compressed) {
+		case code == math.MaxUint32 && in.at == len(compressed):
 			return out[:at], nil
-		} else if method == methodNRV2B {
-			distance, first = code+1, in.bit()
-		} else {
-			distance, first = code>>1+1, ^code&1
+		case method == methodNRV2B:
+			distance = code + 1
+			first = in.bit()
+		default:
+			distance = code>>1 + 1
+			first = ^code & 1
 		}
 
 		length := int64(in.length(method, first))

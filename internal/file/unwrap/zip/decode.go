@@ -44,6 +44,11 @@ type zipPayload struct {
 	authenticate func() error // if not nil, called once all is read
 }
 
+func (d *zipDecoders) member(e *zipEntry) archive.Member {
+	unpack := func(consume archive.Consumer) error { return d.extract(e, consume) }
+	return archive.Member{Name: e.name(), Size: archive.Claimed(e.UncompressedSize64), Unpack: unpack}
+}
+
 func (d *zipDecoders) extract(e *zipEntry, consume archive.Consumer) error {
 	isOdd := e.Flags&flagEncrypted != 0 || e.Method != methodStore && e.Method != methodDeflate
 	if d.isAPK && isOdd && e.err == nil {
@@ -73,10 +78,12 @@ func (d *zipDecoders) extract(e *zipEntry, consume archive.Consumer) error {
 				return err
 			}
 			// A wrong password can pass the quick check, and then looks like damage.
-			if err = d.decode(e, payload, consume); errors.Is(err, archive.ErrDamaged) {
+			err = d.decode(e, payload, consume)
+			if errors.Is(err, archive.ErrDamaged) {
 				failure = archive.ErrWrongOrSpoilt
 				continue
-			} else if err == nil && e.UncompressedSize64 > 0 { // an empty member proves little
+			}
+			if err == nil && e.UncompressedSize64 > 0 { // an empty member proves little
 				d.Unlocked(password)
 			}
 			return err

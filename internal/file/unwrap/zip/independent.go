@@ -15,7 +15,7 @@ func (d *zipDecoders) independents(members []*zipEntry) []*archive.Independent {
 		return all
 	}
 	// Each has a session of its own, which refuses the memory for a dictionary.
-	decoders := &sync.Pool{New: func() any {
+	pool := &sync.Pool{New: func() any {
 		s := &archive.Session{Context: d.Context, Passwords: d.Passwords, Reserve: func(int64) (func(), error) { return nil, archive.ErrLimit }}
 		return &zipDecoders{Archive: &archive.Archive{Session: s, Content: d.Content}, isAPK: d.isAPK}
 	}}
@@ -23,27 +23,25 @@ func (d *zipDecoders) independents(members []*zipEntry) []*archive.Independent {
 	for i, e := range slices.Backward(members) {
 		if e.err == nil && e.UncompressedSize64 <= archive.MaxFileSize && e.Method != methodLZMA && e.Method != methodZstd {
 			next = &archive.Independent{Size: int64(e.UncompressedSize64), Next: next}
-			next.Unpack = func(data []byte) bool { return unpackAhead(decoders, e, data) }
+			next.Unpack = func(data []byte) bool { return unpackAhead(pool, e, data) }
 			all[i] = next
 		}
 	}
 	return all
 }
 
-func unpackAhead(decoders *sync.Pool, e *zipEntry, data []byte) bool {
-	d := decoders.Get().(*zipDecoders)
-	err := archive.Guard(func() error {
-		return d.extract(e, func(content io.Reader) error {
-			if _, err := io.ReadFull(content, data); err != nil {
-				return err
-			}
-			_, err := io.Copy(io.Discard, content) // its end is where it is verified
+func unpackAhead(pool *sync.Pool, e *zipEntry, data []byte) bool {
+	d := pool.Get().(*zipDecoders)
+	err := d.member(e).Extract(func(content io.Reader) error {
+		if _, err := io.ReadFull(content, data); err != nil {
 			return err
-		})
+		}
+		_, err := io.Copy(io.Discard, content) // its end is where it is verified
+		return err
 	})
 	if err != nil || len(d.Gaps) > 0 {
 		return false
 	}
-	decoders.Put(d)
+	pool.Put(d)
 	return true
 }

@@ -34,7 +34,7 @@ func walkZip(a *archive.Archive, start int64) (entries []*zipEntry, zipEnd int64
 		e := localEntry(in)
 		a.NoteWork(zipEntryOverhead)
 		entries = append(entries, e)
-		nameBytes = nameBytes + len(e.Name) + len(e.Extra)
+		nameBytes += len(e.Name) + len(e.Extra)
 		switch {
 		case len(entries) > archive.MaxEntries:
 			return nil, 0, archive.ErrEntries
@@ -71,10 +71,12 @@ func localEntry(in archive.Input) *zipEntry {
 	}
 	if e.Flags&flagDescriptor != 0 {
 		e.err = findDescriptor(in, e)
-	} else if in.MoveTo(e.start + archive.Claimed(e.CompressedSize64)); in.Position() > in.File.Size() {
-		e.err = archive.ErrTruncated
 	}
 	e.end = e.start + archive.Claimed(e.CompressedSize64)
+	in.MoveTo(e.end + e.descriptor)
+	if e.end > in.File.Size() {
+		e.err = archive.ErrTruncated
+	}
 	return e
 }
 
@@ -99,7 +101,6 @@ func findDescriptor(in archive.Input, e *zipEntry) error {
 				e.UncompressedSize64, at = le.Uint64(ahead[16:]), zipDescriptor
 			}
 			e.descriptor = int64(at)
-			in.MoveTo(in.Position() + e.descriptor)
 			return nil
 		}
 		in.MoveTo(in.Position() + int64(max(at, 1)))
@@ -159,13 +160,13 @@ func provesReal(a *archive.Archive, members []*zipEntry) bool {
 	if i < 0 || members[i].err != nil {
 		return false
 	}
-	e, decoders := members[i], zipDecoders{Archive: a}
-	defer decoders.zstd.Close()
-	err := archive.Member{Size: archive.Claimed(e.UncompressedSize64), Unpack: func(consume archive.Consumer) error { return decoders.extract(e, consume) }}.Extract(
-		func(r io.Reader) error {
-			_, err := io.Copy(io.Discard, &archive.Meter{Session: a.Session, R: r})
-			return err
-		})
+	e := members[i]
+	d := zipDecoders{Archive: a}
+	defer d.zstd.Close()
+	err := d.member(e).Extract(func(r io.Reader) error {
+		_, err := io.Copy(io.Discard, &archive.Meter{Session: a.Session, R: r})
+		return err
+	})
 	if err == nil || errors.Is(err, archive.ErrDamaged) {
 		return err == nil
 	}

@@ -68,9 +68,11 @@ func isZipEntry(head []byte) bool {
 		return false
 	}
 	nameEnd := zipLocalHeader + int(le.Uint16(head[26:]))
-	return head[4] <= lastVersion && le.Uint16(head[8:]) <= methodAES ||
-		nameEnd > zipLocalHeader && nameEnd <= min(len(head), entryHead) &&
-			!bytes.ContainsFunc(head[zipLocalHeader:nameEnd], func(r rune) bool { return r < ' ' || r > '~' })
+	if head[4] <= lastVersion && le.Uint16(head[8:]) <= methodAES {
+		return true
+	}
+	hasName := nameEnd > zipLocalHeader && nameEnd <= min(len(head), entryHead)
+	return hasName && !bytes.ContainsFunc(head[zipLocalHeader:nameEnd], func(r rune) bool { return r < ' ' || r > '~' })
 }
 
 // isZip also takes an entry that the mark of a split zip comes before.
@@ -86,8 +88,13 @@ func splitMark(head []byte) int {
 
 // isLastVolume reports whether tail ends in an end record that gives a disk other than the first. 0xffff defers to zip64.
 func isLastVolume(tail []byte) bool {
-	end := tail[bytes.LastIndex(tail, EndMagic):]
-	return len(end) >= zipEnd && len(end) == zipEnd+int(le.Uint16(end[20:])) && le.Uint16(end[4:]) != 0 && le.Uint16(end[4:]) != 0xffff
+	at := bytes.LastIndex(tail, EndMagic)
+	if at < 0 || len(tail)-at < zipEnd {
+		return false
+	}
+	disk := le.Uint16(tail[at+4:])
+	comment := int(le.Uint16(tail[at+20:]))
+	return at+zipEnd+comment == len(tail) && disk != 0 && disk != 0xffff
 }
 
 // Tail returns the bytes in which a zip's end record can be.
@@ -152,7 +159,8 @@ func readZip(a *archive.Archive) error {
 	if err := readZipDirectory(a, a.Content.Size, listsAny(entries)); !errors.Is(err, archive.ErrNotArchive) {
 		return err
 	}
-	if err = localMembers(a, entries); start > 0 && errors.Is(err, errNoZipEnd) {
+	err = localMembers(a, entries)
+	if start > 0 && errors.Is(err, errNoZipEnd) {
 		return errSplitZip
 	}
 	return err
@@ -164,7 +172,7 @@ func readZipByItsEnd(a *archive.Archive) error {
 	if err != nil {
 		return err
 	}
-	if bytes.Contains(tail, EndMagic) && isLastVolume(tail) {
+	if isLastVolume(tail) {
 		return errSplitZip
 	}
 	return readZipDirectory(a, a.Content.Size, func(d *zipDirectory) bool { return len(d.entries) > 0 || a.Content.Size == zipEnd })
@@ -211,14 +219,15 @@ func zipMembers(a *archive.Archive, members []*zipEntry) error {
 	if err := a.Admit(len(members), expansion); err != nil {
 		return err
 	}
-	decoders := zipDecoders{Archive: a, isAPK: slices.ContainsFunc(members, func(e *zipEntry) bool { return e.Name == "AndroidManifest.xml" })}
-	defer decoders.zstd.Close()
-	for i, independent := range decoders.independents(members) {
-		e := members[i]
-		m := archive.Member{Name: e.name(), Size: archive.Claimed(e.UncompressedSize64), Independent: independent}
-		m.Unpack = func(consume archive.Consumer) error { return decoders.extract(e, consume) }
+	isManifest := func(e *zipEntry) bool { return e.Name == "AndroidManifest.xml" }
+	d := zipDecoders{Archive: a, isAPK: slices.ContainsFunc(members, isManifest)}
+	defer d.zstd.Close()
+	for i, independent := range d.independents(members) {
+		m := d.member(members[i])
+		m.Independent = independent
 		if a.Nameless {
-			m.Name, m.Carved = archive.OffsetName(a.Origin+e.header), true
+			m.Name = archive.OffsetName(a.Origin + members[i].header)
+			m.Carved = true
 		}
 		if err := a.Emit(m); err != nil {
 			return err
