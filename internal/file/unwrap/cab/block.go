@@ -17,8 +17,8 @@ const mszipHistory = 32 << 10
 
 var errCABBlock = fmt.Errorf("%w: a block does not hold what its header says", archive.ErrDamaged)
 
-// A cabDecoder unpacks one folder at a time.
-type cabDecoder struct {
+// A folderDecoder unpacks one folder at a time.
+type folderDecoder struct {
 	*cabinet
 	packed   []byte
 	blockEnd int64  // where the last block that was read ends in the cabinet
@@ -26,7 +26,7 @@ type cabDecoder struct {
 	inflater inflate.Decoder
 }
 
-func (d *cabDecoder) open(f *cabFolder) io.Reader {
+func (d *folderDecoder) open(f *cabFolder) io.Reader {
 	d.window = d.window[:0]
 	blocks := d.ExtentReader(archive.Extents{f.packed})
 	d.blockEnd = f.packed.Start
@@ -38,7 +38,7 @@ func (d *cabDecoder) open(f *cabFolder) io.Reader {
 		switch {
 		case err != nil:
 			return nil, archive.Unexpected(err)
-		case f.method == cabMSZIP:
+		case f.method == methodMSZIP:
 			return d.inflate(data, size)
 		case len(data) != size:
 			return nil, errCABBlock
@@ -47,8 +47,8 @@ func (d *cabDecoder) open(f *cabFolder) io.Reader {
 	})
 }
 
-func (d *cabDecoder) readBlock(blocks io.Reader) (data []byte, size int, err error) {
-	header := make([]byte, cabBlockHeader+d.blockReserve)
+func (d *folderDecoder) readBlock(blocks io.Reader) (data []byte, size int, err error) {
+	header := make([]byte, blockHeaderSize+d.blockReserve)
 	if _, err := io.ReadFull(blocks, header); err != nil {
 		return nil, 0, err
 	}
@@ -59,15 +59,15 @@ func (d *cabDecoder) readBlock(blocks io.Reader) (data []byte, size int, err err
 		return nil, 0, err
 	}
 	// The specification sums the reserve area too, and libmspack does not. Zero stands for no checksum.
-	stated, sum := le.Uint32(header), cabChecksum(d.packed)
-	if stated != 0 && stated != sum^cabChecksum(header[4:]) && stated != sum^cabChecksum(header[4:cabBlockHeader]) {
+	stated, sum := le.Uint32(header), checksum(d.packed)
+	if stated != 0 && stated != sum^checksum(header[4:]) && stated != sum^checksum(header[4:blockHeaderSize]) {
 		return nil, 0, archive.ErrChecksum
 	}
 	return d.packed, int(le.Uint16(header[6:])), nil
 }
 
-// cabChecksum is the exclusive or of little-endian words, with the bytes left over as one big-endian number.
-func cabChecksum(b []byte) uint32 {
+// checksum is the exclusive or of little-endian words, with the bytes left over as one big-endian number.
+func checksum(b []byte) uint32 {
 	var sum, rest uint32
 	for ; len(b) >= 4; b = b[4:] {
 		sum ^= le.Uint32(b)
@@ -78,7 +78,7 @@ func cabChecksum(b []byte) uint32 {
 	return sum ^ rest
 }
 
-func (d *cabDecoder) inflate(block []byte, size int) ([]byte, error) {
+func (d *folderDecoder) inflate(block []byte, size int) ([]byte, error) {
 	deflated, ok := bytes.CutPrefix(block, []byte("CK"))
 	if !ok {
 		return nil, errCABBlock

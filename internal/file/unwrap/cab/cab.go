@@ -21,14 +21,14 @@ var Format = archive.Format{Name: "CAB", Is: isCAB, Read: readCAB, Magic: "MSCF"
 
 // From [MS-CAB].
 const (
-	cabHeaderSize, cabFolderSize, cabFileSize, cabBlockHeader = 36, 8, 16, 8
+	headerSize, folderEntrySize, fileEntrySize, blockHeaderSize = 36, 8, 16, 8
 
-	cabHasPrevious, cabHasNext, cabHasReserve = 1, 2, 4
+	hasPrevious, hasNext, hasReserve = 1, 2, 4
 
-	cabStored, cabMSZIP, cabQuantum, cabLZX = 0, 1, 2, 3
+	methodStored, methodMSZIP, methodQuantum, methodLZX = 0, 1, 2, 3
 
 	// In place of a folder's index, these say that a file is partly in another cabinet.
-	cabFromPrevious, cabToNext = 0xfffd, 0xfffe
+	fromPrevious, toNext = 0xfffd, 0xfffe
 )
 
 var (
@@ -38,7 +38,7 @@ var (
 
 // isCAB checks the signature and the only version that there is, 1.3.
 func isCAB(head []byte) bool {
-	return len(head) >= cabHeaderSize && bytes.HasPrefix(head, []byte("MSCF")) && head[24] == 3 && head[25] == 1
+	return len(head) >= headerSize && bytes.HasPrefix(head, []byte("MSCF")) && head[24] == 3 && head[25] == 1
 }
 
 type cabinet struct {
@@ -66,7 +66,7 @@ type cabFile struct {
 }
 
 func readCAB(a *archive.Archive) error {
-	head, err := a.LoadExtents(archive.Extent{Length: cabHeaderSize})
+	head, err := a.LoadExtents(archive.Extent{Length: headerSize})
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func readCAB(a *archive.Archive) error {
 		return err
 	}
 	damage := c.measureFolders()
-	if le.Uint16(head[30:])&(cabHasPrevious|cabHasNext) != 0 {
+	if le.Uint16(head[30:])&(hasPrevious|hasNext) != 0 {
 		damage = errSplitCAB
 	}
 	var readable []*cabFolder
@@ -94,7 +94,7 @@ func readCAB(a *archive.Archive) error {
 	if err := a.Admit(members, expansion); err != nil {
 		return err
 	}
-	decoder := cabDecoder{cabinet: c}
+	decoder := folderDecoder{cabinet: c}
 	for _, f := range readable {
 		unpacked := decoder.open(f)
 		if err := c.folderMembers(f, unpacked); err != nil {
@@ -119,14 +119,14 @@ func (c *cabinet) finishFolder(f *cabFolder, unpacked io.Reader) {
 	}
 }
 
-// cabIndex reads a cabinet's header and tables. Its first error is final.
-type cabIndex struct {
+// indexReader reads a cabinet's header and tables. Its first error is final.
+type indexReader struct {
 	r   *bufio.Reader
 	at  int64
 	err error
 }
 
-func (x *cabIndex) next(n int) []byte {
+func (x *indexReader) next(n int) []byte {
 	b := make([]byte, n)
 	if x.err == nil {
 		_, x.err = io.ReadFull(x.r, b)
@@ -135,7 +135,7 @@ func (x *cabIndex) next(n int) []byte {
 	return b
 }
 
-func (x *cabIndex) name() string {
+func (x *indexReader) name() string {
 	if x.err != nil {
 		return ""
 	}
@@ -151,8 +151,8 @@ func (x *cabIndex) name() string {
 	return archive.ForwardSlashes(archive.NarrowName(b))
 }
 
-func (c *cabinet) indexAt(start int64) *cabIndex {
-	return &cabIndex{r: bufio.NewReaderSize(c.Section(start, max(c.Content.Size-start, 0)), archive.MaxNameLength)}
+func (c *cabinet) indexAt(start int64) *indexReader {
+	return &indexReader{r: bufio.NewReaderSize(c.Section(start, max(c.Content.Size-start, 0)), archive.MaxNameLength)}
 }
 
 func (c *cabinet) readIndex(head []byte) error {
@@ -160,13 +160,13 @@ func (c *cabinet) readIndex(head []byte) error {
 	folders := le.Uint16(head[26:])
 	files := le.Uint16(head[28:])
 	flags := le.Uint16(head[30:])
-	if folders == 0 || filesAt < cabHeaderSize+cabFolderSize*int64(folders) {
+	if folders == 0 || filesAt < headerSize+folderEntrySize*int64(folders) {
 		return archive.ErrNotArchive
 	}
 	x := c.indexAt(0)
-	x.next(cabHeaderSize)
+	x.next(headerSize)
 	folderReserve := 0
-	if flags&cabHasReserve != 0 {
+	if flags&hasReserve != 0 {
 		sizes := x.next(4)
 		folderReserve, c.blockReserve = int(sizes[2]), int(sizes[3])
 		reserve := x.at
@@ -177,14 +177,14 @@ func (c *cabinet) readIndex(head []byte) error {
 		c.Explain(0, x.at)
 	}
 	tables := x.at
-	for _, neighbour := range []uint16{cabHasPrevious, cabHasNext} {
+	for _, neighbour := range []uint16{hasPrevious, hasNext} {
 		if flags&neighbour != 0 {
 			x.name() // of the cabinet
 			x.name() // of its disk
 		}
 	}
 	for i := uint16(0); i < folders && x.err == nil; i++ {
-		b := x.next(cabFolderSize + folderReserve)
+		b := x.next(folderEntrySize + folderReserve)
 		c.folders = append(c.folders, &cabFolder{
 			packed: archive.Extent{Start: int64(le.Uint32(b))}, blocks: int(le.Uint16(b[4:])), method: le.Uint16(b[6:]) & 0xf,
 		})
@@ -197,11 +197,11 @@ func (c *cabinet) readIndex(head []byte) error {
 
 	x = c.indexAt(filesAt)
 	for i := uint16(0); i < files && x.err == nil; i++ {
-		b := x.next(cabFileSize)
+		b := x.next(fileEntrySize)
 		file := cabFile{name: x.name(), Extent: archive.Extent{Start: int64(le.Uint32(b[4:])), Length: int64(le.Uint32(b))}}
 		switch folder := le.Uint16(b[8:]); {
-		case folder >= cabFromPrevious:
-			c.folders[0].continued = c.folders[0].continued || folder != cabToNext
+		case folder >= fromPrevious:
+			c.folders[0].continued = c.folders[0].continued || folder != toNext
 			c.strays = append(c.strays, archive.StoredFile{Name: file.name, Err: errSplitCAB})
 		case folder >= folders:
 			c.strays = append(c.strays, archive.StoredFile{Name: file.name, Err: errCABFolder})
@@ -230,10 +230,10 @@ func (c *cabinet) measureFolders() (damage error) {
 			f.blocks, damage = 0, archive.ErrOverlap
 		}
 		for i := range f.blocks {
-			header, err := c.LoadExtents(archive.Extent{Start: f.packed.End(), Length: cabBlockHeader})
+			header, err := c.LoadExtents(archive.Extent{Start: f.packed.End(), Length: blockHeaderSize})
 			block := archive.Extent{Start: f.packed.End()}
 			if err == nil {
-				block.Length = int64(cabBlockHeader + c.blockReserve + int(le.Uint16(header[4:])))
+				block.Length = int64(blockHeaderSize + c.blockReserve + int(le.Uint16(header[4:])))
 			}
 			if err != nil || !c.Holds(block) {
 				f.blocks, damage = i, cmp.Or(err, archive.ErrTruncated)
@@ -255,11 +255,11 @@ func (c *cabinet) measureFolders() (damage error) {
 
 func (f *cabFolder) refusal() error {
 	switch f.method {
-	case cabStored, cabMSZIP:
+	case methodStored, methodMSZIP:
 		return nil
-	case cabQuantum:
+	case methodQuantum:
 		return fmt.Errorf("%w: CAB with Quantum", archive.ErrNotOpened)
-	case cabLZX:
+	case methodLZX:
 		return fmt.Errorf("%w: CAB with LZX", archive.ErrNotOpened)
 	}
 	return fmt.Errorf("%w: CAB with method %d", archive.ErrNotOpened, f.method)

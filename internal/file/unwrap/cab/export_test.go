@@ -1,8 +1,8 @@
 package cab
 
-const LZX = cabLZX
-const HeaderSize = cabHeaderSize
-const Quantum = cabQuantum
-const MSZIP = cabMSZIP
-const ToNext = cabToNext
-const Stored = cabStored
+const LZX = methodLZX
+const HeaderSize = headerSize
+const Quantum = methodQuantum
+const MSZIP = methodMSZIP
+const ToNext = toNext
+const Stored = methodStored

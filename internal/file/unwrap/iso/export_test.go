@@ -1,5 +1,5 @@
 package iso
 
-const RecordHeader = isoRecordHeader
-const Sector = isoSector
-const FirstDescriptor = isoFirstDescriptor
+const RecordHeader = recordHeaderSize
+const Sector = sectorSize
+const FirstDescriptor = firstDescriptor

@@ -15,29 +15,29 @@ import (
 var le = binary.LittleEndian
 
 // Format is the registry's entry for ISO.
-var Format = archive.Format{Name: "ISO", Is: isISO, Read: readISO, Magic: "CD001", MagicAt: isoFirstDescriptor + 1}
+var Format = archive.Format{Name: "ISO", Is: isISO, Read: readISO, Magic: "CD001", MagicAt: firstDescriptor + 1}
 
 // Images are parsed here because kdomanski/iso9660 (0.4.0) does not read Joliet, the tree that Windows shows, and so
 // misses a file that is listed only there.
 
 // From ECMA-119.
 const (
-	isoSector           = 2048
-	isoFirstDescriptor  = 16 * isoSector
-	isoRecordHeader     = 33
-	isoDescriptorFields = 883 + 512 // with the area for applications
+	sectorSize           = 2048
+	firstDescriptor      = 16 * sectorSize
+	recordHeaderSize     = 33
+	descriptorFieldsSize = 883 + 512 // with the area for applications
 
-	isoPrimary       = 1 // types of volume descriptor
-	isoSupplementary = 2
+	primaryVolume       = 1 // types of volume descriptor
+	supplementaryVolume = 2
 
-	isoDirectory   = 0x02 // flags of a directory record
-	isoMultiExtent = 0x80
+	flagDirectory   = 0x02 // flags of a directory record
+	flagMultiExtent = 0x80
 )
 
 const (
-	maxISODescriptors = 32 // a real image has under ten
-	// maxISOReuse is how many times its own size an image's files may hold. Only files that overlap can pass it.
-	maxISOReuse = 2
+	maxDescriptors = 32 // a real image has under ten
+	// maxReuse is how many times its own size an image's files may hold. Only files that overlap can pass it.
+	maxReuse = 2
 	// An image with both file systems spends at most this many non-zero bytes on UDF, and this many for each record.
 	udfOverhead, udfOverheadPerRecord = 8 << 10, 512
 )
@@ -49,7 +49,7 @@ var (
 
 // isISO checks the identifier and version of the first volume descriptor, which is ISO 9660's or UDF's.
 func isISO(head []byte) bool {
-	id := head[min(isoFirstDescriptor+1, len(head)):]
+	id := head[min(firstDescriptor+1, len(head)):]
 	return bytes.HasPrefix(id, []byte("CD001\x01")) || bytes.HasPrefix(id, []byte("BEA01\x01"))
 }
 
@@ -131,8 +131,8 @@ func (image *isoImage) holdsMoreThanUDF() bool {
 
 // readDescriptors finds the trees, the one with the fullest names first, and returns the volume's size.
 func (image *isoImage) readDescriptors() (size int64, err error) {
-	for i := range int64(maxISODescriptors) {
-		at := archive.Extent{Start: isoFirstDescriptor + i*isoSector, Length: isoSector}
+	for i := range int64(maxDescriptors) {
+		at := archive.Extent{Start: firstDescriptor + i*sectorSize, Length: sectorSize}
 		d, err := image.LoadExtents(at)
 		if err != nil {
 			return size, err
@@ -147,20 +147,20 @@ func (image *isoImage) readDescriptors() (size int64, err error) {
 		image.ExplainField(at.Start, at.End(), "")
 		image.hasUDF = image.hasUDF || strings.HasPrefix(id, "NSR")
 		block := int64(le.Uint16(d[128:]))
-		if id != "CD001" || (d[0] != isoPrimary && d[0] != isoSupplementary) || block < 512 || block > isoSector {
+		if id != "CD001" || (d[0] != primaryVolume && d[0] != supplementaryVolume) || block < 512 || block > sectorSize {
 			continue
 		}
-		image.ExplainOpaque(archive.Extent{Start: at.Start, Length: isoDescriptorFields})
+		image.ExplainOpaque(archive.Extent{Start: at.Start, Length: descriptorFieldsSize})
 		size = max(size, int64(le.Uint32(d[80:]))*block)
 		for _, pathTable := range []uint32{le.Uint32(d[140:]), binary.BigEndian.Uint32(d[148:])} {
 			image.pathTables = append(image.pathTables, archive.Extent{Start: int64(pathTable) * block, Length: int64(le.Uint32(d[132:]))})
 		}
-		tree := isoTree{blockSize: block, joliet: d[0] == isoSupplementary && string(d[88:90]) == "%/"}
+		tree := isoTree{blockSize: block, joliet: d[0] == supplementaryVolume && string(d[88:90]) == "%/"}
 		tree.root = tree.extentOf(d[156:])
 		// The root's record for itself starts its system use area with SP.
-		self, err := image.LoadExtents(archive.Extent{Start: tree.root.Start, Length: isoRecordHeader + 3})
+		self, err := image.LoadExtents(archive.Extent{Start: tree.root.Start, Length: recordHeaderSize + 3})
 		tree.rockRidge = err == nil && bytes.HasSuffix(self, []byte("SP"))
-		if tree.rockRidge || (d[0] == isoSupplementary && len(image.trees) > 0 && !image.trees[0].rockRidge) {
+		if tree.rockRidge || (d[0] == supplementaryVolume && len(image.trees) > 0 && !image.trees[0].rockRidge) {
 			image.trees = slices.Insert(image.trees, 0, tree)
 		} else {
 			image.trees = append(image.trees, tree)
@@ -201,9 +201,9 @@ func (image *isoImage) walk(tree isoTree, first bool) error {
 			}
 			switch at, flags := tree.extentOf(record), record[25]; {
 			case entry.isDot:
-			case flags&isoDirectory != 0:
+			case flags&flagDirectory != 0:
 				queue = append(queue, directory{path + "/", at})
-			case flags&isoMultiExtent != 0:
+			case flags&flagMultiExtent != 0:
 				pieces = pieces.With(at)
 			case at.Length > 0 || len(pieces) > 0 || (first && !entry.isLink):
 				image.addFile(path, pieces.With(at))
@@ -230,8 +230,8 @@ func (image *isoImage) readDirectory(at archive.Extent) (records [][]byte, err e
 	}
 	for i := 0; i < len(data); {
 		length := int(data[i])
-		if length <= isoRecordHeader || i+length > len(data) || isoRecordHeader+int(data[i+32]) > length {
-			i += isoSector - i%isoSector // what is skipped is padding, or else slack
+		if length <= recordHeaderSize || i+length > len(data) || recordHeaderSize+int(data[i+32]) > length {
+			i += sectorSize - i%sectorSize // what is skipped is padding, or else slack
 			continue
 		}
 		image.records++
@@ -256,7 +256,7 @@ func (image *isoImage) addFile(path string, pieces archive.Extents) {
 		image.listed[pieces[0]] = len(pieces) == 1
 		if image.Holds(pieces...) {
 			image.fileBytes += size
-			if image.fileBytes > maxISOReuse*image.Content.Size {
+			if image.fileBytes > maxReuse*image.Content.Size {
 				file.Err = archive.ErrOverlap
 			}
 		}

@@ -18,14 +18,14 @@ type isoEntry struct {
 }
 
 func (image *isoImage) parseRecord(tree isoTree, record []byte) isoEntry {
-	id := record[isoRecordHeader:][:record[32]]
+	id := record[recordHeaderSize:][:record[32]]
 	entry := isoEntry{name: archive.NarrowName(id), isDot: len(id) == 1 && id[0] <= 1}
 	if tree.joliet {
 		entry.name = jolietName(id)
 	}
 	entry.name = strings.TrimSuffix(strings.TrimSuffix(entry.name, ";1"), ".")
 	if tree.rockRidge {
-		padded := min(isoRecordHeader+(len(id)|1), len(record))
+		padded := min(recordHeaderSize+(len(id)|1), len(record))
 		image.readRockRidge(&entry, record[padded:], tree.blockSize)
 	}
 	return entry
@@ -47,7 +47,7 @@ func (image *isoImage) readRockRidge(entry *isoEntry, area []byte, blockSize int
 				name = append(name, data[1:]...)
 			case kind == "CE" && len(data) >= 24:
 				next.Start = int64(le.Uint32(data))*blockSize + int64(le.Uint32(data[8:]))
-				next.Length = min(int64(le.Uint32(data[16:])), isoSector)
+				next.Length = min(int64(le.Uint32(data[16:])), sectorSize)
 			case kind == "SL", kind == "CL", kind == "PN":
 				entry.isLink = true
 			case kind == "ZF":

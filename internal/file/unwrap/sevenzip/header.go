@@ -49,14 +49,14 @@ const (
 	maxProperties  = 34 // of a coder: the cipher's flags, salt and IV
 )
 
-type sevenZipIndex struct {
+type contents struct {
 	blocks  []*block
-	files   []sevenZipFile // without folders
-	skipped int64          // bytes of the header that mean nothing here
-	memory  int64          // roughly what the index takes
+	files   []storedFile // without folders
+	skipped int64        // bytes of the header that mean nothing here
+	memory  int64        // roughly what the index takes
 }
 
-type sevenZipFile struct {
+type storedFile struct {
 	name  string
 	block *block // nil for an empty file
 	part  part
@@ -142,9 +142,9 @@ func parseEncodedHeader(header []byte, dataEnd int64) (*block, error) {
 }
 
 // parseHeader parses a plain header. Packed streams must end by dataEnd.
-func parseHeader(header []byte, dataEnd int64) (*sevenZipIndex, error) {
+func parseHeader(header []byte, dataEnd int64) (*contents, error) {
 	c := &cursor{rest: header}
-	index := new(sevenZipIndex)
+	index := new(contents)
 	c.expect(idHeader)
 	if c.accept(idArchiveProperties) {
 		for c.byte() != idEnd {
@@ -154,7 +154,7 @@ func parseHeader(header []byte, dataEnd int64) (*sevenZipIndex, error) {
 	if c.accept(idMainStreams) {
 		index.blocks = c.streams(dataEnd)
 	}
-	var entries []sevenZipEntry
+	var entries []entry
 	if c.accept(idFiles) {
 		entries = c.entries(index)
 	}
@@ -351,14 +351,14 @@ func (c *cursor) checksums(n int) []checksum {
 	return sums
 }
 
-type sevenZipEntry struct {
+type entry struct {
 	name                      string
 	noStream, emptyFile, link bool
 }
 
 // entries parses a FilesInfo.
-func (c *cursor) entries(index *sevenZipIndex) []sevenZipEntry {
-	entries := make([]sevenZipEntry, c.count(archive.MaxEntries))
+func (c *cursor) entries(index *contents) []entry {
+	entries := make([]entry, c.count(archive.MaxEntries))
 	var seen []byte
 	for id := c.byte(); id != idEnd; id = c.byte() {
 		property := &cursor{rest: c.sized()}
@@ -377,14 +377,14 @@ func (c *cursor) entries(index *sevenZipIndex) []sevenZipEntry {
 }
 
 // describe applies one property to the entries.
-func (c *cursor) describe(id byte, entries []sevenZipEntry) {
+func (c *cursor) describe(id byte, entries []entry) {
 	switch id {
 	case idEmptyStream:
 		for i, set := range c.bits(len(entries)) {
 			entries[i].noStream = set
 		}
 	case idEmptyFile:
-		var empty []*sevenZipEntry
+		var empty []*entry
 		for i := range entries {
 			if entries[i].noStream {
 				empty = append(empty, &entries[i])
@@ -413,15 +413,15 @@ func (c *cursor) describe(id byte, entries []sevenZipEntry) {
 }
 
 // assign gives the parts of the blocks, in order, to the entries that have content.
-func (index *sevenZipIndex) assign(entries []sevenZipEntry) error {
-	var stored []sevenZipFile
+func (index *contents) assign(entries []entry) error {
+	var stored []storedFile
 	for _, b := range index.blocks {
 		for _, p := range b.parts {
-			stored = append(stored, sevenZipFile{block: b, part: p})
+			stored = append(stored, storedFile{block: b, part: p})
 		}
 	}
 	for _, e := range entries {
-		var file sevenZipFile
+		var file storedFile
 		if !e.noStream {
 			if len(stored) == 0 {
 				return errBadHeader

@@ -42,7 +42,7 @@ func readSevenZip(a *archive.Archive) error {
 		a.End = startHeaderSize
 		return nil
 	}
-	index, err := readSevenZipIndex(a, header, le.Uint32(start[28:]))
+	index, err := readIndex(a, header, le.Uint32(start[28:]))
 	if !errors.Is(err, archive.ErrDamaged) {
 		a.End = header.End()
 	}
@@ -54,11 +54,11 @@ func readSevenZip(a *archive.Archive) error {
 		return err
 	}
 	defer release()
-	return sevenZipMembers(a, index)
+	return emitMembers(a, index)
 }
 
-// readSevenZipIndex reads the header, which may itself be compressed and encrypted.
-func readSevenZipIndex(a *archive.Archive, at archive.Extent, crc uint32) (*sevenZipIndex, error) {
+// readIndex reads the header, which may itself be compressed and encrypted.
+func readIndex(a *archive.Archive, at archive.Extent, crc uint32) (*contents, error) {
 	header, err := a.LoadExtents(at)
 	if err != nil {
 		return nil, err
@@ -125,12 +125,12 @@ func decodeHeader(a *archive.Archive, packed *block) ([]byte, error) {
 	return header.Bytes(), nil
 }
 
-func sevenZipMembers(a *archive.Archive, index *sevenZipIndex) error {
+func emitMembers(a *archive.Archive, index *contents) error {
 	var expansion int64
 	for _, b := range index.blocks {
 		expansion += b.work()
 	}
-	members := slice.Count(index.files, func(f sevenZipFile) bool { return !f.isLink })
+	members := slice.Count(index.files, func(f storedFile) bool { return !f.isLink })
 	if err := a.Admit(members, expansion); err != nil {
 		return err
 	}

@@ -17,9 +17,9 @@ import (
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
-// zipEncodings lists the bytes that a password may have been set as. Zip does not say, and Windows programs
+// passwordEncodings lists the bytes that a password may have been set as. Zip does not say, and Windows programs
 // use the ANSI or the DOS code page, here those of western Europe.
-func zipEncodings(password string) []string {
+func passwordEncodings(password string) []string {
 	all := []string{password}
 	for _, page := range []*charmap.Charmap{charmap.Windows1252, charmap.CodePage850} {
 		if encoded, err := page.NewEncoder().String(password); err == nil && !slices.Contains(all, encoded) {
@@ -61,17 +61,17 @@ func (z zipCrypto) decrypt(p []byte) zipCrypto {
 	return z
 }
 
-func decryptZipCrypto(e *zipEntry, stored *io.SectionReader, password string) (zipPayload, error) {
+func decryptZipCrypto(e *entry, stored *io.SectionReader, password string) (entryData, error) {
 	var header [12]byte
 	if _, err := io.ReadFull(stored, header[:]); err != nil {
-		return zipPayload{}, archive.Unexpected(err)
+		return entryData{}, archive.Unexpected(err)
 	}
 	z := newZipCrypto(password).decrypt(header[:])
 	// Writers that do not know the CRC yet use the time in its place.
 	if check := header[11]; check != byte(e.CRC32>>24) && check != byte(e.ModifiedTime>>8) { //nolint:staticcheck // the raw field is needed
-		return zipPayload{}, archive.ErrPassword
+		return entryData{}, archive.ErrPassword
 	}
-	return zipPayload{method: e.Method, Reader: archive.ReaderFunc(func(p []byte) (int, error) {
+	return entryData{method: e.Method, Reader: archive.ReaderFunc(func(p []byte) (int, error) {
 		n, err := stored.Read(p)
 		z = z.decrypt(p[:n])
 		return n, err
@@ -79,32 +79,32 @@ func decryptZipCrypto(e *zipEntry, stored *io.SectionReader, password string) (z
 }
 
 // decryptWinZipAES follows WinZip's AE-1 and AE-2: a salt, a password verifier, the data and an authentication code.
-func decryptWinZipAES(e *zipEntry, stored *io.SectionReader, password string) (zipPayload, error) {
+func decryptWinZipAES(e *entry, stored *io.SectionReader, password string) (entryData, error) {
 	const fieldID, verifierSize, codeSize, rounds = 0x9901, 2, 10, 1000
 	field := extraField(e.Extra, fieldID) // version, "AE", strength, method
 	if len(field) < 7 || field[4] < 1 || field[4] > 3 {
-		return zipPayload{}, fmt.Errorf("%w: bad AES header", archive.ErrDamaged)
+		return entryData{}, fmt.Errorf("%w: bad AES header", archive.ErrDamaged)
 	}
 	keySize := 8 + 8*int(field[4])
 	saltSize := keySize / 2
 	header := make([]byte, saltSize+verifierSize)
 	dataSize := stored.Size() - int64(len(header)) - codeSize
 	if _, err := io.ReadFull(stored, header); err != nil || dataSize < 0 {
-		return zipPayload{}, archive.ErrTruncated
+		return entryData{}, archive.ErrTruncated
 	}
 	keys, err := pbkdf2.Key(sha1.New, password, header[:saltSize], rounds, 2*keySize+verifierSize)
 	if err != nil {
-		return zipPayload{}, err
+		return entryData{}, err
 	}
 	if !hmac.Equal(keys[2*keySize:], header[saltSize:]) {
-		return zipPayload{}, archive.ErrPassword
+		return entryData{}, archive.ErrPassword
 	}
 	block, err := aes.NewCipher(keys[:keySize])
 	if err != nil {
-		return zipPayload{}, err
+		return entryData{}, err
 	}
 	mac := hmac.New(sha1.New, keys[keySize:2*keySize])
-	return zipPayload{
+	return entryData{
 		Reader: cipher.StreamReader{S: &winZipCTR{block: block}, R: io.TeeReader(io.LimitReader(stored, dataSize), mac)},
 		method: le.Uint16(field[5:]),
 		noCRC:  le.Uint16(field) == 2,

@@ -27,8 +27,8 @@ const (
 	flagStrong    = 1 << 6
 )
 
-// zipDecoders extracts the members of one zip, reusing its buffers.
-type zipDecoders struct {
+// extractor extracts the members of one zip, reusing its buffers.
+type extractor struct {
 	*archive.Archive
 	buffered *bufio.Reader
 	inflater *inflate.Reader
@@ -36,20 +36,20 @@ type zipDecoders struct {
 	isAPK    bool
 }
 
-// zipPayload is a member's compressed data, decrypted if need be.
-type zipPayload struct {
+// entryData is a member's compressed data, decrypted if need be.
+type entryData struct {
 	io.Reader
 	method       uint16
 	noCRC        bool
 	authenticate func() error // if not nil, called once all is read
 }
 
-func (d *zipDecoders) member(e *zipEntry) archive.Member {
+func (d *extractor) member(e *entry) archive.Member {
 	unpack := func(consume archive.Consumer) error { return d.extract(e, consume) }
 	return archive.Member{Name: e.name(), Size: archive.Claimed(e.UncompressedSize64), Unpack: unpack}
 }
 
-func (d *zipDecoders) extract(e *zipEntry, consume archive.Consumer) error {
+func (d *extractor) extract(e *entry, consume archive.Consumer) error {
 	isOdd := e.Flags&flagEncrypted != 0 || e.Method != methodStore && e.Method != methodDeflate
 	if d.isAPK && isOdd && e.err == nil {
 		if err := d.extractAsAndroid(e, consume); !errors.Is(err, archive.ErrDamaged) {
@@ -60,7 +60,7 @@ func (d *zipDecoders) extract(e *zipEntry, consume archive.Consumer) error {
 	case e.err != nil:
 		return e.err
 	case e.Flags&flagEncrypted == 0:
-		return d.decode(e, zipPayload{Reader: d.Section(e.start, e.end-e.start), method: e.Method}, consume)
+		return d.decode(e, entryData{Reader: d.Section(e.start, e.end-e.start), method: e.Method}, consume)
 	case e.Flags&flagStrong != 0:
 		return fmt.Errorf("%w: PKWARE's strong encryption", archive.ErrUnsupported)
 	}
@@ -70,7 +70,7 @@ func (d *zipDecoders) extract(e *zipEntry, consume archive.Consumer) error {
 	}
 	failure := archive.ErrPassword
 	for _, password := range d.Candidates() {
-		for _, encoded := range zipEncodings(password) {
+		for _, encoded := range passwordEncodings(password) {
 			payload, err := decrypt(e, d.Section(e.start, e.end-e.start), encoded)
 			if errors.Is(err, archive.ErrPassword) {
 				continue
@@ -94,15 +94,15 @@ func (d *zipDecoders) extract(e *zipEntry, consume archive.Consumer) error {
 
 // extractAsAndroid ignores the encryption flag and the method, which malware falsifies to stop other unpackers.
 // Android knows only deflated and stored data, and the CRC tells which this is.
-func (d *zipDecoders) extractAsAndroid(e *zipEntry, consume archive.Consumer) error {
-	err := d.decode(e, zipPayload{Reader: d.Section(e.start, e.end-e.start), method: methodDeflate}, consume)
+func (d *extractor) extractAsAndroid(e *entry, consume archive.Consumer) error {
+	err := d.decode(e, entryData{Reader: d.Section(e.start, e.end-e.start), method: methodDeflate}, consume)
 	if errors.Is(err, archive.ErrDamaged) {
-		err = d.decode(e, zipPayload{Reader: d.Section(e.start, archive.Claimed(e.UncompressedSize64)), method: methodStore}, consume)
+		err = d.decode(e, entryData{Reader: d.Section(e.start, archive.Claimed(e.UncompressedSize64)), method: methodStore}, consume)
 	}
 	return err
 }
 
-func (d *zipDecoders) decode(e *zipEntry, payload zipPayload, consume archive.Consumer) error {
+func (d *extractor) decode(e *entry, payload entryData, consume archive.Consumer) error {
 	if d.buffered == nil {
 		d.buffered = bufio.NewReaderSize(nil, int(min(d.Content.Size+entryHead, 32<<10)))
 	}
@@ -134,7 +134,7 @@ func (d *zipDecoders) decode(e *zipEntry, payload zipPayload, consume archive.Co
 }
 
 // noteUnused takes the number of bytes that the decoder left of an entry's data.
-func (d *zipDecoders) noteUnused(e *zipEntry, method uint16, unused int64, endedCleanly bool) {
+func (d *extractor) noteUnused(e *entry, method uint16, unused int64, endedCleanly bool) {
 	const (
 		lzmaEndMarker = 16
 		overrun       = 2 // bzip2 takes these for the start of another stream
@@ -151,7 +151,7 @@ func (d *zipDecoders) noteUnused(e *zipEntry, method uint16, unused int64, ended
 }
 
 // decompressor starts to decode d.buffered. release may be nil.
-func (d *zipDecoders) decompressor(method uint16, size int64) (content io.Reader, release func(), err error) {
+func (d *extractor) decompressor(method uint16, size int64) (content io.Reader, release func(), err error) {
 	switch method {
 	case methodStore:
 		return d.buffered, nil, nil
@@ -170,7 +170,7 @@ func (d *zipDecoders) decompressor(method uint16, size int64) (content io.Reader
 	return nil, nil, fmt.Errorf("%w: zip compression method %d", archive.ErrUnsupported, method)
 }
 
-func (d *zipDecoders) openDeflate(format inflate.Format) io.Reader {
+func (d *extractor) openDeflate(format inflate.Format) io.Reader {
 	if d.inflater == nil {
 		d.inflater = new(inflate.Reader)
 	}
@@ -179,7 +179,7 @@ func (d *zipDecoders) openDeflate(format inflate.Format) io.Reader {
 }
 
 // openLZMA reads the header of APPNOTE 5.8.8. The stream may or may not have an end marker.
-func (d *zipDecoders) openLZMA(size int64) (content io.Reader, release func(), err error) {
+func (d *extractor) openLZMA(size int64) (content io.Reader, release func(), err error) {
 	var header [9]byte // version, length of the properties, literal and position bits, dictionary size
 	if _, err := io.ReadFull(d.buffered, header[:]); err != nil {
 		return nil, nil, archive.Unexpected(err)

@@ -10,31 +10,31 @@ import (
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 )
 
-type zipDirectory struct {
-	entries []*zipEntry
+type directory struct {
+	entries []*entry
 	comment string
 }
 
 // listsAny returns a test of whether a directory is that of entries, which are in order.
-func listsAny(entries []*zipEntry) func(*zipDirectory) bool {
-	isAmong := func(listed *zipEntry) bool {
-		_, found := slices.BinarySearchFunc(entries, listed.header, func(e *zipEntry, header int64) int { return cmp.Compare(e.header, header) })
+func listsAny(entries []*entry) func(*directory) bool {
+	isAmong := func(listed *entry) bool {
+		_, found := slices.BinarySearchFunc(entries, listed.header, func(e *entry, header int64) int { return cmp.Compare(e.header, header) })
 		return found
 	}
-	return func(d *zipDirectory) bool { return d.isWhole() && slices.ContainsFunc(d.entries, isAmong) }
+	return func(d *directory) bool { return d.isWhole() && slices.ContainsFunc(d.entries, isAmong) }
 }
 
 // isWhole reports whether there are entries, and none lies before the content's start.
-func (d *zipDirectory) isWhole() bool {
-	return len(d.entries) > 0 && !slices.ContainsFunc(d.entries, func(e *zipEntry) bool { return e.header < 0 })
+func (d *directory) isWhole() bool {
+	return len(d.entries) > 0 && !slices.ContainsFunc(d.entries, func(e *entry) bool { return e.header < 0 })
 }
 
-// surveyZip goes through the entries from start to end, and explains their bytes. It refuses those that overlap,
+// surveyEntries goes through the entries from start to end, and explains their bytes. It refuses those that overlap,
 // notes whether the zip must be judged itself, and returns the last one that is sound.
-func surveyZip(a *archive.Archive, entries []*zipEntry) (last *zipEntry) {
+func surveyEntries(a *archive.Archive, entries []*entry) (last *entry) {
 	inOrder := slices.Clone(entries)
-	slices.SortStableFunc(inOrder, func(x, y *zipEntry) int { return cmp.Compare(x.start, y.start) })
-	last = &zipEntry{File: new(zip.File)}
+	slices.SortStableFunc(inOrder, func(x, y *entry) int { return cmp.Compare(x.start, y.start) })
+	last = &entry{File: new(zip.File)}
 	for _, e := range inOrder {
 		isClass := strings.HasSuffix(e.Name, ".class") // it may be a JAR without a manifest
 		a.IsPackage = a.IsPackage || marksPackage(e.Name) || isClass && a.WrappersOnly
@@ -46,7 +46,7 @@ func surveyZip(a *archive.Archive, entries []*zipEntry) (last *zipEntry) {
 			continue
 		}
 		explainDescriptor(a, last, e.header)
-		fields := e.header + zipLocalHeader
+		fields := e.header + localHeaderSize
 		a.Explain(e.header, fields)
 		a.ExplainField(fields, e.start, e.Name)
 		a.Explain(e.start, e.end)
@@ -56,50 +56,50 @@ func surveyZip(a *archive.Archive, entries []*zipEntry) (last *zipEntry) {
 }
 
 // explainDescriptor explains the sizes and the CRC that may follow an entry, given where the next known record starts.
-func explainDescriptor(a *archive.Archive, e *zipEntry, next int64) {
+func explainDescriptor(a *archive.Archive, e *entry, next int64) {
 	if e.Flags&flagDescriptor == 0 {
 		return
 	}
-	if next-e.end <= zipDescriptor {
+	if next-e.end <= descriptorSize {
 		a.Explain(e.end, next)
 		return
 	}
 	const crcAndSizes = 12
 	end := e.end + crcAndSizes
-	signature, _ := a.Content.Window(e.end, int64(len(zipDescriptorMagic))) // the search meets the same failure
-	if archive.HasPrefix(signature, zipDescriptorMagic) {
+	signature, _ := a.Content.Window(e.end, int64(len(descriptorMagic))) // the search meets the same failure
+	if archive.HasPrefix(signature, descriptorMagic) {
 		end += int64(len(signature))
 	}
 	a.Explain(e.end, end)
 }
 
-// surveyZipDirectory explains the directory, whose end record is the last before end.
-func surveyZipDirectory(a *archive.Archive, d *zipDirectory, last *zipEntry, end int64) error {
+// surveyDirectory explains the directory, whose end record is the last before end.
+func surveyDirectory(a *archive.Archive, d *directory, last *entry, end int64) error {
 	tail, err := Tail(a.Content.Part(archive.Span{End: end}))
-	record := bytes.LastIndex(tail[:max(len(tail)-zipEnd+len(EndMagic), 0)], EndMagic)
+	record := bytes.LastIndex(tail[:max(len(tail)-endSize+len(EndMagic), 0)], EndMagic)
 	if err != nil || record < 0 {
 		return cmp.Or(err, archive.ErrTruncated) // the file has changed
 	}
 	at := end - int64(len(tail)-record)
-	a.End = at + zipEnd + int64(len(d.comment))
-	a.Explain(at, at+zipEnd)
-	a.ExplainField(at+zipEnd, a.End, "")
-	if record >= zip64End && archive.HasPrefix(tail[record-zip64End:], "PK\x06\x06") {
-		a.Explain(at-zip64End, at)
-		at -= zip64End
+	a.End = at + endSize + int64(len(d.comment))
+	a.Explain(at, at+endSize)
+	a.ExplainField(at+endSize, a.End, "")
+	if record >= zip64EndSize && archive.HasPrefix(tail[record-zip64EndSize:], "PK\x06\x06") {
+		a.Explain(at-zip64EndSize, at)
+		at -= zip64EndSize
 	}
 	for _, e := range d.entries {
-		at -= zipCentralHeader + e.centralFields()
+		at -= centralHeaderSize + e.centralFields()
 	}
 	// If other bytes lie between the directory and its end record, the places of its entries are not known.
-	first, _ := a.Content.Window(max(at, 0), int64(len(zipCentralMagic))) // the search meets the same failure
-	if !archive.HasPrefix(first, zipCentralMagic) {
+	first, _ := a.Content.Window(max(at, 0), int64(len(centralMagic))) // the search meets the same failure
+	if !archive.HasPrefix(first, centralMagic) {
 		return nil
 	}
 	explainDescriptor(a, last, at)
 	explainSigningBlock(a, at)
 	for _, e := range d.entries {
-		fields := at + zipCentralHeader
+		fields := at + centralHeaderSize
 		a.Explain(at, fields)
 		at = fields + e.centralFields()
 		a.ExplainField(fields, at, e.Name)
@@ -129,10 +129,10 @@ func explainSigningBlock(a *archive.Archive, end int64) {
 	}
 }
 
-func (e *zipEntry) centralFields() int64 { return int64(len(e.Name) + len(e.Extra) + len(e.Comment)) }
+func (e *entry) centralFields() int64 { return int64(len(e.Name) + len(e.Extra) + len(e.Comment)) }
 
-// zipDirectoryReader stops archive/zip, which would load a directory of any size, whatever count the zip states.
-type zipDirectoryReader struct {
+// directoryReader stops archive/zip, which would load a directory of any size, whatever count the zip states.
+type directoryReader struct {
 	archive *archive.Archive
 	bytes   int64
 	entries int
@@ -140,7 +140,7 @@ type zipDirectoryReader struct {
 	last    int64 // the offset of the last read
 }
 
-func (r *zipDirectoryReader) ReadAt(p []byte, offset int64) (int, error) {
+func (r *directoryReader) ReadAt(p []byte, offset int64) (int, error) {
 	r.last = offset
 	switch {
 	case r.done:
@@ -151,14 +151,14 @@ func (r *zipDirectoryReader) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	n, err := r.archive.ReadAt(p, offset)
 	r.bytes += int64(n)
-	r.entries += bytes.Count(p[:n], []byte(zipCentralMagic))
+	r.entries += bytes.Count(p[:n], []byte(centralMagic))
 	return n, err
 }
 
 // locate learns where the local header is from the read that DataOffset makes, as archive/zip does not tell.
-func (r *zipDirectoryReader) locate(file *zip.File) *zipEntry {
+func (r *directoryReader) locate(file *zip.File) *entry {
 	start, err := file.DataOffset()
-	e := &zipEntry{File: file, header: r.last, start: start, end: start + archive.Claimed(file.CompressedSize64), err: archive.Unexpected(err)}
+	e := &entry{File: file, header: r.last, start: start, end: start + archive.Claimed(file.CompressedSize64), err: archive.Unexpected(err)}
 	if err == nil && (start < 0 || e.end < start || e.end > r.archive.Content.Size) {
 		e.err = archive.ErrTruncated
 	}

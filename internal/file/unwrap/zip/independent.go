@@ -9,7 +9,7 @@ import (
 )
 
 // independents lists a zip's members, with nil for each that can only be unpacked in its turn.
-func (d *zipDecoders) independents(members []*zipEntry) []*archive.Independent {
+func (d *extractor) independents(members []*entry) []*archive.Independent {
 	all := make([]*archive.Independent, len(members))
 	if d.Probing || len(members) < 2 || d.Guesses != nil { // guessing is bounded, and so done in order
 		return all
@@ -17,7 +17,7 @@ func (d *zipDecoders) independents(members []*zipEntry) []*archive.Independent {
 	// Each has a session of its own, which refuses the memory for a dictionary.
 	pool := &sync.Pool{New: func() any {
 		s := &archive.Session{Context: d.Context, Passwords: d.Passwords, Reserve: func(int64) (func(), error) { return nil, archive.ErrLimit }}
-		return &zipDecoders{Archive: &archive.Archive{Session: s, Content: d.Content}, isAPK: d.isAPK}
+		return &extractor{Archive: &archive.Archive{Session: s, Content: d.Content}, isAPK: d.isAPK}
 	}}
 	var next *archive.Independent
 	for i, e := range slices.Backward(members) {
@@ -30,8 +30,8 @@ func (d *zipDecoders) independents(members []*zipEntry) []*archive.Independent {
 	return all
 }
 
-func unpackAhead(pool *sync.Pool, e *zipEntry, data []byte) bool {
-	d := pool.Get().(*zipDecoders)
+func unpackAhead(pool *sync.Pool, e *entry, data []byte) bool {
+	d := pool.Get().(*extractor)
 	err := d.member(e).Extract(func(content io.Reader) error {
 		if _, err := io.ReadFull(content, data); err != nil {
 			return err
