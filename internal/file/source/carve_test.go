@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +18,7 @@ import (
 	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/file/unwrap"
 	"github.com/malgrain/malgrain/internal/testkit/testenv"
+	"github.com/malgrain/malgrain/internal/testkit/testwrap"
 )
 
 var (
@@ -26,12 +26,6 @@ var (
 	hostExe = specimen.Sized("host", 1, 40<<10)
 	guest   = specimen.Sized("guest", 1, 8<<10)
 )
-
-func noise(size int) []byte {
-	data := make([]byte, size)
-	must(rand.NewChaCha8([32]byte{1}).Read(data))
-	return data
-}
 
 // with returns a copy of data that has part at an offset.
 func with(data []byte, offset int, part []byte) []byte {
@@ -91,7 +85,7 @@ func expectPaths(t *testing.T, members []Sample, want ...string) {
 
 func TestWhatIsInsideAFileIsFoundOnce(t *testing.T) {
 	g, end := file{"g.exe", guest}, len(hostExe)
-	first, stored, tarred, gz, seven := zipOf(one), zipBy(zip.Store, g), tarOf(one), gzipOf(one.data), pack(t, "7z a out.7z")
+	first, stored, tarred, gz, seven := zipOf(one), zipBy(zip.Store, g), tarOf(one), gzipOf(one.data), testwrap.Packed(t, "7z a out.7z")
 	afterOne := bytes.Index(first, []byte("PK\x01\x02"))
 	sevenNames := []string{"in/empty", "in/a", "in/sub/twö !.exe", "in/one.exe"}
 	if members, _ := unpack(t, seven); len(members) == len(sevenNames) {

@@ -6,29 +6,24 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"errors"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
-	"github.com/klauspost/compress/gzip"
+	"github.com/malgrain/malgrain/internal/testkit/testwrap"
+)
+
+var (
+	program = testwrap.CodeLike
+	noise   = testwrap.Noise
+	gzipOf  = testwrap.GzipOf
+	zipWith = testwrap.ZipWith
 )
 
 type file struct {
 	name string
 	data []byte
-}
-
-// program returns harmless, compressible bytes that start like a PE and hold what x86 filters take for calls.
-func program(seed uint64, size int) []byte {
-	random := rand.New(rand.NewPCG(seed, 1))
-	data := make([]byte, size)
-	for i := range data {
-		data[i] = "\x00\x00\x00\xe8\xff\x8bPK"[random.IntN(8)]
-	}
-	copy(data, "MZ")
-	return data
 }
 
 func must[T any](v T, err error) T {
@@ -51,14 +46,6 @@ func writeFiles(dir string, files ...file) string {
 	return dir
 }
 
-func zipWith(fill func(*zip.Writer)) []byte {
-	var b bytes.Buffer
-	w := zip.NewWriter(&b)
-	fill(w)
-	check(w.Close())
-	return b.Bytes()
-}
-
 func zipBy(method uint16, files ...file) []byte {
 	return zipWith(func(w *zip.Writer) {
 		for _, f := range files {
@@ -76,14 +63,6 @@ func tarOf(files ...file) []byte {
 		check(w.WriteHeader(&tar.Header{Name: f.name, Size: int64(len(f.data))}))
 		must(w.Write(f.data))
 	}
-	check(w.Close())
-	return b.Bytes()
-}
-
-func gzipOf(data []byte) []byte {
-	var b bytes.Buffer
-	w := gzip.NewWriter(&b)
-	must(w.Write(data))
 	check(w.Close())
 	return b.Bytes()
 }

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -152,16 +151,6 @@ func TestDamagedArchiveKeepsItsBytes(t *testing.T) {
 	expectError(t, members[0], unwrap.ErrDamaged)
 }
 
-func TestGzip(t *testing.T) {
-	members, whole := unpack(t, slices.Concat(gzipOf(one.data), gzipOf(two.data), make([]byte, 600)))
-	expectArchive(t, whole, false, nil)
-	expectMembers(t, members, file{"a", slices.Concat(one.data, two.data)})
-
-	hiding := slices.Concat(tarOf(one), two.data)
-	members, _ = unpack(t, gzipOf(hiding))
-	expectMembers(t, members, one, file{"a", hiding})
-}
-
 func TestZipZstd(t *testing.T) {
 	members, _ := unpack(t, zipWith(func(w *zip.Writer) {
 		w.RegisterCompressor(zstd.ZipMethodWinZip, zstd.ZipCompressor())
@@ -170,15 +159,6 @@ func TestZipZstd(t *testing.T) {
 		}
 	}))
 	expectMembers(t, members, one, two)
-}
-
-func TestProgramMarkedAsLinkIsAMember(t *testing.T) {
-	members, _ := unpack(t, zipWith(func(w *zip.Writer) {
-		h := storedHeader(one)
-		h.SetMode(fs.ModeSymlink)
-		addRaw(w, h, one.data)
-	}))
-	expectMembers(t, members, one)
 }
 
 func TestBadZipMemberLeavesTheOthers(t *testing.T) {
@@ -203,14 +183,6 @@ func TestBadZipMemberLeavesTheOthers(t *testing.T) {
 			expectMembers(t, members[1:], two)
 		})
 	}
-}
-
-func TestOverlappingZipMembers(t *testing.T) {
-	data := zipOf(one, file{"two.exe", one.data})
-	binary.LittleEndian.PutUint32(data[bytes.LastIndex(data, []byte("PK\x01\x02"))+42:], 0)
-	members, _ := unpack(t, data)
-	expectMembers(t, members[:1], one)
-	expectError(t, members[1], unwrap.ErrDamaged)
 }
 
 func TestDepthLimit(t *testing.T) {

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/malgrain/malgrain/internal/testkit/testwrap"
 )
 
 func listTree(t *Tree[[32]byte]) (lines []string) {
@@ -21,7 +23,7 @@ func listTree(t *Tree[[32]byte]) (lines []string) {
 
 // oddZip has more members than a backlog, and among them every kind that cannot be unpacked ahead.
 func oddZip(t *testing.T) []byte {
-	locked := pack(t, "zip -r -P infected out")
+	locked := testwrap.Packed(t, "zip -r -P infected out")
 	return zipWith(func(w *zip.Writer) {
 		for i := range uint64(3 * backlogPerCore) {
 			must(must(w.Create(fmt.Sprint(i))).Write(program(i, int(i)*20)))

@@ -10,7 +10,7 @@ import (
 	"slices"
 )
 
-// check is for writers into memory, which fail only if a test misuses them.
+// check is for steps that fail only if a test is wrong.
 func check(err error) {
 	if err != nil {
 		panic(err)

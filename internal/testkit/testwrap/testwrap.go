@@ -7,9 +7,6 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +14,6 @@ import (
 	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/file/unwrap"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
-	"github.com/malgrain/malgrain/internal/testkit/testenv"
 )
 
 // Unlimited returns a session that may use any amount of memory.
@@ -107,9 +103,26 @@ func (v View) Has(t testing.TB, want Files) {
 // IsExactly checks for these members alone, and that they account for the whole file.
 func (v View) IsExactly(t testing.TB, want Files) {
 	t.Helper()
+	v.HasOnly(t, want)
+	if v.Err != nil || v.OwnBytes {
+		t.Errorf("got %+v", v.Outcome)
+	}
+}
+
+// IsDamaged checks for an archive that says so, and is judged itself.
+func (v View) IsDamaged(t testing.TB) {
+	t.Helper()
+	if !v.Archive || !v.OwnBytes || !errors.Is(v.Err, archive.ErrDamaged) {
+		t.Errorf("got %+v, want a damaged archive", v.Outcome)
+	}
+}
+
+// HasOnly checks for these members alone, whatever else the file holds.
+func (v View) HasOnly(t testing.TB, want Files) {
+	t.Helper()
 	v.Has(t, want)
-	if len(v.Files) != len(want) || len(v.Failed) > 0 || v.Err != nil || v.OwnBytes {
-		t.Errorf("got %+v with %q; failed: %v", v.Outcome, slices.Sorted(maps.Keys(v.Files)), v.Failed)
+	if len(v.Files) != len(want) || len(v.Failed) > 0 {
+		t.Errorf("got %q; failed: %v", slices.Sorted(maps.Keys(v.Files)), v.Failed)
 	}
 }
 
@@ -137,27 +150,6 @@ func WantCause(t testing.TB, err, cause error, words string) {
 	if !errors.Is(err, cause) || !strings.Contains(err.Error(), words) {
 		t.Errorf("got %v, want %q with %q", err, cause, words)
 	}
-}
-
-// ToolOutput runs a program in a folder whose "in" holds files, and returns the file "out" that it writes.
-func ToolOutput(t testing.TB, files Files, program string, args ...string) []byte {
-	t.Helper()
-	cmd := exec.Command(testenv.Program(t, program), args...)
-	cmd.Dir, cmd.Env = filepath.Join(t.TempDir(), "in"), append(os.Environ(), "LC_ALL=C.UTF-8")
-	for name, content := range files {
-		path := filepath.Join(cmd.Dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o644)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", program, err, output)
-	}
-	data, err := os.ReadFile(filepath.Join(cmd.Dir, "../out"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
 }
 
 // Patched returns a copy of data with other bytes at an offset.

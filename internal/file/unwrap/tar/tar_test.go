@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/file/unwrap"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
+	"github.com/malgrain/malgrain/internal/testkit/testenv"
 	"github.com/malgrain/malgrain/internal/testkit/testwrap"
 )
 
@@ -59,6 +61,34 @@ func TestFoldersCountAsEntries(t *testing.T) {
 	}
 	const perPart = 1000
 	part := testwrap.GzipOf(bytes.Repeat(folder.Bytes(), perPart))
-	v := testwrap.Open(t, bytes.Repeat(part, archive.MaxEntries/perPart+1))
-	testwrap.WantCause(t, v.Err, archive.ErrLimit, "folders")
+	data := bytes.Repeat(part, archive.MaxEntries/perPart+1)
+	outcome := unwrap.Open(testwrap.Unlimited(), "a", archive.InMemory(data), func(archive.Member) {})
+	testwrap.WantCause(t, outcome.Err, archive.ErrLimit, "folders")
+}
+
+func TestCutBetweenMembers(t *testing.T) {
+	one := testwrap.CodeLike(1, 3000)
+	whole := testwrap.TarOf(testwrap.Files{"one": one, "two": content})
+	for _, length := range []int{512 + len(one), 512 + 3072} {
+		for _, data := range [][]byte{whole[:length], testwrap.GzipOf(whole[:length])} {
+			v := testwrap.Open(t, data)
+			v.Has(t, testwrap.Files{"one": one})
+			v.IsDamaged(t)
+		}
+	}
+}
+
+func TestSparseFiles(t *testing.T) {
+	files := testwrap.Files{"huge": nil, "large": []byte("start"), "holes": []byte("start"), "last": []byte("end")}
+	for _, format := range []string{"gnu", "pax"} {
+		v := testwrap.Open(t, testwrap.ToolOutput(t, files, "sh", "-c",
+			`truncate -s 64G huge && truncate -s 2000M large && truncate -s 1M holes && "$0" -Scf ../out -H $1 huge large holes last`,
+			testenv.Program(t, "gtar", "tar"), format))
+		v.Has(t, testwrap.Files{"holes": testwrap.Patched(make([]byte, 1<<20), 0, files["holes"]...), "last": files["last"]})
+		testwrap.WantCause(t, v.Failed["huge"], archive.ErrTooLarge, "")
+		testwrap.WantCause(t, v.Failed["large"], archive.ErrLimit, "sparse")
+		if len(v.Files)+len(v.Failed) != len(files) || v.OwnBytes || v.Err != nil {
+			t.Errorf("%s: %d members, %+v", format, len(v.Files), v.Outcome)
+		}
+	}
 }
