@@ -150,6 +150,6 @@ func (c *Content) readObjectLink(stream []byte) {
 
 func monikerAddress(data []byte) string {
 	_, moniker, _ := bytes.Cut(data, []byte(urlMoniker))
-	address, _, _ := strings.Cut(utf16le.String(slice(moniker, 4, min(u32(moniker, 0), maxFieldCode))), "\x00")
+	address, _ := utf16le.UpToNUL(slice(moniker, 4, min(u32(moniker, 0), maxFieldCode)))
 	return address
 }

@@ -12,6 +12,7 @@ import (
 	tifflzw "golang.org/x/image/tiff/lzw"
 
 	"github.com/malgrain/malgrain/internal/base/inflate"
+	"github.com/malgrain/malgrain/internal/base/kernel"
 )
 
 // maxFilters bounds the filters of one stream.
@@ -91,6 +92,7 @@ func undoRunLength(out, data []byte, limit int) ([]byte, error) {
 // undoPredictor works in place.
 func (d *Document) undoPredictor(parameters object, data []byte) ([]byte, error) {
 	const none, tiff, mostColumns = 1, 2, 1 << 20
+	const fromLeft = 1 // the filter of PNG that TIFF's predictor is
 	predictor := d.get(parameters, "Predictor").integer()
 	if predictor <= none {
 		return data, nil
@@ -104,64 +106,23 @@ func (d *Document) undoPredictor(parameters object, data []byte) ([]byte, error)
 	}
 	pixelSize := (bits*colors + 7) / 8
 	rowSize := (bits*colors*columns + 7) / 8
+	rowSize = min(rowSize, len(data))
+	newRow := func() []byte { return make([]byte, rowSize, rowSize+kernel.UnfilterSlack) }
+	stored, row, above := newRow(), newRow(), newRow()
 	out := data[:0]
-	above := make([]byte, min(rowSize, len(data)))
 	for len(data) > 0 {
-		kind := byte(fromLeft)
+		filter := byte(fromLeft)
 		if predictor != tiff {
-			kind, data = data[0], data[1:]
+			filter = data[0]
+			data = data[1:]
 		}
-		size := min(rowSize, len(data))
-		out = append(out, data[:size]...)
+		size := copy(stored, data)
 		data = data[size:]
-		row := out[len(out)-size:]
-		undoRow(kind, row, above, pixelSize)
-		above = row
+		if !kernel.Unfilter(filter, row, stored, above, pixelSize) {
+			copy(row, stored)
+		}
+		out = append(out, row[:size]...)
+		row, above = above, row
 	}
 	return out, nil
-}
-
-// PNG's predictions of a byte.
-const (
-	fromLeft = 1 + iota
-	fromAbove
-	fromMean
-	fromPaeth
-)
-
-func undoRow(kind byte, row, above []byte, pixelSize int) {
-	if kind < fromLeft || kind > fromPaeth {
-		return
-	}
-	for i := range row {
-		var left, corner int
-		up := int(above[i])
-		if i >= pixelSize {
-			left, corner = int(row[i-pixelSize]), int(above[i-pixelSize])
-		}
-		switch kind {
-		case fromLeft:
-			row[i] += byte(left)
-		case fromAbove:
-			row[i] += byte(up)
-		case fromMean:
-			row[i] += byte((left + up) / 2)
-		case fromPaeth:
-			row[i] += byte(paeth(left, up, corner))
-		}
-	}
-}
-
-// paeth returns the neighbour that is nearest to left + up - corner.
-func paeth(left, up, corner int) int {
-	toLeft := max(up-corner, corner-up)
-	toUp := max(left-corner, corner-left)
-	toCorner := max(left+up-2*corner, 2*corner-left-up)
-	switch min(toLeft, toUp, toCorner) {
-	case toLeft:
-		return left
-	case toUp:
-		return up
-	}
-	return corner
 }

@@ -17,7 +17,7 @@ func (f *File) VersionStrings() map[string]string {
 		table, _ := parseVersionBlock(info.body) // there is one for each language
 		strings := map[string]string{}
 		for entry := range versionBlocks(table.body) {
-			if value, _ := wideString(entry.body); value != "" {
+			if value, _ := utf16le.UpToNUL(entry.body); value != "" {
 				strings[entry.key] = value
 			}
 		}
@@ -44,9 +44,9 @@ func parseVersionBlock(data []byte) (block versionBlock, rest []byte) {
 		return versionBlock{}, nil
 	}
 	block.valueSize = int64(header.u16())
-	key, keySize := wideString(data[headerSize:size])
+	key, keySize := utf16le.UpToNUL(data[headerSize:size])
 	block.key = key
-	block.body = from(data[:size], alignUp(headerSize+keySize, 4))
+	block.body = from(data[:size], alignUp(int64(headerSize+keySize), 4))
 	return block, from(data, alignUp(size, 4))
 }
 
@@ -60,13 +60,4 @@ func versionBlocks(data []byte) iter.Seq[versionBlock] {
 			}
 		}
 	}
-}
-
-// wideString decodes UTF-16 up to a zero, and returns how many bytes that takes with the zero.
-func wideString(data []byte) (text string, size int64) {
-	end := 0
-	for end+2 <= len(data) && le.Uint16(data[end:]) != 0 {
-		end += 2
-	}
-	return utf16le.String(data[:end]), int64(end + 2)
 }

@@ -202,6 +202,6 @@ func wideAtOffset(data []byte, offset int) string {
 	if offset <= 0 || offset > len(data) {
 		return ""
 	}
-	text, _, _ := strings.Cut(utf16le.String(data[offset:min(len(data), offset+2*maxPath)]), "\x00")
+	text, _ := utf16le.UpToNUL(data[offset:min(len(data), offset+2*maxPath)])
 	return text
 }

@@ -64,9 +64,6 @@ func (e *examination) examineContent(ctx context.Context) {
 	if e.isPassive && e.name.hasSuffixIn(officeSuffixes) && !e.isOfOffice() {
 		e.noteUnread(errForOffice)
 	}
-	if e.isPassive && e.Unexplained > 0 {
-		e.noteUnread(fmt.Errorf("nothing accounts for %d of its bytes", e.Unexplained))
-	}
 }
 
 func (e *examination) isOfOffice() bool {
