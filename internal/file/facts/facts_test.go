@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"archive/zip"
 	"bytes"
 	"cmp"
 	"context"
@@ -28,6 +27,7 @@ import (
 	"github.com/malgrain/malgrain/internal/file/pe"
 	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/testkit/testenv"
+	"github.com/malgrain/malgrain/internal/testkit/testwrap"
 	"github.com/malgrain/malgrain/result"
 )
 
@@ -138,17 +138,11 @@ func TestToolchains(t *testing.T) {
 	}
 }
 
-func zipOf(name string, content []byte) []byte {
-	var out bytes.Buffer
-	w := zip.NewWriter(&out)
-	must(must(w.Create(name)).Write(content))
-	w.Close()
-	return out.Bytes()
-}
+func zipOf(name string, content []byte) []byte { return testwrap.ZipOf(testwrap.Files{name: content}) }
 
 func newCertificate(name string) (certificate, key []byte) {
 	private := must(ecdsa.GenerateKey(elliptic.P256(), crand.Reader))
-	template := &x509.Certificate{Subject: pkix.Name{CommonName: name}, NotAfter: time.Now().Add(time.Hour)}
+	template := &x509.Certificate{Subject: pkix.Name{CommonName: name}, NotAfter: time.Date(2015, 1, 1, 0, 0, 0, 0, time.UTC)}
 	return must(x509.CreateCertificate(crand.Reader, template, template, private.Public(), private)), must(x509.MarshalPKCS8PrivateKey(private))
 }
 

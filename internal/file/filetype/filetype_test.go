@@ -1,7 +1,6 @@
 package filetype
 
 import (
-	"archive/zip"
 	"strings"
 	"testing"
 
@@ -12,25 +11,11 @@ import (
 func TestType(t *testing.T) {
 	for want, data := range map[result.FileType]string{
 		result.Empty: "", result.Text: "hello\n", result.Data: "\x00\x01\x02\xfe", result.PE: string(specimen.New(specimen.Benign, 1)), "DOS": "MZ\x00\x01",
-		"PDF": "%PDF-1.7\n", "HTML": "<html><body>", "zip": zipWith(t, "a"), "APK": zipWith(t, "AndroidManifest.xml"),
+		"PDF": "%PDF-1.7\n", "HTML": "<html><body>", "zip": string(specimen.Zip("a", "")), "APK": string(specimen.Zip("AndroidManifest.xml", "")),
 		"ELF": "\x7fELF\x02\x01\x01" + strings.Repeat("\x00", 60), "ISO": strings.Repeat("\x00", 0x8001) + "CD001\x01",
 	} {
 		if got := Of([]byte(data)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-}
-
-// zipWith returns a zip that holds one empty file.
-func zipWith(t *testing.T, name string) string {
-	t.Helper()
-	var out strings.Builder
-	w := zip.NewWriter(&out)
-	if _, err := w.Create(name); err != nil {
-		t.Fatal(err)
-	}
-	if err := w.Close(); err != nil {
-		t.Fatal(err)
-	}
-	return out.String()
 }

@@ -154,6 +154,9 @@ func TestVerifyAgreesWithOsslsigncode(t *testing.T) {
 	}
 	tableAt := int(pe.Parse(signed).CertificateSpan().Start)
 	payload := []byte("smuggled")
+	unstamped := publisher.sign(t, plain, nil)
+	const entryHeaderSize = 8
+	signatureEnd := tableAt + entryHeaderSize + must(pe.Parse(unstamped).Signatures())[0].Size
 
 	for _, c := range []struct {
 		name       string
@@ -173,7 +176,8 @@ func TestVerifyAgreesWithOsslsigncode(t *testing.T) {
 		{name: "issued by no authority", data: signedBy(issue(publisher, "Other", codeSigning)), want: result.Untrusted},
 		{name: "chain too long", data: signedBy(issue(issue(lastAuthority, "Next", authority), "Other", codeSigning)), want: result.Untrusted},
 		{name: "other usage", data: signedBy(issue(intermediate, "Web", webOnly)), want: result.Untrusted},
-		{name: "no timestamp", data: publisher.sign(t, plain, nil), want: result.Untrusted},
+		{name: "no timestamp", data: unstamped, want: result.Untrusted},
+		{name: "signer's signature changed", data: flipped(unstamped, signatureEnd-1), want: result.Broken},
 		{name: "stamped too late", data: publisher.sign(t, plain, clock.stamp(t, year(2016))), want: result.Untrusted},
 		{name: "own clock", data: publisher.sign(t, plain, issue(falseRoot, "Clock", timestamping).stamp(t, year(2012))), want: result.Untrusted},
 		{name: "time changed", data: bytes.Replace(signed, []byte("20120101000000"), []byte("20130101000000"), 1), want: result.Untrusted},

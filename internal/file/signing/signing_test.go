@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
+	"encoding/pem"
 	"slices"
 	"testing"
 	"time"
@@ -100,6 +101,20 @@ func TestPlainDataIsNoTimestampToken(t *testing.T) {
 		}
 		if token.isOf(signature) != want || token.isOf([]byte("another")) {
 			t.Errorf("type %x: want %v", contentType, want)
+		}
+	}
+}
+
+func TestOnlyAStatedUsageStampsTime(t *testing.T) {
+	unrestricted, _ := newKey(t)
+	roots := NewRoots(pem.EncodeToMemory(&pem.Block{Bytes: unrestricted.Raw}), nil)
+	e := encoder(definite)
+	id := reader(e(tagSequence, unrestricted.Issuer, e(tagInteger, unrestricted.serial)))
+	m := message{certificates: []Certificate{unrestricted}, signer: signerInfo{id: id.next()}}
+	for usage, want := range map[x509.ExtKeyUsage]bool{x509.ExtKeyUsageCodeSigning: true, x509.ExtKeyUsageTimeStamping: false} {
+		v := verifier{roots: roots, linksLeft: maxLinks}
+		if v.trusts(&m, usage, time.Time{}) != want {
+			t.Errorf("usage %v: want %v", usage, want)
 		}
 	}
 }

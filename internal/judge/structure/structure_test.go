@@ -8,6 +8,7 @@ import (
 	"image/gif"
 	"image/jpeg"
 	"image/png"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,6 +55,7 @@ func TestNames(t *testing.T) {
 		{"table.csv", []byte("a|'b',c\n1,2\n"), unknown},
 		{"table.csv", []byte("a,b\n1,=greeter|'hello'!A0\n"), grave(result.DDE)},
 		{"table.csv", []byte("=excel|'a.xls'!A0,=greeter|'hello'!A0\n"), grave(result.DDE)},
+		{"picture.bat", mediaFiles()["a.png"], unknown},
 		{"hello.bat", []byte("<html>\necho Hello\n</html>"), unknown},
 	} {
 		c.want.check(t, c.name, c.data)
@@ -134,6 +136,7 @@ func TestMail(t *testing.T) {
 		"script in body":            {mailWith(`Hello <b onclick="alert('Hello')">you</b>`, "", nil), mild(result.Script)},
 		"macro":                     {mailWith(hello, "a.xls", fixture(t, "macro.xls")), mild(result.Macro)},
 		"program":                   {mailWith(hello, "a", toy), grave(result.ProgramInMail)},
+		"script with no suffix":     {mailWith(hello, "a", []byte("#!/bin/sh\necho Hello\n")), grave(result.ProgramInMail)},
 		"shortcut":                  {mailWith(hello, "a.lnk", fixture(t, "notepad.lnk")), grave(result.ProgramInMail)},
 		"attached page":             {mailWith(hello, "a.html", []byte(script)), grave(result.ProgramInMail)},
 		"nested script":             {mailWith(hello, "a.zip", zipWith(t, nil, parts{"b.zip": string(zipWith(t, nil, parts{"c.vbs": `MsgBox "Hello"`}))})), grave(result.ProgramInMail)},
@@ -144,11 +147,34 @@ func TestMail(t *testing.T) {
 	unknown.check(t, "a.apk", installer)
 }
 
+// shortcutTo returns a shortcut that has only a relative path and arguments.
+func shortcutTo(target, arguments string) []byte {
+	const flagsAt, hasPathAndArguments = 20, 0x28
+	link := append([]byte("L\x00\x00\x00\x01\x14\x02\x00"), make([]byte, 0x44)...)
+	link[flagsAt] = hasPathAndArguments
+	for _, text := range []string{target, arguments} {
+		link = append(binary.LittleEndian.AppendUint16(link, uint16(len(text))), text...)
+	}
+	return link
+}
+
+func TestShortcuts(t *testing.T) {
+	mild(result.ExternalLink).check(t, "a.lnk", shortcutTo(`..\cmd.exe`, ""))
+	grave(result.ShellShortcut).check(t, "a.lnk", shortcutTo(`..\cmd.exe`, "/k echo Hello"))
+	grave(result.ShellShortcut).check(t, "a.lnk", shortcutTo(`.\hello.vbs`, ""))
+	grave(result.RemoteObject).check(t, "a.lnk", shortcutTo(`\\example.invalid\greeter.exe`, ""))
+	unknown.check(t, "a.lnk", shortcutTo(`\\office\greeter.exe`, ""))
+	unknown.check(t, "a.apk", zipWith(t, nil, parts{"AndroidManifest.xml": "", "a.lnk": string(fixture(t, "shell.lnk"))}))
+}
+
 func TestPadding(t *testing.T) {
 	for _, padding := range []string{"\x00", "Hello, you."} {
 		grave(result.Padding).check(t, "a.exe", slices.Concat(toy, bytes.Repeat([]byte(padding), 17<<20/len(padding))))
 	}
 	unknown.check(t, "a.exe", slices.Concat(toy, make([]byte, 1<<20)))
+	content := make([]byte, 6<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
+	unknown.check(t, "a.exe", slices.Concat(toy, content, make([]byte, 17<<20)))
 }
 
 func TestBrokenSignature(t *testing.T) {
@@ -158,6 +184,15 @@ func TestBrokenSignature(t *testing.T) {
 		findings := opinion.Findings
 		if err != nil || len(findings) != count || count > 0 && findings[0].Name != result.BrokenSignature {
 			t.Errorf("%s: %v, %v", signature, findings, err)
+		}
+	}
+}
+
+func TestPartOfAProgramHasNoBrokenSignature(t *testing.T) {
+	for _, sample := range []source.Sample{{Type: result.PE, Partial: true}, {Type: result.PE, StartOnly: true}} {
+		opinion, err := structure.Judge{}.Judge(t.Context(), &judge.File{Sample: &sample, Signature: result.Broken})
+		if err != nil || len(opinion.Findings) > 0 {
+			t.Errorf("%v, %v", opinion.Findings, err)
 		}
 	}
 }
