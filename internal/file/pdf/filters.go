@@ -91,7 +91,7 @@ func undoRunLength(out, data []byte, limit int) ([]byte, error) {
 
 // undoPredictor works in place.
 func (d *Document) undoPredictor(parameters object, data []byte) ([]byte, error) {
-	const none, tiff, mostColumns = 1, 2, 1 << 20
+	const none, tiff, mostColumns, longestRow = 1, 2, 1 << 20, 8 << 20
 	const fromLeft = 1 // the filter of PNG that TIFF's predictor is
 	predictor := d.get(parameters, "Predictor").integer()
 	if predictor <= none {
@@ -101,11 +101,11 @@ func (d *Document) undoPredictor(parameters object, data []byte) ([]byte, error)
 	colors := cmp.Or(d.get(parameters, "Colors").integer(), 1)
 	columns := cmp.Or(d.get(parameters, "Columns").integer(), 1)
 	isSound := min(bits, colors, columns) > 0 && max(bits, colors) <= 32 && columns <= mostColumns
-	if !isSound || predictor == tiff && bits != 8 {
-		return data, errPredictor
-	}
 	pixelSize := (bits*colors + 7) / 8
 	rowSize := (bits*colors*columns + 7) / 8
+	if !isSound || rowSize > longestRow || predictor == tiff && bits != 8 {
+		return data, errPredictor
+	}
 	rowSize = min(rowSize, len(data))
 	newRow := func() []byte { return make([]byte, rowSize, rowSize+kernel.UnfilterSlack) }
 	stored, row, above := newRow(), newRow(), newRow()

@@ -45,7 +45,7 @@ func (d *Document) readObject(keyword int) place {
 	o := d.add(&l, number, id{number, generation})
 	p := place{start: start, end: l.at, isSound: o.value != nil}
 	if o.isDictionary() && l.accept("stream") {
-		offset := afterLineEnd(d.data, l.at)
+		offset := l.startOfStream()
 		p.stream = &Stream{Offset: offset, End: offset, document: d, dictionary: o}
 		d.Streams = append(d.Streams, p.stream)
 	}
@@ -83,14 +83,17 @@ func numberBefore(data []byte, end int) (number, start int) {
 	return value(data[start:end]).integer(), start
 }
 
-func afterLineEnd(data []byte, at int) int {
-	rest := bytes.TrimLeft(data[at:], " ")
+// startOfStream returns where the bytes after the keyword start. It passes the spaces that it reads, so that they count as work.
+func (l *lexer) startOfStream() int {
+	afterKeyword := l.at
+	rest := bytes.TrimLeft(l.data[l.at:], " ")
+	l.at = len(l.data) - len(rest)
 	for _, end := range []string{"\r\n", "\n", "\r"} {
 		if bytes.HasPrefix(rest, []byte(end)) {
-			return len(data) - len(rest) + len(end)
+			return l.at + len(end)
 		}
 	}
-	return at
+	return afterKeyword
 }
 
 // accountForBytes finds where each stream ends, and checks all that lies between the objects.

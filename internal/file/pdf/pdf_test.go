@@ -38,3 +38,10 @@ func TestPredictors(t *testing.T) {
 		}
 	}
 }
+
+func TestSpacesThatStreamsShareCountAsWork(t *testing.T) {
+	file := "%PDF-1.7\n" + strings.Repeat("1 0 obj %", 100) + "\n<</Length 0>>stream" + strings.Repeat(" ", 1<<20) + "\nendstream"
+	if _, err := Open(t.Context(), []byte(file), nil); !errors.Is(err, ErrLimit) {
+		t.Error(err)
+	}
+}
