@@ -101,12 +101,11 @@ func fitModel(ctx context.Context, c *corpus.Corpus, recipe fit.Recipe, fitting 
 	if fitter.Suspect != "" {
 		fitting.Notef("the benign sample %s looks like malware, which raised the threshold for malicious to %.1f%%: %s", fitter.Suspect, 100*fitted.Rules.Policy.MaliciousAbove, fit.SuspectNote)
 	}
+	var file *modelfile.Model
 	if compact {
-		modelfile.Anonymize(c)
-	}
-	file, err := modelfile.New(c, fitted)
-	if err == nil && !compact {
-		file, err = file.WithRows(c, fitting.Seed)
+		file, err = modelfile.NewCompact(c, fitted)
+	} else {
+		file, err = modelfile.New(c, fitted, fitting.Seed)
 	}
 	if err != nil {
 		return nil, err

@@ -38,9 +38,14 @@ type block struct {
 	Size   int64  `json:"size"`
 	SHA256 []byte `json:"sha256"`
 
-	// For writing: the data, or a function that makes it piece by piece.
-	data  []byte
-	write func(io.Writer) error
+	write func(io.Writer) error // makes the content, for writeBlocks
+}
+
+func blockOf(name string, content []byte) block {
+	return block{Name: name, write: func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	}}
 }
 
 // A directory follows the blocks, and lists them in order.
@@ -53,24 +58,26 @@ type directory struct {
 
 // writeBlocks returns a whole file.
 func writeBlocks(blocks []block) (*spill.Buffer, error) {
-	file, hash := new(spill.Buffer), sha256.New()
+	file := new(spill.Buffer)
+	hash := sha256.New()
 	whole := io.MultiWriter(file, hash)
-	_, err := whole.Write(binary.LittleEndian.AppendUint32([]byte(magic), format))
-	for i := 0; i < len(blocks) && err == nil; i++ {
-		b := &blocks[i]
-		own := sha256.New()
-		start := file.Size()
-		if out := io.MultiWriter(whole, own); b.write != nil {
-			err = b.write(out)
-		} else {
-			_, err = out.Write(b.data)
-		}
-		b.Size, b.SHA256 = file.Size()-start, own.Sum(nil)
-	}
-	if err != nil {
+	if _, err := whole.Write(binary.LittleEndian.AppendUint32([]byte(magic), format)); err != nil {
 		return nil, err
-	} else if file.Size() > MaxSize-maxDirectory {
-		return nil, errTooLarge
+	}
+	for i, b := range blocks {
+		blockHash := sha256.New()
+		start := file.Size()
+		if err := b.write(io.MultiWriter(whole, blockHash)); err != nil {
+			return nil, err
+		}
+		blocks[i].Size = file.Size() - start
+		blocks[i].SHA256 = blockHash.Sum(nil)
+		if file.Size() > MaxSize-maxDirectory && b.Name == rowsBlock {
+			return nil, fmt.Errorf("%w: %w", ErrRowsTooLarge, errTooLarge)
+		}
+		if file.Size() > MaxSize-maxDirectory {
+			return nil, errTooLarge
+		}
 	}
 	state, _ := hash.(encoding.BinaryMarshaler).MarshalBinary() // cannot fail
 	listing, err := json.Marshal(directory{blocks, state})

@@ -35,6 +35,8 @@ func migrateFormat1(file *io.SectionReader) (blocks map[string][]byte, hash []by
 		signatures = append(signatures, signature...)
 		thumbnails.Blob(r.Blob())
 	}
-	blocks[samplesBlock], blocks[signaturesBlock], blocks[thumbnailsBlock] = samples.Bytes(), signatures, thumbnails.Bytes()
+	blocks[samplesBlock] = samples.Bytes()
+	blocks[signaturesBlock] = signatures
+	blocks[thumbnailsBlock] = thumbnails.Bytes()
 	return blocks, sum.Sum(nil), r.Close()
 }

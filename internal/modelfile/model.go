@@ -2,10 +2,8 @@
 package modelfile
 
 import (
-	"bufio"
 	"bytes"
 	"crypto/sha256"
-	"encoding"
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
@@ -60,51 +58,15 @@ type header struct {
 	Rules trained.Rules `json:"rules"`
 }
 
-// New makes a file of a model that was fitted to all of c. It is decoded again, so that it is the same before and after it is saved.
-func New(c *corpus.Corpus, fitted *trained.Model) (*Model, error) {
-	head, err := json.Marshal(header{fitted.ModelInfo, fitted.Rules})
-	if err != nil {
-		return nil, err
-	}
-	classifier, err := fitted.Scorer.(encoding.BinaryMarshaler).MarshalBinary()
-	if err != nil {
-		return nil, err
-	}
-	order := c.ByClass(c.All())
-	signatures := make([]byte, 0, len(c.Entries)*likeness.Size)
-	var samples wire.Writer
-	for _, i := range order {
-		e := &c.Entries[i]
-		signatures = append(signatures, e.Signature[:]...)
-		samples.Text(e.Name) // not Path, which would tell whoever gets the model where its maker keeps malware
-		samples.Blob(e.SHA256[:])
-	}
-	thumbnails := func(w io.Writer) error {
-		out := bufio.NewWriter(w)
-		for _, i := range order {
-			var blob wire.Writer
-			blob.Blob(c.Entries[i].Thumbnail)
-			_, _ = out.Write(blob.Bytes()) // Flush reports any error
-		}
-		return out.Flush()
-	}
-	file, err := writeBlocks([]block{
-		{Name: headerBlock, data: head}, {Name: classifierBlock, data: classifier}, {Name: signaturesBlock, data: signatures},
-		{Name: cellsBlock, data: fitted.Index.Cells()}, {Name: samplesBlock, data: samples.Bytes()}, {Name: thumbnailsBlock, write: thumbnails},
-	})
-	if err != nil {
-		return nil, err
-	}
-	return Open(file, file.Size())
-}
-
 // Open reads what a scan needs of a model's file, which it keeps for the rest.
 func Open(file io.ReaderAt, size int64) (*Model, error) {
 	m := &Model{file: io.NewSectionReader(file, 0, size)}
 	head := make([]byte, max(headSize, 64))
-	if n, _ := m.file.ReadAt(head, 0); ember.IsModel(head[:n]) {
+	n, _ := m.file.ReadAt(head, 0) // a file that cannot be read is no model
+	if ember.IsModel(head[:n]) {
 		return m, m.openEmber()
-	} else if !bytes.HasPrefix(head[:n], []byte(magic)) || size > MaxSize {
+	}
+	if !bytes.HasPrefix(head[:n], []byte(magic)) || size > MaxSize {
 		return nil, ErrNotAModel
 	}
 	var hash []byte
@@ -124,7 +86,8 @@ func Open(file io.ReaderAt, size int64) (*Model, error) {
 		if err != nil {
 			return nil, err
 		}
-		m.read, hash = blocks.read, blocks.hash
+		m.read = blocks.read
+		hash = blocks.hash
 	default:
 		return nil, fmt.Errorf("the model has format %d, newer than this release's %d, or is damaged: upgrade malgrain", version, format)
 	}
@@ -237,14 +200,16 @@ func (m *Model) decodeSamples() error {
 	for _, class := range m.Trained.Classes {
 		r.Require(class.Label != "" && class.Samples > 0, "a class has no label or no samples")
 		for range class.Samples {
-			name, sum := r.Text(), r.Blob()
+			name := r.Text()
+			sum := r.Blob()
 			if !r.Require(len(sum) == sha256.Size, "a training sample is malformed") {
 				return r.Err()
 			}
 			m.Index.Samples = append(m.Index.Samples, corpus.Indexed{Path: name, Label: class.Label, SHA256: [sha256.Size]byte(sum)})
 		}
 	}
-	if count := len(m.Index.Samples); r.Require(len(signatures) == count*likeness.Size, "its classes do not add up") {
+	count := len(m.Index.Samples)
+	if r.Require(len(signatures) == count*likeness.Size, "its classes do not add up") {
 		m.Index.Signatures = unsafe.Slice((*likeness.Signature)(signatures), count)
 	}
 	return r.Close()

@@ -40,7 +40,7 @@ var small = sync.OnceValue(func() []byte {
 	}
 	c, o := must(corpus.Load(ctx, "", load)), fit.Options{MaxFPR: 0.01}
 	var file bytes.Buffer
-	must(must(New(c, must(recipe.NewFitter(c, o, "", 0).FitModel(ctx, c.All())))).WriteTo(&file))
+	must(must(encode(c, must(recipe.NewFitter(c, o, "", 0).FitModel(ctx, c.All())))).WriteTo(&file))
 	return file.Bytes()
 })
 
@@ -53,9 +53,11 @@ func edited(name string, edit func([]byte) []byte) []byte {
 	file := must(openBlocks(io.NewSectionReader(bytes.NewReader(small()), 0, int64(len(small())))))
 	blocks := slices.Clone(file.blocks)
 	for i, b := range blocks {
-		if blocks[i].data = must(file.read(b.Name)); b.Name == name {
-			blocks[i].data = edit(blocks[i].data)
+		content := must(file.read(b.Name))
+		if b.Name == name {
+			content = edit(content)
 		}
+		blocks[i] = blockOf(b.Name, content)
 	}
 	written := must(writeBlocks(blocks))
 	return must(io.ReadAll(io.NewSectionReader(written, 0, written.Size())))

@@ -3,14 +3,12 @@ package modelfile
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/base/wire"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/source"
@@ -23,38 +21,6 @@ const rowsBlock = "rows"
 
 // maxRowText bounds a row beyond its values, so that a damaged length costs no memory.
 const maxRowText = 1 << 20
-
-// Anonymize takes from c what a model that is to be shared must not tell. The start of a sample's hash stands for its name.
-func Anonymize(c *corpus.Corpus) {
-	for i := range c.Entries {
-		e := &c.Entries[i]
-		e.Name, e.Thumbnail = hex.EncodeToString(e.SHA256[:6]), nil
-	}
-}
-
-// WithRows returns m, which New made of c, with the rows that an update needs.
-func (m *Model) WithRows(c *corpus.Corpus, seed uint64) (*Model, error) {
-	file, err := openBlocks(m.file)
-	if err != nil {
-		return nil, err
-	}
-	blocks := slice.Map(file.blocks, func(b block) block {
-		return block{Name: b.Name, write: func(w io.Writer) error {
-			data, err := file.read(b.Name)
-			if err == nil {
-				_, err = w.Write(data)
-			}
-			return err
-		}}
-	})
-	whole, err := writeBlocks(append(blocks, block{Name: rowsBlock, write: func(w io.Writer) error { return encodeRows(w, c, seed) }}))
-	if errors.Is(err, errTooLarge) {
-		return nil, fmt.Errorf("%w: %w", ErrRowsTooLarge, err)
-	} else if err != nil {
-		return nil, err
-	}
-	return Open(whole, whole.Size())
-}
 
 // ErrRowsTooLarge is the error for a model that would fit in a file only without its rows.
 var ErrRowsTooLarge = errors.New("the feature rows do not fit")
@@ -71,7 +37,8 @@ func encodeRows(w io.Writer, c *corpus.Corpus, seed uint64) error {
 	var encoded []byte
 	read := c.Rows(c.Features)
 	for _, i := range c.ByClass(c.All()) {
-		if values, err = read(values, i); err != nil {
+		values, err = read(values, i)
+		if err != nil {
 			return err
 		}
 		e := &c.Entries[i]
@@ -97,9 +64,6 @@ func (m *Model) HasRows() bool {
 
 // locateRows returns where the rows lie in the model's file. Only the current format has any.
 func (m *Model) locateRows() (start, size int64, ok bool) {
-	if m.file == nil {
-		return 0, 0, false
-	}
 	file, err := openBlocks(m.file)
 	if err != nil {
 		return 0, 0, false
@@ -111,6 +75,7 @@ func (m *Model) locateRows() (start, size int64, ok bool) {
 // Rows returns the samples that the model was fitted to, and the seed.
 func (m *Model) Rows() (_ *corpus.Corpus, seed uint64, _ error) {
 	const cannot = "the model cannot be updated"
+	const seedSize = 8
 	if m.Trained == nil {
 		return nil, 0, errors.New(cannot + ": it is pretrained, and comes without its samples")
 	}
@@ -120,14 +85,15 @@ func (m *Model) Rows() (_ *corpus.Corpus, seed uint64, _ error) {
 		return nil, 0, err
 	case m.Trained.Format == 1:
 		return nil, 0, errors.New(cannot + ": an earlier release made it, which kept no feature rows; train it again")
-	case len(data) < 8:
+	case len(data) < seedSize:
 		return nil, 0, errors.New(cannot + ": it is compact, and so has no feature rows; update the whole model, or train again")
 	}
 	c := &corpus.Corpus{Method: describe.MethodOf(m.Info()), Features: m.Trained.Descriptors, HeldOut: m.Trained.HeldOut, Benign: m.Trained.Benign}
 	for _, class := range m.Trained.Classes {
 		c.Labels = append(c.Labels, class.Label)
 	}
-	if c.Entries, err = m.decodeRows(data[8:]); err != nil {
+	c.Entries, err = m.decodeRows(data[seedSize:])
+	if err != nil {
 		return nil, 0, fmt.Errorf("the model's rows are damaged: %w", err)
 	}
 	return c, binary.LittleEndian.Uint64(data), nil
@@ -146,12 +112,15 @@ func (m *Model) decodeRows(data []byte) ([]corpus.Entry, error) {
 	entries := make([]corpus.Entry, len(m.Index.Samples))
 	var encoded []byte
 	for i, s := range m.Index.Samples {
-		if encoded, err = wire.ReadRow(in, encoded, maxRowText+4*m.Trained.Descriptors.Len()); err != nil {
+		encoded, err = wire.ReadRow(in, encoded, maxRowText+4*m.Trained.Descriptors.Len())
+		if err != nil {
 			return nil, err
 		}
-		e, row := &entries[i], wire.NewReader(encoded)
+		row := wire.NewReader(encoded)
+		e := &entries[i]
 		e.Sample = corpus.Sample{Item: source.Item{Path: s.Path}, Name: s.Path, Label: s.Label}
-		e.SHA256, e.Signature = s.SHA256, m.Index.Signatures[i]
+		e.SHA256 = s.SHA256
+		e.Signature = m.Index.Signatures[i]
 		if thumbnails != nil {
 			e.Thumbnail = thumbnails[i]
 		}

@@ -27,7 +27,7 @@ var withRows = sync.OnceValues(func() (*Model, *corpus.Corpus) {
 		{Item: source.Item{Path: "b", Data: []byte("tiny")}, Label: "benign"},
 	}}
 	c, o := must(corpus.Load(ctx, "", load)), fit.Options{MaxFPR: 0.01}
-	return must(must(New(c, must(recipe.NewFitter(c, o, "", 0).FitModel(ctx, c.All())))).WithRows(c, 1<<60)), c
+	return must(New(c, must(recipe.NewFitter(c, o, "", 0).FitModel(ctx, c.All())), 1<<60)), c
 })
 
 // TestRowsKeepEachRecord fails if a record gains a field that the rows do not keep.
