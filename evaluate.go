@@ -39,8 +39,6 @@ type EvaluateOptions struct {
 
 // These types are declared in package result, whose documentation lists their fields.
 type (
-	// An Evaluation is what Evaluate measured, as evaluate --json prints it.
-	Evaluation = result.Evaluation
 	// A Split is a way to divide a data set into training and test samples.
 	Split = result.Split
 	// A RecipeResult scores one recipe.
@@ -56,6 +54,45 @@ const (
 	SplitGiven      = result.SplitGiven      // the data set's own folds, or else its train and its val or test part
 	SplitDate       = result.SplitDate       // trains on the old samples and tests on the newest fifth
 )
+
+// An Evaluation is what Evaluate measured, as evaluate --json prints it. Every rate is a fraction.
+type Evaluation struct {
+	Dataset string `json:"dataset"`
+	// Model is the hash of the saved model that was tested, if one was.
+	Model   string `json:"model,omitempty"`
+	Samples int    `json:"samples"`
+	// Skipped counts the files that could not be read.
+	Skipped int `json:"skipped"`
+	// Unwrapped counts the samples that were the only file in a wrapper, and stood for it.
+	Unwrapped int     `json:"unwrapped,omitempty"`
+	Classes   []Class `json:"classes"`
+	// Benign is the label of the benign class, if there is one.
+	Benign string `json:"benign,omitempty"`
+
+	Split Split `json:"split"`
+	// Folds is 1 for a single test set.
+	Folds int `json:"folds"`
+	// Repeats is how often the folds were dealt, if that was asked for.
+	Repeats int `json:"repeats,omitempty"`
+	// Tested counts the samples in the test sets of one repeat.
+	Tested int     `json:"tested"`
+	Seed   uint64  `json:"seed"`
+	MaxFPR float64 `json:"max_fpr"`
+
+	Duplicates result.Duplicates `json:"duplicates"`
+	// Results has one for each recipe, and then for each in EvaluateOptions.CompareWith.
+	Results []RecipeResult `json:"results"`
+	// PairedTests compares every two results, under EvaluateOptions.Repeats or CompareWith.
+	PairedTests []result.PairedTest `json:"paired_tests,omitempty"`
+	// Paper is set under EvaluateOptions.Paper.
+	Paper *result.PaperTables `json:"paper,omitempty"`
+	// Published is the paper's Table 5, under EvaluateOptions.Compare.
+	Published []result.Published `json:"published,omitempty"`
+	// Notes lists what a reader of the figures should know.
+	Notes []string `json:"notes,omitempty"`
+	// Examples shows a sample of each class, under EvaluateOptions.Thumbnails. A table has none.
+	Examples []result.Example `json:"-"`
+}
 
 // Evaluate measures recipes, or a saved model, on samples that they were not fitted to. It takes a data set as Train does.
 // Features are extracted once; everything that is fitted, calibration included, is fitted anew in each fold.
@@ -80,5 +117,6 @@ func Evaluate(ctx context.Context, dataset string, options EvaluateOptions) (*Ev
 	if options.Model != nil {
 		o.Model = options.Model.file
 	}
-	return evaluation.Evaluate(ctx, dataset, load, o)
+	measured, err := evaluation.Evaluate(ctx, dataset, load, o)
+	return (*Evaluation)(measured), err
 }

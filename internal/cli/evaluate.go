@@ -13,6 +13,7 @@ import (
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/present/report"
 	"github.com/malgrain/malgrain/learn"
+	"github.com/malgrain/malgrain/result"
 )
 
 func descriptorHelp() string { return "Descriptors: " + strings.Join(describe.Names(), " ") }
@@ -83,10 +84,11 @@ func (a *app) evaluate(cmd *cobra.Command, dataset string, f evaluateFlags) (err
 	if f.Compare && !f.Quick {
 		a.note("--compare fits three networks many times over; --quick leaves out the verdicts, and most of those fits")
 	}
-	measured, err := malgrain.Evaluate(cmd.Context(), dataset, f.EvaluateOptions)
+	evaluation, err := malgrain.Evaluate(cmd.Context(), dataset, f.EvaluateOptions)
 	if err != nil {
 		return err
 	}
+	measured := (*result.Evaluation)(evaluation)
 	// The results are printed even if a file cannot be saved, as they may have taken hours.
 	saveErr := errors.Join(f.savePredictions(measured), f.saveReport(measured), f.saveFigures(measured))
 	if f.json {

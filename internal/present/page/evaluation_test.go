@@ -25,7 +25,7 @@ func TestEvaluation(t *testing.T) {
 		o.Thumbnails = true
 		e := must(malgrain.Evaluate(t.Context(), writeDataset(t, classes...), o))
 		e.Dataset = hostile
-		return e
+		return (*result.Evaluation)(e)
 	}
 	e := evaluate(malgrain.EvaluateOptions{Recipes: []string{"sfta-gda", "gabor-nb"}, Paper: true}, "Alpha", "Beta", "Gamma", specimen.Benign)
 	e.Duplicates.Conflicts = [][]result.Reference{{{Path: "/private/" + hostile, Label: hostile}}}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/present/chart"
 	"github.com/malgrain/malgrain/result"
@@ -42,8 +43,8 @@ func NewDocument(e *result.Evaluation, pathShown func(path string) string) Docum
 }
 
 // Comparison returns, for a terminal, the table that has a line for each recipe.
-func Comparison(e *result.Evaluation) string {
-	w := &writeUp{Evaluation: e, figureNames: map[string]bool{}}
+func Comparison(e *malgrain.Evaluation) string {
+	w := &writeUp{Evaluation: (*result.Evaluation)(e), figureNames: map[string]bool{}}
 	w.addSummary()
 	return Document{Sections: w.sections}.Text()
 }
