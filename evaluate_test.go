@@ -8,12 +8,14 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/malgrain/malgrain"
 	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/present/report"
 	"github.com/malgrain/malgrain/internal/testkit/testenv"
 	"github.com/malgrain/malgrain/result"
 )
@@ -263,5 +265,22 @@ func TestEditsGoWithThePapersTables(t *testing.T) {
 	e := must(malgrain.Evaluate(t.Context(), dir, malgrain.EvaluateOptions{Paper: true, Edits: true, Folds: 2}))
 	if edits := e.Results[0].Edits; edits == nil || edits.Malware.Samples != 4 {
 		t.Errorf("%+v", edits)
+	}
+}
+
+func TestTheRunsBehindThePapersTablesCanBeAudited(t *testing.T) {
+	options := malgrain.EvaluateOptions{Paper: true, Folds: 2}
+	saved := report.Predictions((*result.Evaluation)(must(malgrain.Evaluate(t.Context(), dataset, options))))
+	options.CompareWith = []string{writeFile(t, filepath.Join(t.TempDir(), "audit.csv"), saved)}
+	tables := must(malgrain.Evaluate(t.Context(), dataset, options)).Paper
+	for _, table := range [][]malgrain.RecipeResult{tables.Detection, tables.Families} {
+		if len(table) != 8 {
+			t.Fatalf("%d columns", len(table))
+		}
+		for n, imported := range table[4:] {
+			if !imported.Imported || !reflect.DeepEqual(imported.Confusion, table[n].Confusion) {
+				t.Errorf("%s: got %v, want %v", imported.Recipe, imported.Confusion, table[n].Confusion)
+			}
+		}
 	}
 }

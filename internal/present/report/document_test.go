@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -138,4 +139,44 @@ func TestNoGuessesGiveNoTop1(t *testing.T) {
 	if text := NewDocument(&result.Evaluation{Results: []result.RecipeResult{r}}, filepath.Base).Text(); strings.Contains(text, "%") {
 		t.Error(text)
 	}
+}
+
+// requireRows looks for each row, whose cells are given one space apart, in the text for a terminal.
+func requireRows(t *testing.T, e *result.Evaluation, rows ...string) {
+	t.Helper()
+	text := NewDocument(e, filepath.Base).Text()
+	packed := regexp.MustCompile(` +`).ReplaceAllString(text, " ")
+	for _, row := range rows {
+		if !strings.Contains(packed, "\n "+row+"\n") {
+			t.Errorf("no row is %q in\n%s", row, text)
+		}
+	}
+}
+
+func resultOfTwoClasses() result.RecipeResult {
+	score := result.ClassScore{Class: result.Class{Label: "A", Samples: 2}}
+	return result.RecipeResult{Recipe: "mine", Confusion: eval.Confusion{{1, 1}, {1, 1}}, PerClass: []result.ClassScore{score, score}}
+}
+
+func TestEachRateOfThePapersTablesIsInItsRow(t *testing.T) {
+	detection := resultOfTwoClasses()
+	detection.Top1 = 0.7
+	detection.Detection = &result.Detection{Rates: result.Rates{TPR: 0.9, FPR: 0.2}}
+	families := resultOfTwoClasses()
+	families.Intervals = &result.Intervals{Top1: eval.Interval{Mean: 0.6, Low: 0.5, High: 0.7}}
+	tables := &result.PaperTables{Detection: []result.RecipeResult{detection}, Families: []result.RecipeResult{families}}
+	requireRows(t, &result.Evaluation{Results: tables.Detection, Paper: tables},
+		"accuracy (top-1) 70.0%", "true positive rate 90.0%", "false positive rate 20.0%",
+		"mean of Equation 3 60.0% (50.0 to 70.0)") // of two families, it is top-1
+}
+
+func TestAPeriodWithoutMalwareHasNoTPR(t *testing.T) {
+	unknown := result.Rate(math.NaN())
+	r := resultOfTwoClasses()
+	r.Drift = &result.Drift{Top1Area: 0.6, F1Area: unknown, Periods: []result.Period{
+		{Name: "2020", Malware: 10, Benign: 20, Top1: 0.7, TPR: 0.9, FPR: 0.4, F1: 0.8},
+		{Name: "2021", Benign: 10, Top1: 0.5, TPR: unknown, FPR: 0.5, F1: unknown},
+	}}
+	requireRows(t, &result.Evaluation{Results: []result.RecipeResult{r}},
+		"2020 10 20 70.0% 90.0% 40.0% 80.0%", "2021 0 10 50.0% - 50.0% -", "area under time 60.0% -")
 }

@@ -78,7 +78,7 @@ func (t *featureTable) entries(ctx context.Context, o describe.Options) iter.Seq
 	return func(yield func(*Entry, error) bool) {
 		var e Entry
 		done := 0
-		for row, err := range t.Rows(t.features != nil) {
+		for row, err := range t.Rows() {
 			if err == nil {
 				err = t.convert(&e, row, done)
 			}

@@ -11,7 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/malgrain/malgrain/eval"
 	"github.com/malgrain/malgrain/input"
+	"github.com/malgrain/malgrain/internal/base/slice"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/packer"
 	"github.com/malgrain/malgrain/internal/file/pe"
@@ -153,6 +155,7 @@ func TestOtherSamplesOrFoldsAreRefused(t *testing.T) {
 		`has the label "Alpha"`:                withFirst("'benign", "Alpha"),
 		`"Gamma" is none of the classes`:       withFirst(",benign", ",Gamma"),
 		"other folds":                          rowsOf(mustEvaluate(t, table, otherSeed), 0),
+		"of repeat 2, and here":                {good[0], strings.TrimSuffix(good[1], "1") + "2"},
 		"the fold is missing":                  {"path,predicted", "s0,benign"},
 		"not between 0 and 1":                  {"path,predicted,probability", "s0,benign,97"},
 	} {
@@ -209,6 +212,52 @@ func TestATestSetWithoutMalwareSaysSoAndKeepsItsFPR(t *testing.T) {
 		t.Errorf("%+v, %+v", d, r.PerClass)
 	}
 	requireNote(t, e, "hold no malware")
+	requireNote(t, e, "malware is 50% of the training samples and 0% of the test samples")
+	requireNote(t, e, "no test samples: Alpha")
+}
+
+func TestAPeriodOfFewSamplesGivesNoAreaUnderTime(t *testing.T) {
+	table := writeTable(t, ",date", func(n int) string { return fmt.Sprintf(",2020-%02d-05", 1+n/23) }) // June has five
+	drift := mustEvaluate(t, table, Options{Split: result.SplitDate}).Results[0].Drift
+	if len(drift.Periods) != 2 || drift.Top1Area.IsKnown() || drift.F1Area.IsKnown() {
+		t.Errorf("%+v", drift)
+	}
+}
+
+func TestALeftOutFamilyTakesItsCopiesAndGroupsOutOfTraining(t *testing.T) {
+	c := study{Corpus: &corpus.Corpus{
+		Entries: make([]corpus.Entry, 5), Labels: labels, Benign: 0,
+		Classes: []int{1, 0, 2, 0, 2},
+		Copies:  []int{0, 0, 2, 3, 4},
+		Groups:  []int{0, 1, 0, 3, 4},
+	}}
+	if f := c.leaveFamiliesOut()[0]; !slices.Equal(f.test, []int{0}) || !slices.Equal(f.train, []int{3, 4}) {
+		t.Errorf("%+v", f)
+	}
+}
+
+func TestIntervalsAndTestsAllowForTheOverlapOfFolds(t *testing.T) {
+	foldsOf := func(scores ...float64) []result.FoldScore {
+		return slice.Map(scores, func(top1 float64) result.FoldScore { return result.FoldScore{Trained: 20, Tested: 10, Top1: top1} })
+	}
+	folds := foldsOf(0.49, 0.5, 0.51)
+	const studentsT, deviation = 4.302653, 0.01
+	want := studentsT * deviation * math.Sqrt(1.0/3+10.0/20)
+	test := pairedTest(&result.RecipeResult{Folds: folds}, &result.RecipeResult{Folds: foldsOf(0, 0, 0)})
+	for _, interval := range []eval.Interval{intervalsOf(folds).Top1, test.Difference} {
+		if math.Abs(interval.High-0.5-want) > 1e-6 {
+			t.Errorf("got %+v, want a margin of %v", interval, want)
+		}
+	}
+}
+
+func TestThePaperPoolsADataSetsOwnSplit(t *testing.T) {
+	c := study{Corpus: &corpus.Corpus{Entries: []corpus.Entry{{}, {Sample: corpus.Sample{HeldOut: true}}}}}
+	for _, o := range []Options{{Paper: true}, {Compare: true}} {
+		if split := c.defaultSplit(o); split != result.SplitStratified {
+			t.Errorf("%+v: %s", o, split)
+		}
+	}
 }
 
 func TestSuspiciousIsRightForMalwareAndWrongForABenignFile(t *testing.T) {

@@ -16,11 +16,11 @@ import (
 	"github.com/malgrain/malgrain/internal/train/dataset"
 )
 
-// Rows yields the rows in order. The Row, its Signature and its Values are reused. Without values, those columns are
+// Rows yields the rows in order. The Row, its Signature and its Values are reused. Columns that Select left out are
 // not read at all. An error is the last thing yielded. Several passes may run at once.
-func (t *Table) Rows(withValues bool) iter.Seq2[*Row, error] {
+func (t *Table) Rows() iter.Seq2[*Row, error] {
 	return func(yield func(*Row, error) bool) {
-		r := t.newRowReader(withValues)
+		r := t.newRowReader()
 		for i := range t.Len() {
 			if err := r.read(i); err != nil {
 				yield(nil, fmt.Errorf("%s: %w", t.file.Name(), err))
@@ -43,14 +43,10 @@ type rowReader struct {
 	cells               [batchRows]parquet.Value
 }
 
-func (t *Table) newRowReader(withValues bool) *rowReader {
+func (t *Table) newRowReader() *rowReader {
 	r := &rowReader{Table: t, checker: pageChecker{file: t.file, in: bufio.NewReaderSize(nil, headerBufferBytes)}}
-	wanted := t.samples[:]
-	if withValues {
-		wanted = slices.Concat(wanted, t.values)
-		r.batch = make([]float64, min(batchRows, t.Len())*len(t.values))
-	}
-	for _, c := range wanted {
+	r.batch = make([]float64, min(batchRows, t.Len())*len(t.values))
+	for _, c := range slices.Concat(t.samples[:], t.values) {
 		r.columns = append(r.columns, column{Column: c})
 	}
 	return r

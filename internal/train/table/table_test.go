@@ -74,7 +74,10 @@ func load(path string, withValues bool) (Schema, []Row, error) {
 	}
 	defer table.Close()
 	rows := make([]Row, 0, table.Len())
-	for row, err := range table.Rows(withValues) {
+	if !withValues {
+		must(0, table.Select(nil))
+	}
+	for row, err := range table.Rows() {
 		if err != nil {
 			return table.Schema, nil, err
 		}
@@ -256,7 +259,7 @@ func BenchmarkParquet(b *testing.B) {
 			b.SetBytes(int64(len(data)))
 			for b.Loop() {
 				table := must(Open(path))
-				for row, err := range table.Rows(true) {
+				for row, err := range table.Rows() {
 					must(row, err)
 				}
 				table.Close()
@@ -280,4 +283,16 @@ func FuzzOpen(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestOwnColumnsAreFoundBesideOurs(t *testing.T) {
+	schema := schemaOf(2)
+	schema.Columns[1] = "own_x"
+	path := filepath.Join(t.TempDir(), "t.parquet")
+	must(0, os.WriteFile(path, encode(schema, rowsOf(3, 2)), 0o600))
+	table := must(Open(path))
+	defer table.Close()
+	if !slices.Equal(table.Own, []string{"own_x"}) || table.NoMetadata != nil {
+		t.Errorf("got %q, %v", table.Own, table.NoMetadata)
+	}
 }
