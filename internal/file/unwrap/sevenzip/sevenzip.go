@@ -85,11 +85,11 @@ func readIndex(a *archive.Archive, at archive.Extent, crc uint32) (*contents, er
 	if err != nil {
 		return nil, err
 	}
-	hasSlack := index.skipped > archive.MaxSlack
+	holdsMore := index.skipped > archive.MaxSlack || a.IsProgramOrArchive(header) // which may pose as names or dates
 	switch {
-	case isEncoded && hasSlack:
-		a.Unplaced += index.skipped
-	case !isEncoded && !hasSlack:
+	case isEncoded && holdsMore:
+		a.Unplaced += int64(len(header))
+	case !isEncoded && !holdsMore:
 		a.ExplainExtents(at)
 	}
 	for _, b := range index.blocks {

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -68,6 +69,7 @@ func extracted(data []byte, maxMemory int64) (*archive.Archive, error) {
 		}
 		return func() {}, nil
 	}}
+	s.IsProgramOrArchive = func(data []byte) bool { return bytes.Contains(data, []byte("a program")) }
 	var errs []error
 	a := &archive.Archive{Session: s, Content: archive.InMemory(data)}
 	a.Visit = func(m archive.Member) {
@@ -234,6 +236,25 @@ func TestNothingHidesInOrAfterLinks(t *testing.T) {
 		a, err := extracted(withLinks(c.packed, coder{method: coderCopy, size: int64(len(text))}, fileSize, linkSize, linkSize), 1<<20)
 		if gaps := a.Unexplained(); err != nil || (len(gaps) == 0) != c.isExplained {
 			t.Errorf("%s: gaps %v, error %v", name, gaps, err)
+		}
+	}
+}
+
+func TestNothingHidesInTheHeader(t *testing.T) {
+	twoFolders := []byte{idHeader, idFiles, 2, idEmptyStream, 1, 0xc0, idModified, 2 + 16, 1, 0}
+	for rest, isExplained := range map[string]bool{
+		"two dates here..\x00\x00": true,
+		"a program, dated\x00\x00": false,
+		"two dates here..\x00\x00" + strings.Repeat("x", archive.MaxSlack+1): false,
+	} {
+		header := slices.Concat(twoFolders, []byte(rest))
+		streams := soleHeader(len(header), nil, coder{method: coderCopy, size: int64(len(header))})[2:]
+		plain, encoded := sevenZipOf(nil, header), sevenZipOf(header, append([]byte{idEncodedHeader}, streams...))
+		for _, data := range [][]byte{plain, encoded} {
+			a, err := extracted(data, 1<<20)
+			if err != nil || (len(a.Unexplained()) == 0 && a.Unplaced == 0) != isExplained {
+				t.Errorf("%.20q: gaps %v and %d bytes more, error %v", rest, a.Unexplained(), a.Unplaced, err)
+			}
 		}
 	}
 }
