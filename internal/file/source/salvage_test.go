@@ -64,3 +64,20 @@ func TestAMemberPastTheLimitIsJudgedByItsStart(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAFewMembersAreJudgedByTheirStart(t *testing.T) {
+	const limit = 20_000
+	padded := file{"a", slices.Concat(guest, make([]byte, limit))}
+	samples := readAll(t, Reader{Archives: true, MaxMember: limit}, Item{Path: "a", Data: zipOf(slices.Repeat([]file{padded}, 5)...)})
+	if !samples[3].StartOnly || samples[4].StartOnly || !errors.Is(samples[4].Err, unwrap.ErrLimit) {
+		t.Errorf("the fourth is %+v, and the fifth %+v", samples[3].Outcome, samples[4].Outcome)
+	}
+}
+
+func TestWhatIsCarvedFromAPartialProgramIsPartial(t *testing.T) {
+	cut := with(hostExe, 0x2000, guest)[:30<<10]
+	members, _ := unpack(t, slices.Concat(noise(100), cut))
+	if len(members) != 2 || !bytes.Equal(members[0].Data, guest) || !members[0].Partial || !members[1].Partial {
+		t.Errorf("%d members, or one that passes for whole", len(members))
+	}
+}

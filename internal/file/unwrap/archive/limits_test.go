@@ -43,3 +43,12 @@ func TestStylesThatNeverEnd(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestTheRestOfALongNameIsUnexplained(t *testing.T) {
+	var name string
+	a := &Archive{Session: &Session{Context: t.Context()}, Visit: func(m Member) { name = m.Name }}
+	err := a.Emit(Member{Name: strings.Repeat("n", MaxNameLength+100)})
+	if err != nil || len(name) != MaxNameLength || a.Unplaced != 100 {
+		t.Errorf("a name of %d bytes, and %d unexplained: %v", len(name), a.Unplaced, err)
+	}
+}

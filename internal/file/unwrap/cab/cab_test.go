@@ -71,6 +71,24 @@ func TestCABOddFiles(t *testing.T) {
 	}
 }
 
+func TestWhatNoFileHoldsIsUnexplained(t *testing.T) {
+	content := testwrap.Noise(1000)
+	cabinet := func(fileSize, blockSize int) []byte {
+		return cab.Of([]cab.Folder{{Method: cab.Stored, Content: content}}, []cab.File{{Name: "a", Size: fileSize}}, blockSize)
+	}
+	testwrap.Open(t, cabinet(1000, 500)).IsExactly(t, testwrap.Files{"a": content})
+
+	// The last block says that it unpacks to nothing.
+	const unpackedSizeAt, blockHeader = 6, 8 + 3
+	spare := cabinet(500, 500)
+	spare = testwrap.Patched(spare, len(spare)-500-blockHeader+unpackedSizeAt, 0, 0)
+	for name, data := range map[string][]byte{"bytes after the file": cabinet(900, 500), "many reserve areas": cabinet(1000, 10), "a spare block": spare} {
+		if v := testwrap.Open(t, data); v.Unexplained == 0 || len(v.Files) != 1 {
+			t.Errorf("%s: %d members, %+v", name, len(v.Files), v.Outcome)
+		}
+	}
+}
+
 func FuzzCAB(f *testing.F) {
 	testwrap.Fuzz(f, nil, oddCAB(), cab.Of([]cab.Folder{{Method: cab.Stored, Content: testwrap.Turnip[:40]}}, []cab.File{{Name: "a", Folder: 0, Start: 0, Size: 40}}, 16))
 }

@@ -139,6 +139,11 @@ func TestMailHidesNothing(t *testing.T) {
 	}
 }
 
+func TestABoundaryIsMatchedByItsStart(t *testing.T) {
+	mail := bytes.Replace(testwrap.MailOf("Hello", "tool.exe", testwrap.SmallTurnip), []byte("Hello\n--b"), []byte("Hello\n--b and more"), 1)
+	testwrap.Open(t, mail).Has(t, testwrap.Files{"tool.exe": testwrap.SmallTurnip})
+}
+
 func TestMailDepth(t *testing.T) {
 	var nested []byte
 	for i := range mail.MaxMultipartDepth + 1 {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/file/unwrap"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/internal/testkit/testwrap"
@@ -18,6 +19,16 @@ func TestSignedOpaquely(t *testing.T) {
 		}
 		cut := testwrap.Open(t, v.Files["smime.p7m"][:5000])
 		testwrap.WantCause(t, cut.Err, archive.ErrDamaged, "truncated")
+	}
+}
+
+func TestNothingHidesAmongTheSignatures(t *testing.T) {
+	const endsOfLists = 6
+	toy := specimen.Sized("ToyTurnip", 3, 6<<10)
+	signed := testwrap.SignedMailOf(t, []byte("text"), "-nodetach -stream -outform DER")
+	element := append([]byte{0x04, 0x82, byte(len(toy) >> 8), byte(len(toy))}, toy...)
+	if v := testwrap.Open(t, slices.Insert(signed, len(signed)-endsOfLists, element...)); v.Err != nil || !v.Finds(toy) {
+		t.Errorf("got %+v", v.Outcome)
 	}
 }
 

@@ -105,6 +105,15 @@ func TestOverlapIsRefused(t *testing.T) {
 	}
 }
 
+func TestInputAfterAStreamIsUnexplained(t *testing.T) {
+	stream := deflated(testwrap.CodeLike(1, 3000))
+	sound, _ := pdfOf("/Filter/FlateDecode", stream)
+	longer, _ := pdfOf("/Filter/FlateDecode", append(stream, testwrap.Noise(500)...))
+	if a, b := testwrap.Open(t, sound).Unexplained, testwrap.Open(t, longer).Unexplained; a != 0 || b < 500 {
+		t.Errorf("%d bytes of a sound stream, and %d of one with 500 more", a, b)
+	}
+}
+
 func FuzzPDF(f *testing.F) {
 	objects, _ := pdfOf("/N 1/First 4/Filter/RL", inRuns([]byte("2 0 <</F(a)/EF<</F 1 0 R>>>>")))
 	rows, _ := pdfOf("/Filter[/LZW/A85]/DecodeParms[<</Predictor 12/Columns 16/Colors 1/EarlyChange 0>>]", inLZW([]byte("\x04MZ")))

@@ -3,12 +3,14 @@ package zip_test
 import (
 	"archive/zip"
 	"bytes"
+	"compress/flate"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"io/fs"
 	"testing"
 
+	"github.com/malgrain/malgrain/internal/file/specimen"
 	"github.com/malgrain/malgrain/internal/file/unwrap/archive"
 	"github.com/malgrain/malgrain/internal/testkit/testwrap"
 )
@@ -93,6 +95,22 @@ func TestOverlappingMembers(t *testing.T) {
 	v := testwrap.Open(t, data)
 	v.Has(t, testwrap.Files{"a": one})
 	testwrap.WantCause(t, v.Failed["b"], archive.ErrDamaged, "overlaps")
+}
+
+func TestNothingHidesBesideAMember(t *testing.T) {
+	toy := specimen.Sized("ToyTurnip", 3, 6<<10)
+	var endless bytes.Buffer
+	w, _ := flate.NewWriter(&endless, flate.BestSpeed)
+	_, _ = w.Write(one)
+	_ = w.Flush()
+	for name, data := range map[string][]byte{
+		"after a stream that has no end": testwrap.ZipOfRaw(zip.FileHeader{Name: "a", Method: zip.Deflate}, one, append(endless.Bytes(), toy...)),
+		"in its comment":                 testwrap.ZipOfRaw(zip.FileHeader{Name: "a", Comment: string(toy)}, one, one),
+	} {
+		if v := testwrap.Open(t, data); !v.Finds(one) || !v.Finds(toy) {
+			t.Errorf("%s: %+v", name, v.Outcome)
+		}
+	}
 }
 
 func FuzzZip(f *testing.F) {
