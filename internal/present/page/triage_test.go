@@ -45,7 +45,7 @@ func hostileBatch(groups, files int) Triage {
 				Opinions: make([]result.Opinion, 2),
 			}
 			p.Results = append(p.Results, r)
-			group.Files = append(group.Files, &result.BatchFile{Result: r, Source: r.Path, Thumbnail: thumbnail, Facts: result.Facts{Signer: hostile}})
+			group.Files = append(group.Files, &result.BatchFile{Result: r, Source: r.Path, Thumbnail: thumbnail, Facts: result.Facts{Signer: hostile + " www.signer.example"}})
 		}
 		p.Groups = append(p.Groups, group)
 	}
@@ -58,7 +58,8 @@ func hostileBatch(groups, files int) Triage {
 func TestTriageKeepsTextAsText(t *testing.T) {
 	write := func(w io.Writer, p Triage) error { return p.Write(w) }
 	_, pictures := checked(t, write, hostileBatch(2, 5),
-		"2026-03-04 05:06 UTC", "5 look-alikes", "families differ", "2 more files", "1 single file", "structure: disguised name", "hxxps://example[.]com/")
+		"2026-03-04 05:06 UTC", "5 look-alikes", "families differ", "2 more files", "1 single file", "structure: disguised name", "hxxps://example[.]com/",
+		"www[.]signer[.]example")
 	if pictures != 10 {
 		t.Errorf("it has %d pictures, want 10", pictures)
 	}
