@@ -37,6 +37,7 @@ const (
 	HighScore
 	HighScoreIfPacked // the packer
 	HighScoreOfFragment
+	HighScoreWithoutLookAlike
 	Wrapped // the packer or the installer
 	Unfamiliar
 	Misfit // how the plot differs from the layout
@@ -101,6 +102,8 @@ func (o Opinion) Words() string {
 		return o.scoreWords() + ", but wrapped by " + o.Detail + ", which raises harmless programs' scores too"
 	case HighScoreOfFragment:
 		return "a part of a program that looks malicious, but cannot be judged whole"
+	case HighScoreWithoutLookAlike:
+		return o.scoreWords() + ", but it looks like none of the model's malware"
 	case Wrapped:
 		return "wrapped by " + o.Detail + ", whose looks are no evidence"
 	}

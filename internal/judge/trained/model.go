@@ -12,8 +12,13 @@ import (
 	"github.com/malgrain/malgrain/result"
 )
 
-// candidatesKept is how many of the best classes an opinion lists.
-const candidatesKept = 3
+const (
+	// candidatesKept is how many of the best classes an opinion lists.
+	candidatesKept = 3
+	// marginalShare is the part of the way from the upper threshold to 1 in which a score is marginal.
+	// Harmless programs of kinds that training lacked reach into it. At the default threshold of 0.83, it ends at 0.9.
+	marginalShare = 0.412
+)
 
 // A Scorer sets dst to a score for each class, summing to 1. It is safe for concurrent use.
 type Scorer interface {
@@ -93,6 +98,10 @@ func (m *Model) detect(probabilities []float64, r *describe.Record) judge.Opinio
 		opinion.Verdict = result.Malicious
 		opinion.Reason = judge.HighScore
 		opinion.Family = m.likeliestFamily(probabilities, &r.Signature)
+		if opinion.Family == "" && m.lacksSupport(r, score) {
+			opinion.Verdict = result.Suspicious
+			opinion.Reason = judge.HighScoreWithoutLookAlike
+		}
 	case score >= policy.BenignBelow:
 		opinion.Verdict = result.Unknown
 		opinion.Reason = judge.MiddlingScore
@@ -104,6 +113,17 @@ func (m *Model) detect(probabilities []float64, r *describe.Record) judge.Opinio
 		opinion.Reason = judge.LowScore
 	}
 	return opinion
+}
+
+// lacksSupport reports a program whose score is marginal, and that looks like none of the training malware.
+func (m *Model) lacksSupport(r *describe.Record, score float64) bool {
+	threshold := m.Rules.Policy.MaliciousAbove
+	isMarginal := score < threshold+marginalShare*(1-threshold)
+	if !r.ShowsProgram || !isMarginal {
+		return false
+	}
+	_, toMalware := m.Distances(&r.Signature, m.Benign)
+	return toMalware > farthestLookAlike
 }
 
 // name gives the opinion of a model of families only. It has never seen a harmless file, so its scores show no malice.

@@ -53,6 +53,7 @@ func testModel(sizes ...int) *Model {
 func TestEachRule(t *testing.T) {
 	a, b, outlier := randomSignature(0), randomSignature(1), randomSignature(9)
 	sureOfA, sureOfBenign := []float32{1, 0, 0}, []float32{0, 0, 1}
+	marginal := []float32{0.44, 0.44, 0.12}
 	noBenign := func(m *Model) { m.Benign = -1 }
 	strict := func(m *Model) { m.Rules.Novelty = new(likeness.NoveltyDetector) }
 	anyMagic := func(m *Model) {
@@ -62,6 +63,7 @@ func TestEachRule(t *testing.T) {
 
 	named := judge.Opinion{Verdict: result.Malicious, Reason: judge.HighScore, Family: "A"}
 	unnamed := judge.Opinion{Verdict: result.Malicious, Reason: judge.HighScore}
+	unsupported := judge.Opinion{Verdict: result.Suspicious, Reason: judge.HighScoreWithoutLookAlike}
 	middling := judge.Opinion{Verdict: result.Unknown, Reason: judge.MiddlingScore}
 	benign := judge.Opinion{Verdict: result.Benign, Reason: judge.LowScore}
 	unfamiliar := judge.Abstain(judge.Unfamiliar)
@@ -90,6 +92,12 @@ func TestEachRule(t *testing.T) {
 		{name: "below the lower threshold", scores: []float32{0.12, 0, 0.88}, want: benign},
 		{name: "the families add up", scores: []float32{0.45, 0.45, 0.1}, signature: a, want: unnamed},
 		{name: "scores are calibrated", scores: []float32{0.8, 0, 0.2}, signature: a, setUp: func(m *Model) { m.Rules.Policy.Calibration.Power = 2 }, want: named},
+
+		{name: "a program with a marginal score alone", scores: marginal, signature: outlier, program: true, want: unsupported},
+		{name: "a program with a marginal score, like a benign one", scores: marginal, signature: randomSignature(2), program: true, want: unsupported},
+		{name: "a program with a marginal score, like malware", scores: marginal, signature: changed(a, 100), program: true, want: unnamed},
+		{name: "a program with a sure score alone", scores: []float32{0.47, 0.47, 0.06}, signature: outlier, program: true, want: unnamed},
+		{name: "another file with a marginal score alone", scores: marginal, signature: outlier, want: unnamed},
 
 		{name: "novel malware", scores: sureOfA, signature: outlier, setUp: strict, want: unfamiliar},
 		{name: "a novel benign file", scores: sureOfBenign, signature: outlier, setUp: strict, want: unfamiliar},
