@@ -103,6 +103,10 @@ func TestRulesFindNewMembersAndNoLibrary(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	shared, harmless := noise(1, 4000), holding(300, 10)
+	var icon []byte
+	for _, pixel := range noise(2, 2000) {
+		icon = append(icon, pixel, pixel, pixel)
+	}
 	withOneThatShares := slices.Clone(harmless)
 	withOneThatShares[firstTested] = shared
 	for name, c := range map[string]struct {
@@ -111,6 +115,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		"unrelated":                 {holding(100, 10), harmless, "only 0 of the 10"},
 		"only padding":              {holding(100, 10, make([]byte, 9000), bytes.Repeat([]byte("PADX"), 2000)), harmless, "only 0 of the 10"},
+		"only an icon":              {holding(100, 10, icon), harmless, "only 0 of the 10"},
 		"only a library":            {holding(100, 10, shared), holding(300, 10, shared), "only 0 of the 10"},
 		"a harmless file set aside": {holding(100, 10, shared), withOneThatShares, "those that match no harmless file"},
 		"copies of one":             {[][]byte{shared, shared, shared}, harmless, "at least 2 different"},
@@ -136,6 +141,17 @@ func TestAPackersStubMakesNoFamily(t *testing.T) {
 		}
 		if set, err := makeRules(t, members, holding(300, 10)); err == nil {
 			t.Errorf("%s: %s", method, Text(set))
+		}
+	}
+}
+
+func TestResourcesAreLeftOutUnderAnyName(t *testing.T) {
+	named := testenv.NSISFile(t, "Stubs/zlib-x86-unicode")
+	renamed := bytes.Replace(named, []byte(".rsrc"), []byte(".logo"), 1)
+	resources := pe.Parse(renamed).SectionNamed(".logo")
+	for _, span := range searchedSpans(renamed) {
+		if span.Start < resources.End && resources.Start < span.End {
+			t.Errorf("%v overlaps the resources", span)
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package rule
 
 import (
+	stdpe "debug/pe"
+
 	"github.com/malgrain/malgrain/internal/file/packer"
 	"github.com/malgrain/malgrain/internal/file/pe"
 )
@@ -37,10 +39,11 @@ func ownSpans(data []byte) []pe.Span {
 		return []pe.Span{{Start: 0, End: size}}
 	}
 	_, wrapper := packer.Of(f, data)
+	resources := offsetOf(f, f.Optional.DataDirectory[stdpe.IMAGE_DIRECTORY_ENTRY_RESOURCE].VirtualAddress)
 	var spans []pe.Span
 	for _, part := range f.Parts(size) {
 		isCertificate := part.Start == f.CertificateSpan().Start
-		isResources := part.Name == ".rsrc"
+		isResources := part.Kind != pe.Code && part.Start <= resources && resources < part.End
 		isCosmetic := isResources && !packer.LooksCompressed(data[part.Start:part.End])
 		isInstallersStub := wrapper == packer.Installer && part.Kind != pe.Overlay && !isResources
 		if part.Kind == pe.Headers || isCertificate || isCosmetic || isInstallersStub {
@@ -58,11 +61,20 @@ func ownSpans(data []byte) []pe.Span {
 // withoutStub returns what is left of a packed program's code. A span may end before it starts.
 func withoutStub(f *pe.File, code pe.Part) []pe.Span {
 	end := code.End - stubAtEnd
+	entry := offsetOf(f, f.Optional.AddressOfEntryPoint)
+	if entry < code.Start || entry >= code.End {
+		return []pe.Span{{Start: code.Start, End: end}}
+	}
+	return []pe.Span{{Start: code.Start, End: min(entry-stubBeforeEntry, end)}, {Start: entry + stubAfterEntry, End: end}}
+}
+
+// offsetOf returns where in the file an address lies, or -1 if it is in no section.
+func offsetOf(f *pe.File, address uint32) int64 {
 	for _, s := range f.Sections {
-		entry := s.Start + int64(f.Optional.AddressOfEntryPoint) - int64(s.VirtualAddress)
-		if s.Start == code.Start && code.Start <= entry && entry < code.End {
-			return []pe.Span{{Start: code.Start, End: min(entry-stubBeforeEntry, end)}, {Start: entry + stubAfterEntry, End: end}}
+		offset := s.Start + int64(address) - int64(s.VirtualAddress)
+		if s.Start <= offset && offset < s.End {
+			return offset
 		}
 	}
-	return []pe.Span{{Start: code.Start, End: end}}
+	return -1
 }

@@ -69,12 +69,20 @@ func keyOf(window *[windowSize]byte) key {
 	return key(mix(hash, le.Uint64(window[24:])))
 }
 
-// isDistinctive is false for padding, short patterns and sparse tables, which unrelated files share by chance.
+// isDistinctive is false for padding, short patterns, icons and sparse tables, which unrelated files share by chance.
 func isDistinctive(window []byte) bool {
-	const minDistinct = 5
+	const (
+		minDistinct = 5
+		// maxRepeats bounds the bytes that equal the one before, as an icon's pixels mostly do.
+		maxRepeats = windowSize / 3
+	)
 	var counts [256]uint8
 	distinct := 0
-	for _, b := range window {
+	repeats := 0
+	for i, b := range window {
+		if i > 0 && b == window[i-1] {
+			repeats++
+		}
 		if counts[b] == 0 {
 			distinct++
 		}
@@ -83,7 +91,7 @@ func isDistinctive(window []byte) bool {
 			return false
 		}
 	}
-	return distinct >= minDistinct
+	return distinct >= minDistinct && repeats <= maxRepeats
 }
 
 // An index numbers some windows by their keys.
