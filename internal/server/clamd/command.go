@@ -70,7 +70,10 @@ func readCommand(r *bufio.Reader) (command, error) {
 	}
 	name, path, hasSpace := strings.Cut(string(line), " ")
 	for _, r := range rules {
-		isWellFormed := r.takesPath == hasSpace && r.takesPath == (path != "")
+		isWellFormed := !hasSpace
+		if r.takesPath {
+			isWellFormed = path != ""
+		}
 		if r.name == name && isWellFormed && (c.prefixed || !r.needsZOrN) {
 			c.rule = r
 			c.path = path
