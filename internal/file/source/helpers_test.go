@@ -89,9 +89,9 @@ func readAll(t testing.TB, r Reader, item Item) []Sample {
 }
 
 // unpack reads data as the file "a".
-func unpack(t testing.TB, data []byte, passwords ...string) (members []Sample, whole Sample) {
+func unpack(t testing.TB, data []byte) (members []Sample, whole Sample) {
 	t.Helper()
-	samples := readAll(t, Reader{Hash: true, Archives: true, Passwords: passwords}, Item{Path: "a", Data: data})
+	samples := readAll(t, Reader{Hash: true, Archives: true}, Item{Path: "a", Data: data})
 	return samples[:len(samples)-1], samples[len(samples)-1]
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/malgrain/malgrain/internal/file/unwrap"
+	"github.com/malgrain/malgrain/internal/testkit/testwrap"
 )
 
 func TestAStreamAfterPaddingOrWithAWrongChecksum(t *testing.T) {
@@ -79,5 +80,18 @@ func TestWhatIsCarvedFromAPartialProgramIsPartial(t *testing.T) {
 	members, _ := unpack(t, slices.Concat(noise(100), cut))
 	if len(members) != 2 || !bytes.Equal(members[0].Data, guest) || !members[0].Partial || !members[1].Partial {
 		t.Errorf("%d members, or one that passes for whole", len(members))
+	}
+}
+
+func TestAProgramIsSavedFromACutInstaller(t *testing.T) {
+	for _, setting := range []string{"SetCompress off", "SetCompressor zlib", "SetCompressor /SOLID zlib"} {
+		setup := testwrap.InstallerOf(t, setting)
+		members, whole := unpack(t, setup[:len(setup)-1000])
+		isSaved := func(m Sample) bool {
+			return m.Path == "a!/tool.exe" && m.OwnBytes && bytes.HasPrefix(testwrap.Turnip, m.Data)
+		}
+		if !slices.ContainsFunc(members, isSaved) || whole.Unopened != "NSIS" || whole.Err != nil {
+			t.Errorf("%s: %d members, %+v", setting, len(members), whole.Outcome)
+		}
 	}
 }

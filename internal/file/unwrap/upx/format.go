@@ -10,11 +10,11 @@ import (
 // Format is the registry's entry for UPX.
 var Format = archive.Format{Name: "UPX", Is: mayBeUPX, Read: readUPX, Place: archive.WholeProgram, Packer: true}
 
-var errModifiedUPX = archive.NotOpened(ErrAltered)
+var errModifiedUPX = archive.NotOpened(errAltered)
 
 func mayBeUPX(head []byte) bool {
 	f := pe.Parse(head)
-	return f != nil && HasLayout(f)
+	return f != nil && hasLayout(f)
 }
 
 // readUPX gives the unpacked program, which takes the overlay with it.

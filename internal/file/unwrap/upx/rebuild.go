@@ -66,7 +66,7 @@ func (p *Packed) rebuild(payload []byte) ([]byte, error) {
 	}
 	program, err := image.Bytes(p.overlay, p.Size-int64(len(p.overlay)))
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrAltered, err)
+		return nil, fmt.Errorf("%w: %w", errAltered, err)
 	}
 	return program, nil
 }

@@ -40,10 +40,10 @@ const (
 
 // The causes for which a packed program is not unpacked. A method or filter that is not read gives errors.ErrUnsupported.
 var (
-	ErrAltered  = errors.New("altered or damaged UPX")
-	errChecksum = fmt.Errorf("%w: wrong checksum", ErrAltered)
-	errStream   = fmt.Errorf("%w: the payload does not decompress", ErrAltered)
-	errTables   = fmt.Errorf("%w: the payload's tables are wrong", ErrAltered)
+	errAltered  = errors.New("altered or damaged UPX")
+	errChecksum = fmt.Errorf("%w: wrong checksum", errAltered)
+	errStream   = fmt.Errorf("%w: the payload does not decompress", errAltered)
+	errTables   = fmt.Errorf("%w: the payload's tables are wrong", errAltered)
 )
 
 var le = binary.LittleEndian
@@ -67,13 +67,13 @@ type Packed struct {
 	payloadSum          uint32
 }
 
-// HasLayout reports whether a program's sections could be UPX's.
-func HasLayout(f *pe.File) bool { return len(f.Sections) >= 3 && f.Sections[0].SizeOfRawData == 0 }
+// hasLayout reports whether a program's sections could be UPX's.
+func hasLayout(f *pe.File) bool { return len(f.Sections) >= 3 && f.Sections[0].SizeOfRawData == 0 }
 
 // Find reads UPX's header in the whole file data, whose headers are f. It returns nil and no error if there is none.
 // It goes by the header's fields and checksum, so neither the sections' names nor the magic need be there.
 func Find(f *pe.File, data []byte) (*Packed, error) {
-	if !HasLayout(f) {
+	if !hasLayout(f) {
 		return nil, nil
 	}
 	section := &f.Sections[1]
@@ -84,7 +84,7 @@ func Find(f *pe.File, data []byte) (*Packed, error) {
 		hasMagic := string(header[:len(magic)]) == magic
 		if !isHeader(header) {
 			if hasMagic {
-				err = fmt.Errorf("%w: its header is wrong, or older than UPX 1.0", ErrAltered)
+				err = fmt.Errorf("%w: its header is wrong, or older than UPX 1.0", errAltered)
 			}
 			continue
 		}
@@ -113,9 +113,9 @@ func read(f *pe.File, data []byte, at int64) (*Packed, error) {
 	end := start + int64(le.Uint32(header[20:]))
 	switch {
 	case max(end, f.ImageEnd()) > int64(len(data)):
-		return nil, fmt.Errorf("%w: truncated", ErrAltered)
+		return nil, fmt.Errorf("%w: truncated", errAltered)
 	case payloadSize > maxPayload:
-		return nil, fmt.Errorf("%w: it claims over 768 MiB", ErrAltered)
+		return nil, fmt.Errorf("%w: it claims over 768 MiB", errAltered)
 	case adler32.Checksum(data[start:end]) != le.Uint32(header[12:]):
 		return nil, errChecksum
 	}

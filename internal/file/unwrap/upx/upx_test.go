@@ -153,7 +153,7 @@ func TestAlteredFiles(t *testing.T) {
 		want error
 	}{
 		"a flipped byte": {flipped, errChecksum},
-		"cut":            {packed[:len(packed)-1], ErrAltered},
+		"cut":            {packed[:len(packed)-1], errAltered},
 		"payload's sum":  {editHeader(packed, func(h []byte) { h[8]++ }), errChecksum},
 		"wrong method":   {editHeader(packed, func(h []byte) { h[6] = methodLZMA }), errStream},
 		"unknown method": {editHeader(packed, func(h []byte) { h[6] = 99 }), errors.ErrUnsupported},
@@ -183,7 +183,7 @@ func TestAClaimedSizeIsNotTaken(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := unpack(packed)
 		runtime.ReadMemStats(&after)
-		if taken := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, ErrAltered) || taken > 2<<20 {
+		if taken := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, errAltered) || taken > 2<<20 {
 			t.Errorf("%s took %d bytes, %v", method, taken, err)
 		}
 	}
@@ -199,7 +199,7 @@ func payloadOf(t testing.TB, name string) (*Packed, []byte) {
 }
 
 func isBounded(p *Packed, program []byte, err error) bool {
-	return errors.Is(err, ErrAltered) || err == nil && int64(len(program)) <= p.Size
+	return errors.Is(err, errAltered) || err == nil && int64(len(program)) <= p.Size
 }
 
 // Anyone can mend the checksums, so the tables behind them are as hostile as the rest.
@@ -222,7 +222,7 @@ func FuzzUnpack(f *testing.F) {
 	f.Add(testenv.UPX(f, testenv.NSISFile(f, dll32), "-1"))
 	f.Add(testenv.UPX(f, testenv.NSISFile(f, "Contrib/UIs/default.exe"), "-1"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := unpack(data); err != nil && !errors.Is(err, ErrAltered) && !errors.Is(err, errors.ErrUnsupported) {
+		if _, err := unpack(data); err != nil && !errors.Is(err, errAltered) && !errors.Is(err, errors.ErrUnsupported) {
 			t.Fatalf("an unnamed error: %v", err)
 		}
 	})
