@@ -235,11 +235,10 @@ func (h *host) emitCarved(s archive.Span, partial bool) error {
 // zipByItsEnd opens a zip that no local header led to. Unpackers go by the end record, so they would open it.
 func (h *host) zipByItsEnd() error {
 	tail, err := zip.Tail(h.Content)
-	record := bytes.LastIndex(tail, zip.EndMagic)
-	if err != nil || record < 0 {
+	if err != nil || !bytes.Contains(tail, zip.EndMagic) { // much faster than LastIndex, and most files have none
 		return err
 	}
-	at := h.Content.Size - int64(len(tail)-record)
+	at := h.Content.Size - int64(len(tail)-bytes.LastIndex(tail, zip.EndMagic))
 	if !slices.ContainsFunc(h.left, func(s archive.Span) bool { return s.Start <= at && at < s.End }) {
 		return nil
 	}
