@@ -37,7 +37,12 @@ func (d *draft) countIn(windows []int32) int {
 
 func (d *draft) matches(m *member) bool { return d.countIn(m.windows) >= d.needed }
 
-// choose makes drafts for the members that are wanted, each for as many as possible of those that none yet matches.
+// covers reports a match with room to spare. A member that only just matches gets a rule of its own, for its next variant.
+func (d *draft) covers(m *member) bool {
+	return d.countIn(m.windows) >= max(d.needed, len(d.strings)/2)
+}
+
+// choose makes drafts for the members that are wanted, each for as many as possible of those that none yet covers.
 // known is all the members that it may learn from.
 func (p *pool) choose(wanted, known []*member) (drafts []*draft) {
 	wanted = slices.Clone(wanted)
@@ -52,7 +57,7 @@ func (p *pool) choose(wanted, known []*member) (drafts []*draft) {
 		if d.matches(source) {
 			drafts = append(drafts, d)
 		}
-		wanted = slices.DeleteFunc(wanted, func(m *member) bool { return m == source || d.matches(m) })
+		wanted = slices.DeleteFunc(wanted, func(m *member) bool { return m == source || d.covers(m) })
 	}
 	return drafts
 }

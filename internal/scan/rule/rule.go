@@ -69,8 +69,10 @@ func (k *Maker) Make(ctx context.Context, family string, members, harmless iter.
 	for _, d := range drafts {
 		d.setAside = setAside
 	}
-	missed := slices.DeleteFunc(slices.Clone(setAside), matchedBy(drafts))
-	drafts = append(drafts, p.choose(missed, all)...)
+	uncovered := slice.Filter(setAside, func(m *member) bool {
+		return !slices.ContainsFunc(drafts, func(d *draft) bool { return d.covers(m) })
+	})
+	drafts = append(drafts, p.choose(uncovered, all)...)
 
 	passed, err := k.testOnHarmless(ctx, p, drafts, harmlessTests, set)
 	if err != nil {
@@ -136,14 +138,11 @@ func checkSound(drafts []*draft, members []*member, dropped int) error {
 		"they may be unrelated, or packed", kin.Matched, kin.Of)
 }
 
-func matchedBy(drafts []*draft) func(*member) bool {
-	return func(m *member) bool {
+func countMatches(members []*member, drafts ...*draft) result.Matches {
+	isMatched := func(m *member) bool {
 		return slices.ContainsFunc(drafts, func(d *draft) bool { return d.matches(m) })
 	}
-}
-
-func countMatches(members []*member, drafts ...*draft) result.Matches {
-	return result.Matches{Matched: slice.Count(members, matchedBy(drafts)), Of: len(members)}
+	return result.Matches{Matched: slice.Count(members, isMatched), Of: len(members)}
 }
 
 func (d *draft) rule() result.Rule {

@@ -101,6 +101,21 @@ func TestRulesFindNewMembersAndNoLibrary(t *testing.T) {
 	}
 }
 
+func TestAMemberThatOnlyJustMatchesGetsARule(t *testing.T) {
+	common, own := noise(1, 4000), noise(2, 4000)
+	distant := slices.Concat(common[:400], own)
+	set, err := makeRules(t, append(holding(100, 12, common), distant), holding(300, 10))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if matches := yaraMatches(t, set, [][]byte{distant}); matches["Toy_1"] != 1 {
+		t.Fatalf("the family's rule misses the member: %v", matches)
+	}
+	if matches := yaraMatches(t, set, holding(400, 1, own)); len(matches) == 0 {
+		t.Error("no rule finds its variant")
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	shared, harmless := noise(1, 4000), holding(300, 10)
 	var icon []byte
