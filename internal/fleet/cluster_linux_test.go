@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,22 +30,20 @@ func startCluster(t *testing.T, program, conf string) cluster {
 		t.Skip("waits for elections")
 	}
 	names, c := []string{"a", "b", "c"}, cluster{}
-	// On an address of its own, no other test can take a port between its choice and a server's start.
-	host := fmt.Sprintf("127.%d.%d.1", 1+rand.IntN(254), rand.IntN(256))
-	var reserved []net.Listener
-	var routes []string
-	for range names {
-		listener, err := net.Listen("tcp", host+":0")
-		check(t, err)
-		reserved, routes = append(reserved, listener), append(routes, "nats://"+listener.Addr().String())
-	}
-	for _, listener := range reserved {
-		check(t, listener.Close())
+	// Routes are named before the servers start. A free port could be taken by then, so each node has
+	// a loopback address of its own, and a port below those that the kernel hands out.
+	const routePort = 26222
+	network := fmt.Sprintf("127.%d.%d", 1+rand.IntN(254), rand.IntN(256))
+	var hosts, routes []string
+	for i := range names {
+		host := fmt.Sprintf("%s.%d", network, i+1)
+		hosts = append(hosts, host)
+		routes = append(routes, fmt.Sprintf("nats://%s:%d", host, routePort))
 	}
 	for i, name := range names {
 		flags := []string{"-js", "-n", name, "--cluster_name", "test", "--cluster", routes[i], "--routes", strings.Join(routes, ","),
 			"-c", write(t, t.TempDir(), "conf", []byte("max_payload: 1MB\n"+conf))}
-		c[name] = &natsServer{t: t, program: program, host: host, port: "-1", dir: t.TempDir(), flags: flags}
+		c[name] = &natsServer{t: t, program: program, host: hosts[i], port: "-1", dir: t.TempDir(), flags: flags}
 		c[name].launch()
 	}
 	for _, node := range c {
