@@ -59,11 +59,31 @@ func (c *compound) readWorkbook(stream []byte) {
 		case recordDBQuery, recordDConn:
 			c.add(LinkedData, "a query")
 		case recordHyperlink:
-			c.add(Hyperlink, monikerAddress(record))
+			c.readHyperlink(record)
 		}
 	}
 	if len(bytes.TrimLeft(stream, "\x00")) > 0 {
 		c.noteUnread(errDamaged)
+	}
+}
+
+// readHyperlink reads an HLink (2.4.140), whose target is laid out by [MS-OSHARED] 2.3.7.1.
+func (c *Content) readHyperlink(record []byte) {
+	const flagsAt = 28
+	const hasTarget, hasDisplayName, hasFrameName, targetIsPath = 0x01, 0x10, 0x80, 0x100
+	flags := u32(record, flagsAt)
+	target := slice(record, flagsAt+4, len(record))
+	for _, hasText := range []int{hasDisplayName, hasFrameName} {
+		if flags&hasText != 0 {
+			target = slice(target, 4+2*u32(target, 0), len(target))
+		}
+	}
+	switch {
+	case flags&hasTarget == 0: // it leads to a cell
+	case flags&targetIsPath == 0 && bytes.HasPrefix(target, []byte(urlMoniker)):
+		c.add(Hyperlink, monikerAddress(target))
+	default:
+		c.add(LinkedData, "a link to a file")
 	}
 }
 
@@ -91,6 +111,9 @@ func (c *Content) readName(record []byte, isBIFF8 bool) {
 
 // addDefinedName goes by a name's start, as Excel does.
 func (c *Content) addDefinedName(name string) {
+	if strings.EqualFold(name, "_xlfn.WEBSERVICE") { // an XLS calls a newer function by a name
+		c.add(LinkedData, "a web service")
+	}
 	for _, automatic := range builtInNames {
 		if strings.HasPrefix(strings.TrimPrefix(strings.ToLower(name), "_xlnm."), strings.ToLower(automatic)) {
 			c.add(AutoMacro, automatic)

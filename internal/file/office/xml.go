@@ -53,6 +53,9 @@ func ReadXML(data []byte) *Content {
 	if hasFields && mayHoldFalseTags(text) {
 		c.noteUnread(errSplitField)
 	}
+	if hasFields {
+		c.noteUnread(checkFieldScopes(text))
+	}
 	return c.Content
 }
 

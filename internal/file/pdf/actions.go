@@ -62,7 +62,7 @@ func (d *Document) Actions() []Action {
 			case "JS":
 				add(Script, d.text(d.resolve(object{v, dictionary.id})))
 			case "Base": // the start of the file's relative addresses
-				add(OpenURL, d.text(d.resolve(object{v, dictionary.id})))
+				add(OpenURL, d.text(d.resolveSure(object{v, dictionary.id})))
 			case "XFA":
 				add(XFAForm, "")
 			case "RichMediaContent", "Movie", "Sound", "3DD":
@@ -76,7 +76,7 @@ func (d *Document) Actions() []Action {
 		}
 	}
 	for _, s := range d.Streams {
-		file := d.fileName(d.get(s.dictionary, "F")) // it stands in for the stream's bytes
+		file := d.fileName(d.getSure(s.dictionary, "F")) // it stands in for the stream's bytes
 		if file != "" {
 			actions = append(actions, Action{Kind: SendOrLoad, Target: file})
 		}
@@ -88,14 +88,14 @@ func (d *Document) Actions() []Action {
 }
 
 func (d *Document) targetOf(action object) string {
-	windows := d.get(action, "Win")
-	command := strings.TrimSpace(d.fileName(d.get(windows, "F")) + " " + d.text(d.get(windows, "P")))
-	return cmp.Or(command, d.fileName(d.get(action, "F")), d.text(d.get(action, "URI")))
+	windows := d.getSure(action, "Win")
+	command := strings.TrimSpace(d.fileName(d.getSure(windows, "F")) + " " + d.text(d.getSure(windows, "P")))
+	return cmp.Or(command, d.fileName(d.getSure(action, "F")), d.text(d.getSure(action, "URI")))
 }
 
 // fileName reads a file specification, which is a string or a dictionary.
 func (d *Document) fileName(file object) string {
-	return cmp.Or(d.text(file), d.text(d.get(file, "UF")), d.text(d.get(file, "F")))
+	return cmp.Or(d.text(file), d.text(d.getSure(file, "UF")), d.text(d.getSure(file, "F")))
 }
 
 // automaticEvents are the entries of AA for a page that opens, closes or comes into view, and for a file that closes.

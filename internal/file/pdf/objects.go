@@ -67,6 +67,11 @@ func (d *Document) add(l *lexer, number int, key id) object {
 		d.noteUnread(fmt.Errorf("an action's type, %s, stands apart from it", o.name()))
 	}
 	if o.value != nil {
+		earlier, isKnown := d.objects[number]
+		_, isReference := o.reference()
+		if isReference || isKnown && !bytes.Equal(earlier.value, o.value) {
+			d.isUnsure[number] = true
+		}
 		d.objects[number] = o
 	}
 	return o

@@ -42,6 +42,7 @@ var (
 
 	errMalformed     = errors.New("an object in it is malformed")
 	errIndirectStart = errors.New("an object stream in it does not say itself where its objects start")
+	errUnsure        = errors.New("a link or a filter in it refers to an object that has several values")
 	errStray         = errors.New("it has bytes that belong to no object")
 	errAppended      = errors.New("bytes follow its end")
 	errNoEnd         = errors.New("it is cut short")
@@ -61,6 +62,7 @@ type Document struct {
 
 	data     []byte
 	objects  map[int]object // the last of each number
+	isUnsure map[int]bool   // the numbers for which a viewer may take another value
 	active   []object       // the dictionaries in which an active name stands
 	trailers []value
 	crypt    *crypt // nil unless it is encrypted
@@ -80,7 +82,7 @@ type id struct{ number, generation int }
 
 // Open finds all objects, also those of earlier revisions. With an error, the Document has what was found.
 func Open(ctx context.Context, data []byte, passwords []string) (*Document, error) {
-	d := &Document{data: data, objects: map[int]object{}, work: workShare*int64(len(data)) + workAllowance}
+	d := &Document{data: data, objects: map[int]object{}, isUnsure: map[int]bool{}, work: workShare*int64(len(data)) + workAllowance}
 	places, err := d.findObjects(ctx)
 	if err != nil {
 		return d, err
@@ -132,6 +134,23 @@ func (d *Document) resolve(o object) object {
 // get returns a dictionary's entry, resolved.
 func (d *Document) get(dictionary object, key string) object {
 	return d.resolve(d.entry(dictionary, key))
+}
+
+// getSure is get for an entry in which a later object of the same number could pass off a harmless value.
+func (d *Document) getSure(dictionary object, key string) object {
+	return d.resolveSure(d.entry(dictionary, key))
+}
+
+func (d *Document) resolveSure(o object) object {
+	if d.refersToUnsure(o.value) {
+		d.noteUnread(errUnsure)
+	}
+	return d.resolve(o)
+}
+
+func (d *Document) refersToUnsure(v value) bool {
+	number, isReference := v.reference()
+	return isReference && d.isUnsure[number]
 }
 
 // entry returns a dictionary's entry as it is written. Of two with one key, viewers take the last.

@@ -43,8 +43,26 @@ func (s *Stream) Number() int { return s.dictionary.number }
 // IsPlain reports whether Decode would only give the stream's bytes as they stand in the file.
 func (s *Stream) IsPlain() bool {
 	d := s.document
+	if d.crypt != nil || s.hasUnsureFilter() {
+		return false
+	}
 	filters := d.list(d.get(s.dictionary, "Filter"))
-	return d.crypt == nil && (len(filters) == 0 || isPictureFilter(filters[0].name())) && d.work >= 0
+	return (len(filters) == 0 || isPictureFilter(filters[0].name())) && d.work >= 0
+}
+
+// hasUnsureFilter reports a stream that a viewer may decode in another way.
+func (s *Stream) hasUnsureFilter() bool {
+	d := s.document
+	if len(d.isUnsure) == 0 {
+		return false
+	}
+	filter := d.entry(s.dictionary, "Filter")
+	for item := range d.resolve(filter).items() {
+		if d.refersToUnsure(item) {
+			return true
+		}
+	}
+	return d.refersToUnsure(filter.value) || d.refersToUnsure(d.entry(s.dictionary, "DecodeParms").value)
 }
 
 // Decode undoes encryption and all filters but those for pictures. The result may use buffer, and is never part of the file.
@@ -60,6 +78,9 @@ func (s *Stream) Decode(buffer []byte, limit int) ([]byte, error) {
 	}
 	if len(filters) > maxFilters {
 		return nil, errFilters
+	}
+	if s.hasUnsureFilter() {
+		return nil, errUnsure
 	}
 	if d.crypt != nil {
 		data = d.crypt.decrypt(s.cipher(filters, parameters), s.dictionary.id, data)

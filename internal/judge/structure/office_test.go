@@ -46,6 +46,7 @@ func body(xml string) parts {
 
 func TestPartsOfDOCX(t *testing.T) {
 	const begin, end = `<w:fldChar w:fldCharType="begin"/>`, `<w:fldChar w:fldCharType="end"/>`
+	const dde = `<w:instrText>DDE greeter</w:instrText>`
 	inUTF16 := relationship("attachedTemplate", "https://example.invalid/t.dotm")
 	for name, text := range inUTF16 {
 		inUTF16[name] = string(utf16le.Bytes("\ufeff" + text))
@@ -86,6 +87,10 @@ func TestPartsOfDOCX(t *testing.T) {
 		{body(begin + `<w:instrText>D<?a?>DE greeter</w:instrText>` + end), unknown},
 		{body(begin + `<w:instrText>D</w:instrText><?a ` + end + `?><w:instrText>DE greeter</w:instrText>` + end), unknown},
 		{body(begin + `<ignored:fldChar fldCharType="separate"/><w:instrText>DDE greeter</w:instrText>` + end), grave(result.DDE)},
+		{body(begin + `<ignored:instrText>PAGE </ignored:instrText>` + dde + end), unknown},
+		{body(begin + `<w:del><w:delInstrText>PAGE </w:delInstrText></w:del>` + dde + end), unknown},
+		{body(begin + `<mc:Choice><w:instrText>PAGE </w:instrText></mc:Choice>` + dde + end), unknown},
+		{body(`<mc:Choice><w:p>` + begin + `<w:instrText>PAGE</w:instrText>` + end + `</w:p></mc:Choice>`), benign},
 		{body(`<f><![CDATA[greeter|'hello'!A0]]></f>`), unknown},
 		{body(`<f>WEB<?a?>SERVICE(A1)</f>`), unknown},
 		{body(`<f>DDE("soffice";"a";"b")+DDE("greeter";"a";"b")</f>`), grave(result.DDE)},
@@ -144,19 +149,30 @@ func TestStreamsOfCompoundFile(t *testing.T) {
 	start := biffRecord(0x809, "\x00\x06\x05\x00")
 	macroSheet := biffRecord(0x85, "\x00\x00\x00\x00\x00\x01\x01\x00M")
 	autoOpen := biffRecord(0x18, "\x20\x00\x00\x01"+string(make([]byte, 10))+"\x00\x01")
+	link := func(flags, target string) []byte {
+		return slices.Concat(start, biffRecord(0x1b8, string(make([]byte, 28))+flags+"\x00\x00"+target))
+	}
+	const displayName = "\x02\x00\x00\x00a\x00\x00\x00"
+	webPage := "\xe0\xc9\xea\x79\xf9\xba\xce\x11\x8c\x82\x00\xaa\x00\x4b\xa9\x0b\x12\x00\x00\x00" + string(utf16le.Bytes("http://a\x00"))
+	share := "\x0a\x00\x00\x00" + string(utf16le.Bytes(`\\a\b.exe`+"\x00"))
+	webService := biffRecord(0x18, "\x00\x00\x00\x10"+string(make([]byte, 10))+"\x00_xlfn.WEBSERVICE")
 	script := `MsgBox "Hello"`
 	packaged := "\x00\x00\x00\x00\x02\x00hello.vbs\x00hello.vbs\x00\x00\x00\x03\x00\x01\x00\x00\x00\x00\x0e\x00\x00\x00" + script
 	for name, c := range map[string]struct {
 		streams testwrap.Files
 		want    want
 	}{
-		"plain":          {testwrap.Files{"Workbook": start}, benign},
-		"macro sheet":    {testwrap.Files{"Workbook": slices.Concat(start, macroSheet)}, mild(result.Macro)},
-		"auto open":      {testwrap.Files{"WORKBOOK": slices.Concat(start, macroSheet, autoOpen)}, grave(result.AutoMacro)},
-		"unknown stream": {testwrap.Files{"Workbook": start, "Other": []byte(script)}, unknown},
-		"no document":    {testwrap.Files{"Data": bytes.Repeat([]byte("ab"), 9)}, unknown},
-		"program":        {testwrap.Files{"Workbook": start, "Data": toy}, grave(result.ProgramInDocument)},
-		"packaged":       {testwrap.Files{"Workbook": start, "MBD1/\x01Ole10Native": []byte(packaged)}, grave(result.ProgramInDocument)},
+		"plain":           {testwrap.Files{"Workbook": start}, benign},
+		"macro sheet":     {testwrap.Files{"Workbook": slices.Concat(start, macroSheet)}, mild(result.Macro)},
+		"auto open":       {testwrap.Files{"WORKBOOK": slices.Concat(start, macroSheet, autoOpen)}, grave(result.AutoMacro)},
+		"link to a cell":  {testwrap.Files{"Workbook": link("\x08\x00", displayName)}, benign},
+		"link to a page":  {testwrap.Files{"Workbook": link("\x11\x00", displayName+webPage)}, benign},
+		"link to a share": {testwrap.Files{"Workbook": link("\x01\x01", share)}, mild(result.ExternalLink)},
+		"web service":     {testwrap.Files{"Workbook": slices.Concat(start, webService)}, mild(result.ExternalLink)},
+		"unknown stream":  {testwrap.Files{"Workbook": start, "Other": []byte(script)}, unknown},
+		"no document":     {testwrap.Files{"Data": bytes.Repeat([]byte("ab"), 9)}, unknown},
+		"program":         {testwrap.Files{"Workbook": start, "Data": toy}, grave(result.ProgramInDocument)},
+		"packaged":        {testwrap.Files{"Workbook": start, "MBD1/\x01Ole10Native": []byte(packaged)}, grave(result.ProgramInDocument)},
 	} {
 		c.want.check(t, name, testwrap.CompoundOf(t, c.streams))
 	}

@@ -21,6 +21,10 @@ func TestPDF(t *testing.T) {
 	packed := "7 0 (" + greeting + ")"
 	objectStream := fmt.Sprintf("<</Type/ObjStm/N 1/First 5 0 R/Length %d>>stream\n%s\nendstream", len(packed), packed)
 	decoy := "<</Length 9>>stream\n5 0 obj 4\nendstream"
+	laterFour := func(value string) string {
+		return fmt.Sprintf("<</Length %d>>stream\n4 0 obj %s\nendstream", len("4 0 obj ")+len(value), value)
+	}
+	const linkToFour = "/Annots[<</Subtype/Link/A<</S/URI/URI 4 0 R>>>>]"
 	for name, c := range map[string]struct {
 		pdf  []byte
 		want want
@@ -47,6 +51,9 @@ func TestPDF(t *testing.T) {
 		"type apart":                    {pdfWith("/OpenAction<</S 4 0 R/F(greeter)>>", "", "/Launch"), unknown},
 		"object in a stream":            {pdfWith("", "", hidden), grave(result.LaunchAction)},
 		"object stream with two starts": {pdfWith("/OpenAction 7 0 R", "", objectStream, "5", decoy), unknown},
+		"indirect link":                 {pdfWith("", linkToFour, "(https://example.invalid)"), benign},
+		"link with two targets":         {pdfWith("", linkToFour, "(greeter.exe)", laterFour("(https://example.invalid)")), unknown},
+		"stream with two filters":       {pdfWith("", "", "/ASCIIHexDecode", "<</Filter 4 0 R/Length 2>>stream\n41\nendstream", laterFour("[]")), unknown},
 		"opens a remote file":           {pdfWith(`/OpenAction<</S/GoToR/F(\\\\example.invalid\\a.pdf)>>`, ""), grave(result.RemoteObject)},
 		"attachment":                    {pdfAttaching("notes.txt", []byte("Hello")), mild(result.EmbeddedObject)},
 		"attached program":              {pdfAttaching("a", toy), grave(result.ProgramInDocument)},
