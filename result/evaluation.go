@@ -174,12 +174,12 @@ type VerdictScores struct {
 	// Coverage is the share of samples with a verdict other than unknown, and Precision the share of those that are right.
 	// Suspicious counts as malicious does: right for malware, and wrong for a benign file.
 	Coverage  float64 `json:"coverage"`
-	Precision float64 `json:"precision"`
+	Precision Rate    `json:"precision"`
 	// Malware and Benign are the outcomes for the samples that truly are so.
 	Malware Outcomes `json:"malware"`
 	Benign  Outcomes `json:"benign"`
 	// FamilyPrecision is the share of the names given that are right.
-	FamilyPrecision float64 `json:"family_precision"`
+	FamilyPrecision Rate `json:"family_precision"`
 	// Calibration compares the best guess's probability with how often it was right.
 	Calibration      []eval.Bin `json:"calibration"`
 	CalibrationError float64    `json:"calibration_error"`
@@ -197,8 +197,8 @@ type SavedScores struct {
 	// Classes holds the outcomes for each label of the data set.
 	Classes map[string]Outcomes `json:"classes"`
 	// FamilyTop1 is the share of the FamilySamples, those of a family that the model knows, whose best guess is that family.
-	FamilySamples int     `json:"family_samples"`
-	FamilyTop1    float64 `json:"family_top1"`
+	FamilySamples int  `json:"family_samples"`
+	FamilyTop1    Rate `json:"family_top1"`
 	// Unscored counts the samples for which a scan gives no probability of malware. Detection leaves them out.
 	Unscored int `json:"unscored"`
 }

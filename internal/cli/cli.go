@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/malgrain/malgrain/internal/base/slice"
 )
 
 // version is set by the release script.
@@ -63,8 +65,8 @@ func (a *app) command() *cobra.Command {
 		SilenceErrors:      true,
 		SilenceUsage:       true,
 		DisableSuggestions: true, // they span lines, and every message is one line
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			if err := cmp.Or(checkRepeats(cmd, os.Args[1:]), checkOutputFlags(cmd)); err != nil {
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
+			if err := cmp.Or(checkRepeats(cmd, os.Args[1:]), checkStandardInput(args), checkOutputFlags(cmd)); err != nil {
 				return err
 			}
 			if a.threads < 0 || a.threads > maxThreads {
@@ -102,6 +104,14 @@ func withWildcards(run runFunc) runFunc {
 		}
 		return run(cmd, args)
 	}
+}
+
+// checkStandardInput refuses a second "-". Each of two readers would get a part of the input, and take it for the whole.
+func checkStandardInput(args []string) error {
+	if slice.Count(args, func(arg string) bool { return arg == "-" }) > 1 {
+		return errors.New(`"-" is standard input, which can be read only once`)
+	}
+	return nil
 }
 
 const maxThreads = 1024

@@ -43,7 +43,7 @@ func (w *writeUp) addVerdicts(r result.RecipeResult) {
 		notes = append(notes, "The last row leaves each family out of the whole data set in turn, old samples and new, so it is the same under every split.")
 	}
 	if r.Saved != nil && r.Saved.FamilySamples > 0 {
-		notes = append(notes, fmt.Sprintf("Of the %d samples of families that the model knows, the best guess is right for %s.", r.Saved.FamilySamples, Percent(r.Saved.FamilyTop1)))
+		notes = append(notes, fmt.Sprintf("Of the %d samples of families that the model knows, the best guess is right for %s.", r.Saved.FamilySamples, Percent(float64(r.Saved.FamilyTop1))))
 	}
 	title := r.Recipe + ": what scan would say, abstaining where it is not sure"
 	w.add(Section{
@@ -63,11 +63,11 @@ func (w *writeUp) addVerdicts(r result.RecipeResult) {
 
 func coverageSentence(v *result.VerdictScores) string {
 	sentence := "Coverage " + Percent(v.Coverage)
-	if v.Coverage > 0 {
-		sentence += " at precision " + Percent(v.Precision)
+	if v.Precision.IsKnown() {
+		sentence += " at precision " + Percent(float64(v.Precision))
 	}
-	if v.Malware.Named+v.Benign.Named > 0 {
-		sentence += "; " + Percent(v.FamilyPrecision) + " of family names are right"
+	if v.FamilyPrecision.IsKnown() {
+		sentence += "; " + Percent(float64(v.FamilyPrecision)) + " of family names are right"
 	}
 	if len(v.Calibration) > 0 {
 		sentence += "; calibration error " + Percent(v.CalibrationError)

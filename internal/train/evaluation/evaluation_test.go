@@ -275,6 +275,19 @@ func TestSuspiciousIsRightForMalwareAndWrongForABenignFile(t *testing.T) {
 	}
 }
 
+func TestPrecisionIsUnknownWithNothingToCheck(t *testing.T) {
+	const benign, malware = 0, 1
+	c := study{Corpus: &corpus.Corpus{Labels: labels, Benign: benign}}
+	undecided := c.scoreVerdicts([]result.Prediction{{Class: malware, Verdict: result.Unknown}})
+	if undecided.Precision.IsKnown() {
+		t.Errorf("with no verdict, the precision is %v", undecided.Precision)
+	}
+	named := c.scoreVerdicts([]result.Prediction{{Class: malware, Label: result.NoFamily, Verdict: result.Malicious, Family: "Alpha"}})
+	if named.FamilyPrecision.IsKnown() {
+		t.Errorf("with no true family, the names' precision is %v", named.FamilyPrecision)
+	}
+}
+
 func TestTheEditsOfNamesAndSignaturesTakeEffect(t *testing.T) {
 	data := specimen.New("Alpha", 1)
 	s := editInput{data: data, program: pe.Parse(data), random: rand.New(rand.NewPCG(1, 1))}

@@ -244,7 +244,7 @@ func (t *savedTest) score() result.RecipeResult {
 	r.Saved = &result.SavedScores{
 		Classes:       outcomesByLabel(predictions),
 		FamilySamples: len(known),
-		FamilyTop1:    share(known, result.Prediction.Right),
+		FamilyTop1:    rate(known, result.Prediction.Right),
 		Unscored:      len(predictions) - len(scored),
 	}
 	if len(unseen) > 0 && t.namesFamilies() {

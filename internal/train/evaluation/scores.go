@@ -89,10 +89,10 @@ func (c study) scoreVerdicts(predictions []result.Prediction) *result.VerdictSco
 	bins := eval.Reliability(stated, calibrationBins)
 	return &result.VerdictScores{
 		Coverage:         share(predictions, isDecided),
-		Precision:        share(slice.Filter(predictions, isDecided), isVerdictRight),
+		Precision:        rate(slice.Filter(predictions, isDecided), isVerdictRight),
 		Malware:          outcomesOf(slice.Filter(predictions, c.isMalware)),
 		Benign:           outcomesOf(slice.Filter(predictions, c.isBenign)),
-		FamilyPrecision:  share(slice.Filter(predictions, isNameCheckable), isNameRight),
+		FamilyPrecision:  rate(slice.Filter(predictions, isNameCheckable), isNameRight),
 		Calibration:      bins,
 		CalibrationError: eval.CalibrationError(bins),
 	}
