@@ -59,6 +59,9 @@ func TestCombine(t *testing.T) {
 		{"1: allow beats a caveat, an error and the members", of(failed, allowed).with(result.NotOpened).holding(member("a", high)), result.Benign, Allowed, "", ""},
 		{"1: deny beats a model", of(denied, named), result.Malicious, Denied, "", ""},
 		{"1: a denied member beats an allowed archive", of(allowed).holding(result.Result{Path: "z", Verdict: result.Malicious, Members: []result.Result{member("a", denied)}}), result.Malicious, Inherited, "", "z"},
+		{"1: a denied archive speaks before its denied member", of(denied).holding(member("a", Opinion{Verdict: result.Malicious, Reason: Denied, Family: "Leek"})), result.Malicious, Denied, "", ""},
+		{"1: a publisher beats a model", of(Opinion{Verdict: result.Benign, Reason: TrustedPublisher}, high), result.Benign, TrustedPublisher, "", ""},
+		{"1: the test file beats a model", of(Opinion{Verdict: result.Malicious, Reason: TestFile}, named), result.Malicious, TestFile, "", ""},
 
 		{"2: the gravest stands", of(low, high, middling), result.Malicious, HighScore, "", ""},
 		{"2: suspicious beats benign", of(disguised, low), result.Suspicious, Found, "", ""},
@@ -76,6 +79,7 @@ func TestCombine(t *testing.T) {
 		{"3: a caveat hides no malware", of(high).with(result.NotOpened), result.Malicious, HighScore, "", ""},
 		{"3: a container's caveat", of().with(result.NotOpened).holding(member("a", low)), result.Unknown, HasCaveat, "", ""},
 		{"3: a fragment is not convicted", Case{Opinions: []Opinion{high}, IsFragment: true}, result.Suspicious, HighScoreOfFragment, "", ""},
+		{"3: being a fragment flags nothing", Case{Opinions: []Opinion{middling}, IsFragment: true}, result.Unknown, MiddlingScore, "", ""},
 
 		{"4: it names another's malicious", of(high, resembles), result.Malicious, HighScore, "Kale", ""},
 		{"4: it renames nothing", of(named, resembles), result.Malicious, HighScore, "Leek", ""},
@@ -93,6 +97,7 @@ func TestCombine(t *testing.T) {
 		{"5: members that disagree on the family", of().holding(member("a", named), member("b", nearCopy)), result.Malicious, Inherited, "", "a"},
 		{"5: no members", of().holding(), result.Unknown, NoMembers, "", ""},
 		{"5: an allowed program speaks for its mail", of(passive).holding(result.Result{Path: "a", Verdict: result.Benign, Allowed: true}), result.Benign, Inherited, "", "a"},
+		{"5: an allowed member does not clear the rest", of(high).holding(result.Result{Path: "a", Verdict: result.Benign, Allowed: true}), result.Malicious, HighScore, "", ""},
 	} {
 		got := Combine(c.given)
 		decider := ""

@@ -2,6 +2,7 @@ package signing_test
 
 import (
 	"bytes"
+	"cmp"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -61,7 +62,8 @@ func issue(issuer *party, name string, template x509.Certificate) *party {
 		p.key = must(rsa.GenerateKey(rand.Reader, 2048))
 	}
 	template.Subject = pkix.Name{CommonName: name}
-	template.NotBefore, template.NotAfter = year(2010), year(2015)
+	template.NotBefore = cmp.Or(template.NotBefore, year(2010))
+	template.NotAfter = cmp.Or(template.NotAfter, year(2015))
 	template.BasicConstraintsValid = true
 	if p.isRoot {
 		issuer = &party{certificate: &template, key: p.key}
@@ -146,6 +148,9 @@ func TestVerifyAgreesWithOsslsigncode(t *testing.T) {
 	webOnly := x509.Certificate{ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
 	lastAuthority := issue(root, "Last", x509.Certificate{IsCA: true, MaxPathLenZero: true})
 	oldStyle := issue(intermediate, "Old", x509.Certificate{SignatureAlgorithm: x509.ECDSAWithSHA1})
+	notForCertificates := issue(root, "Other key usage", x509.Certificate{IsCA: true, KeyUsage: x509.KeyUsageDigitalSignature})
+	demanding := x509.Certificate{ExtraExtensions: []pkix.Extension{{Id: asn1.ObjectIdentifier{1, 2, 3}, Critical: true}}}
+	impostor := issue(issue(nil, "Intermediate", authority), "Other", codeSigning)
 	signedBy := func(p *party) []byte { return p.sign(t, plain, stamp) }
 	withSpareCertificate := func(size int) []byte {
 		extension := pkix.Extension{Id: asn1.ObjectIdentifier{1, 2, 3}, Value: bytes.Repeat([]byte{1}, size)}
@@ -176,6 +181,11 @@ func TestVerifyAgreesWithOsslsigncode(t *testing.T) {
 		{name: "issued by no authority", data: signedBy(issue(publisher, "Other", codeSigning)), want: result.Untrusted},
 		{name: "chain too long", data: signedBy(issue(issue(lastAuthority, "Next", authority), "Other", codeSigning)), want: result.Untrusted},
 		{name: "other usage", data: signedBy(issue(intermediate, "Web", webOnly)), want: result.Untrusted},
+		{name: "as long as its authority allows", data: signedBy(issue(lastAuthority, "Other", codeSigning)), want: result.Trusted},
+		{name: "an intermediate's name only", data: impostor.sign(t, plain, stamp, "-ac", saved(t, intermediate.chain)), want: result.Untrusted},
+		{name: "issued by a key for other uses", data: signedBy(issue(notForCertificates, "Other", codeSigning)), want: result.Untrusted},
+		{name: "an unknown critical extension", data: signedBy(issue(intermediate, "Other", demanding)), want: result.Untrusted},
+		{name: "stamped too early", data: signedBy(issue(intermediate, "Other", x509.Certificate{NotBefore: year(2013)})), want: result.Untrusted},
 		{name: "no timestamp", data: unstamped, want: result.Untrusted},
 		{name: "signer's signature changed", data: flipped(unstamped, signatureEnd-1), want: result.Broken},
 		{name: "stamped too late", data: publisher.sign(t, plain, clock.stamp(t, year(2016))), want: result.Untrusted},
@@ -214,6 +224,18 @@ func TestARootForTimestampsVouchesForNoCode(t *testing.T) {
 	for signer, want := range map[*party]result.Signature{publisher: result.Trusted, issue(clockRoot, "Other", codeSigning): result.Untrusted} {
 		if got, _ := pe.Parse(signer.sign(t, plain, stamp)).Verify(roots); got != want {
 			t.Errorf("%s: %q, want %q", signer.certificate.Subject, got, want)
+		}
+	}
+}
+
+func TestAnExpiredRootVouchesForNothing(t *testing.T) {
+	plain := testenv.NSISFile(t, "Stubs/zlib-x86-ansi")
+	oldRoot := issue(nil, "Old root", x509.Certificate{IsCA: true, NotAfter: year(2013)})
+	signer := issue(oldRoot, "Other", codeSigning)
+	roots := signing.NewRoots(slices.Concat(root.chain, oldRoot.chain), nil)
+	for stamped, want := range map[int]result.Signature{2012: result.Trusted, 2014: result.Untrusted} {
+		if got, _ := pe.Parse(signer.sign(t, plain, clock.stamp(t, year(stamped)))).Verify(roots); got != want {
+			t.Errorf("stamped in %d: %q, want %q", stamped, got, want)
 		}
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/malgrain/malgrain/result"
 )
 
 // An encoder writes one element of BER.
@@ -115,6 +117,40 @@ func TestOnlyAStatedUsageStampsTime(t *testing.T) {
 		v := verifier{roots: roots, linksLeft: maxLinks}
 		if v.trusts(&m, usage, time.Time{}) != want {
 			t.Errorf("usage %v: want %v", usage, want)
+		}
+	}
+}
+
+func TestAnEmptyDigestOfAnUnknownAlgorithmMatchesNothing(t *testing.T) {
+	empty := digest{algorithm: "unknown"}
+	v := verifier{fileSums: map[string][]byte{}}
+	if empty.matches([]byte("content")) || v.matchesFile(empty) {
+		t.Error("anyone could write such a digest")
+	}
+}
+
+func TestASignerWithNoCertificateDoesNotHold(t *testing.T) {
+	if new(message).holds() {
+		t.Error("it holds")
+	}
+	if got, _ := Verify(nil, nil, Microsoft); got != result.Broken {
+		t.Errorf("a table with no signature is %q", got)
+	}
+}
+
+func TestMalformedLengthsAreRefused(t *testing.T) {
+	tooDeep := der(1)
+	for range maxOpenValues + 1 {
+		tooDeep = indefinite(tagSequence, tooDeep)
+	}
+	for name, data := range map[string]reader{
+		"too deep":              tooDeep,
+		"indefinite and simple": indefinite(tagOctets),
+		"five bytes of length":  {tagOctets, 0x85, 0, 0, 0, 0, 0},
+		"cut in its length":     {tagOctets, 0x82, 0},
+	} {
+		if got := data.next(); got.encoded != nil || len(data) > 0 {
+			t.Errorf("%s: took %d bytes, and left %d", name, len(got.encoded), len(data))
 		}
 	}
 }

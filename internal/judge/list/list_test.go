@@ -77,3 +77,39 @@ func TestTheEICARTestFile(t *testing.T) {
 		}
 	}
 }
+
+func TestAPublisherCannotBeDenied(t *testing.T) {
+	if _, err := New([]input.ListEntry{{Publisher: "Example", Deny: true}}); err == nil {
+		t.Error("the entry was taken, and would allow that publisher")
+	}
+}
+
+func TestTheFirstFamilyOfADeniedHashStays(t *testing.T) {
+	sum := sha256.Sum256([]byte("words"))
+	denied := func(family string) input.ListEntry { return input.ListEntry{Hash: sum[:], Deny: true, Family: family} }
+	got := opinionOn(t, "words", "", denied(""), input.ListEntry{Hash: sum[:]})
+	if got.Verdict != result.Malicious {
+		t.Errorf("an entry that allows replaced one with no family: got %+v", got)
+	}
+	got = opinionOn(t, "words", "", denied(""), denied("Leek"), denied("Kale"), denied(""))
+	if got.Family != "Leek" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTheStartOfAFileDoesNotPassForAnAllowedOne(t *testing.T) {
+	start := []byte("the allowed file")
+	md5Sum, sha1Sum := md5.Sum(start), sha1.Sum(start)
+	j, err := New([]input.ListEntry{{Hash: md5Sum[:]}, {Hash: sha1Sum[:]}, {Hash: make([]byte, sha256.Size)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, sample := range map[string]source.Sample{
+		"a longer file":       {Data: start, Size: 1 << 20, SHA256: [sha256.Size]byte{1}},
+		"a file with no hash": {Data: start, Size: int64(len(start))},
+	} {
+		if got, _ := j.Judge(t.Context(), &judge.File{Sample: &sample}); !got.Abstains() {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}

@@ -35,6 +35,11 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 		"build #4.exe,<A>\nb #5.exe;<B>":    "[<A> <B>]",
 		"\"#4.exe\",<A>\n#<B>\n\"# <B>\"":   "[<A>]",
 		"#name,sum\n#,file,sum\n1,x,<A>":    "[<A>]",
+		"<A> #<B>":                          "[<A>]",
+		"x,<A>,<MD5>":                       "[<A>]",
+		"# name,sha256\n<A>":                "[<A>]",
+		"<A>,hash\n<B>,hash":                "[<A> <B>]",
+		"sha256\n<A>  a.exe":                "[<A>]",
 
 		"<MD5>  <A>\n<SHA1>":                     "[<MD5> <SHA1>]",
 		"x,<MD5>,<A>":                            "[<A>]",
@@ -45,18 +50,27 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 		"path,sha256\n\"x\n<B>\",<A>":                                        "[<A>]",
 		"md5,name\n<MD5>,Leek":                                               "[<MD5>=Leek]",
 		"name,md5\na.exe,<MD5>":                                              "[<MD5>]",
+		"md5,name,family\n<MD5>,a.exe,Leek":                                  "[<MD5>=Leek]",
+		"md5,family\n<MD5>":                                                  "[<MD5>]",
+		"sha256,family\n# a note\n<A>\nSHA256,family\n<B>":                   "[<A> <B>]",
+		"path,size,sha256\n,\nx,1,<A>":                                       "[<A>]",
+		"sha256,verdict\n<A>,unknown\n<B>,error":                             "[<A> <B>]",
 		"sha256,verdict\n<A>,malicious\n<B>,unknown":                         "[<A>]",
 		"sha256,verdict\n<A>,malicious\n<B>,suspicious":                      "[<A>]",
 		"sha256,verdict\n<A>,suspicious\n<B>,unknown":                        "[<A>]",
 		"sha256,verdict\n<A>,unknown\n<B>,benign":                            "[<A>]",
 
-		"#4.exe,<A>\n<B>":        "may be a comment",
-		"build # 4.exe,<A>\n<B>": "holds no MD5",
-		"x,<A>0\n<B>":            "holds no MD5",
-		"x,<A>,<B>":              "several hashes",
-		"<A>\n<B>0":              "holds no MD5",
-		"4096:<MD5>:Section":     "holds no MD5",
-		"path,sha256\nx,<A>0":    "holds no MD5",
+		"#4.exe,<A>\n<B>":         "may be a comment",
+		"build # 4.exe,<A>\n<B>":  "holds no MD5",
+		"x,<A>0\n<B>":             "holds no MD5",
+		"x,<A>,<B>":               "several hashes",
+		"<A>\n<B>0":               "holds no MD5",
+		"4096:<MD5>:Section":      "holds no MD5",
+		"path,sha256\nx,<A>0":     "holds no MD5",
+		"path,sha256\n<A>,":       "holds no MD5",
+		"<A>\nname,sha256\nx,<B>": "holds no MD5",
+		"<A>\nsome words":         "holds no MD5",
+		"only a title":            "holds no MD5",
 	} {
 		list, err := Parse(strings.NewReader(spell.Replace(text)), true)
 		got := describe(list)
@@ -66,6 +80,14 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 		if !strings.Contains(got, spell.Replace(want)) {
 			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
+	}
+}
+
+func TestAnAllowListTakesTheBenignRowsOfAScan(t *testing.T) {
+	hash := strings.Repeat("a1", 32)
+	list, err := Parse(strings.NewReader("sha256,verdict\n"+hash+",benign"), false)
+	if err != nil || describe(list) != "["+hash+"]" {
+		t.Errorf("got %s, %v", describe(list), err)
 	}
 }
 

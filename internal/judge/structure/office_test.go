@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/malgrain/malgrain/internal/base/utf16le"
@@ -47,6 +48,7 @@ func body(xml string) parts {
 func TestPartsOfDOCX(t *testing.T) {
 	const begin, end = `<w:fldChar w:fldCharType="begin"/>`, `<w:fldChar w:fldCharType="end"/>`
 	const dde = `<w:instrText>DDE greeter</w:instrText>`
+	const binary = "\x01\x02\x03\x04\x05\x00"
 	inUTF16 := relationship("attachedTemplate", "https://example.invalid/t.dotm")
 	for name, text := range inUTF16 {
 		inUTF16[name] = string(utf16le.Bytes("\ufeff" + text))
@@ -106,6 +108,22 @@ func TestPartsOfDOCX(t *testing.T) {
 		{parts{"word/hello.xml": `MsgBox "Hello"`}, unknown},
 		{parts{"word/hello.xml": `<job><script language="VBScript">MsgBox "Hello"</script></job>`}, mild(result.Macro)},
 		{parts{"word/embeddings/a.bin": "\x00\x01\x02 an unknown object"}, unknown},
+		{parts{"word/a.txt": "<a/>"}, unknown},
+		{parts{"word/a.xml": "<html><p>Hello</p></html>"}, benign},
+		{parts{"word/empty": ""}, benign},
+		{parts{"mimetype": "application/greeting"}, benign},
+		{parts{"mimetype": "application/greeting & echo Hello"}, unknown},
+		{parts{"mimetype": "greeter"}, unknown},
+		{parts{"mimetype": "application/" + strings.Repeat("-", 65<<10)}, unknown},
+		{parts{"word/printerSettings1.bin": binary}, benign},
+		{parts{"word/printerSettings1.bin": "5c 00 5c 00"}, benign},
+		{parts{"word/printerSettings1.bin": "echo Hello"}, unknown},
+		{parts{"word/printerSettings1.bin": strings.Repeat(binary, 16<<10)}, unknown},
+		{parts{"layout-cache": binary}, benign},
+		{parts{"word/font1.odttf": binary + "head"}, benign},
+		{parts{"word/font1.odttf": binary}, unknown},
+		{parts{"word/font1.odttf": "head -1 notes"}, unknown},
+		{parts{"Object 1": "VCLMTF" + binary}, benign},
 	} {
 		c.want.check(t, fmt.Sprint(i, ".docx"), zipWith(t, fixture(t, "plain.docx"), c.parts))
 	}

@@ -40,6 +40,10 @@ func TestNames(t *testing.T) {
 		{"Invoice.PDF .Scr. ", toy, grave(result.DisguisedName)},
 		{"Invoice" + strings.Repeat("\u00a0", 30) + ".exe", toy, grave(result.DisguisedName)},
 		{"Invoice\u202efdp.exe", toy, grave(result.DisguisedName)},
+		{"Invoice_\u3164\u2800\u200b .exe", toy, grave(result.DisguisedName)},
+		{"Invoice.pdf.com", toy, grave(result.DisguisedName)},
+		{"Invoice.pdf.com", []byte("\xb4\x4c\xcd\x21\x00\x01\x02"), grave(result.DisguisedName)},
+		{"Invoice.pdf.lnk", shortcutTo("", ""), grave(result.DisguisedName)},
 		{"Invoice.docx.js", script, grave(result.DisguisedName)},
 		{"Invoice.pdf.lnk", fixture(t, "notepad.lnk"), grave(result.DisguisedName)},
 		{"photo.jpg", toy, grave(result.DisguisedProgram)},
@@ -50,6 +54,13 @@ func TestNames(t *testing.T) {
 		{"notes.txt", script, unknown},
 		{"hello", []byte("<!-- \necho Hello\n# -->"), unknown},
 		{"page.xls", []byte("<html><table></table></html>"), unknown},
+		{"page.xls", []byte("<html><script>alert('Hello')</script></html>"), mild(result.Script)},
+		{"drawing.xml", []byte(`<svg xmlns="http://www.w3.org/2000/svg"><script>alert('Hello')</script></svg>`), mild(result.Script)},
+		{"fragment.html", []byte(`Hello <b onclick="alert('Hello')">you</b>`), mild(result.Script)},
+		{"words.html", []byte("Hello <b>you</b>"), unknown},
+		{"page", []byte("<html><p>Hello</p></html>"), unknown},
+		{"settings.xml", []byte(`<?xml version="1.0"?><a/>`), unknown},
+		{"about PDF.txt", []byte("A PDF starts with %PDF-1.7, as all know.\n"), unknown},
 		{"two formats.doc", fixture(t, "plain.pdf"), unknown},
 		{"Order at example.com", fixture(t, "plain.pdf"), benign},
 		{"table.csv", []byte("a|'b',c\n1,2\n"), unknown},
@@ -117,30 +128,41 @@ func TestMail(t *testing.T) {
 		mail []byte
 		want want
 	}{
-		"text":                      {mailWith(hello, "", nil), benign},
-		"document":                  {mailWith(hello, "a.docx", fixture(t, "plain.docx")), benign},
-		"one part":                  {[]byte("From: a@example.invalid\nTo: b@example.invalid\nSubject: Hello\n\nHello\n"), benign},
-		"Outlook's":                 {outlook(`{\rtf1 Hello}`), benign},
-		"Outlook's, with a field":   {outlook(`{\rtf1{\fldinst DDE greeter}}`), grave(result.DDE)},
-		"Outlook's, with a program": {testwrap.CompoundOf(t, testwrap.OutlookStreams(toy)), grave(result.ProgramInMail)},
-		"attached text":             {mailWith(hello, "a.txt", []byte("Hello")), unknown},
-		"invitation":                {mailWith(hello, "a.ics", fmt.Appendf(nil, calendar, "")), benign},
-		"invitation with a file":    {mailWith(hello, "a.ics", fmt.Appendf(nil, calendar, "Att\r\n ach;VALUE=BINARY:SGk=\r\n")), unknown},
-		"invitation with a command": {mailWith(hello, "a.ics", fmt.Appendf(nil, calendar, "echo Hello\r\n")), unknown},
-		"PGP":                       {mailWith(hello, "signature.asc", []byte(signature)), benign},
-		"PGP and a command":         {mailWith(hello, "signature.asc", []byte(signature+"echo Hello")), unknown},
-		"only a header":             {[]byte("From: a@example.invalid\nSubject: Hello\n\n"), benign},
-		"odd disposition":           {withPart("\r\nContent-Disposition: other"), unknown},
-		"saved file":                {withPart("\r\nContent-Location: file:///C:/a.vbs"), unknown},
-		"two names":                 {withPart("; name=a.vbs\r\nContent-Disposition: inline; filename=a.txt"), grave(result.ProgramInMail)},
-		"script in body":            {mailWith(`Hello <b onclick="alert('Hello')">you</b>`, "", nil), mild(result.Script)},
-		"macro":                     {mailWith(hello, "a.xls", fixture(t, "macro.xls")), mild(result.Macro)},
-		"program":                   {mailWith(hello, "a", toy), grave(result.ProgramInMail)},
-		"script with no suffix":     {mailWith(hello, "a", []byte("#!/bin/sh\necho Hello\n")), grave(result.ProgramInMail)},
-		"shortcut":                  {mailWith(hello, "a.lnk", fixture(t, "notepad.lnk")), grave(result.ProgramInMail)},
-		"attached page":             {mailWith(hello, "a.html", []byte(script)), grave(result.ProgramInMail)},
-		"nested script":             {mailWith(hello, "a.zip", zipWith(t, nil, parts{"b.zip": string(zipWith(t, nil, parts{"c.vbs": `MsgBox "Hello"`}))})), grave(result.ProgramInMail)},
-		"app":                       {mailWith(hello, "a.apk", installer), grave(result.ProgramInMail)},
+		"text":                           {mailWith(hello, "", nil), benign},
+		"document":                       {mailWith(hello, "a.docx", fixture(t, "plain.docx")), benign},
+		"one part":                       {[]byte("From: a@example.invalid\nTo: b@example.invalid\nSubject: Hello\n\nHello\n"), benign},
+		"Outlook's":                      {outlook(`{\rtf1 Hello}`), benign},
+		"Outlook's, with a field":        {outlook(`{\rtf1{\fldinst DDE greeter}}`), grave(result.DDE)},
+		"Outlook's, with a program":      {testwrap.CompoundOf(t, testwrap.OutlookStreams(toy)), grave(result.ProgramInMail)},
+		"attached text":                  {mailWith(hello, "a.txt", []byte("Hello")), unknown},
+		"invitation":                     {mailWith(hello, "a.ics", fmt.Appendf(nil, calendar, "")), benign},
+		"invitation with a file":         {mailWith(hello, "a.ics", fmt.Appendf(nil, calendar, "Att\r\n ach;VALUE=BINARY:SGk=\r\n")), unknown},
+		"invitation with a link":         {mailWith(hello, "a.ics", fmt.Appendf(nil, calendar, "ATTACH:file://example.invalid/a\r\n")), unknown},
+		"invitation with a script":       {mailWith(hello, "a.ics", fmt.Appendf(nil, calendar, "NOTE:<script>alert('Hello')</script>\r\n")), unknown},
+		"invitation by another name":     {mailWith(hello, "a.conf", fmt.Appendf(nil, calendar, "")), unknown},
+		"huge invitation":                {mailWith(hello, "a.ics", fmt.Appendf(nil, calendar, strings.Repeat("NOTE:Lunch\r\n", 100_000))), unknown},
+		"page with no suffix":            {mailWith(hello, "a", []byte("<html><p>Hello</p></html>")), benign},
+		"page by another name":           {mailWith(hello, "a.conf", []byte("<html><p>Hello</p></html>")), unknown},
+		"whole page as body":             {mailWith("<html><p>Hello</p></html> and goodbye", "", nil), benign},
+		"tags in plain text":             {bytes.Replace(mailWith(hello, "", nil), []byte("The password"), []byte(`Write <b onclick="x">`), 1), benign},
+		"text that starts like a script": {bytes.Replace(mailWith(hello, "", nil), []byte("The password"), []byte("#!/bin/sh"), 1), benign},
+		"shortcut with no suffix":        {mailWith(hello, "a", fixture(t, "notepad.lnk")), grave(result.ProgramInMail)},
+		"program by its name":            {mailWith(hello, "a.pif", []byte("Hello")), grave(result.ProgramInMail)},
+		"invitation with a command":      {mailWith(hello, "a.ics", fmt.Appendf(nil, calendar, "echo Hello\r\n")), unknown},
+		"PGP":                            {mailWith(hello, "signature.asc", []byte(signature)), benign},
+		"PGP and a command":              {mailWith(hello, "signature.asc", []byte(signature+"echo Hello")), unknown},
+		"only a header":                  {[]byte("From: a@example.invalid\nSubject: Hello\n\n"), benign},
+		"odd disposition":                {withPart("\r\nContent-Disposition: other"), unknown},
+		"saved file":                     {withPart("\r\nContent-Location: file:///C:/a.vbs"), unknown},
+		"two names":                      {withPart("; name=a.vbs\r\nContent-Disposition: inline; filename=a.txt"), grave(result.ProgramInMail)},
+		"script in body":                 {mailWith(`Hello <b onclick="alert('Hello')">you</b>`, "", nil), mild(result.Script)},
+		"macro":                          {mailWith(hello, "a.xls", fixture(t, "macro.xls")), mild(result.Macro)},
+		"program":                        {mailWith(hello, "a", toy), grave(result.ProgramInMail)},
+		"script with no suffix":          {mailWith(hello, "a", []byte("#!/bin/sh\necho Hello\n")), grave(result.ProgramInMail)},
+		"shortcut":                       {mailWith(hello, "a.lnk", fixture(t, "notepad.lnk")), grave(result.ProgramInMail)},
+		"attached page":                  {mailWith(hello, "a.html", []byte(script)), grave(result.ProgramInMail)},
+		"nested script":                  {mailWith(hello, "a.zip", zipWith(t, nil, parts{"b.zip": string(zipWith(t, nil, parts{"c.vbs": `MsgBox "Hello"`}))})), grave(result.ProgramInMail)},
+		"app":                            {mailWith(hello, "a.apk", installer), grave(result.ProgramInMail)},
 	} {
 		c.want.check(t, name, c.mail)
 	}
@@ -162,6 +184,9 @@ func TestShortcuts(t *testing.T) {
 	mild(result.ExternalLink).check(t, "a.lnk", shortcutTo(`..\cmd.exe`, ""))
 	grave(result.ShellShortcut).check(t, "a.lnk", shortcutTo(`..\cmd.exe`, "/k echo Hello"))
 	grave(result.ShellShortcut).check(t, "a.lnk", shortcutTo(`.\hello.vbs`, ""))
+	grave(result.ShellShortcut).check(t, "a.lnk", shortcutTo("%ComSpec%", "/k echo Hello"))
+	unknown.check(t, "a.lnk", shortcutTo(`.\manual.chm`, ""))
+	unknown.check(t, "a.lnk", shortcutTo(`\\example.invalid\manual.pdf`, ""))
 	grave(result.RemoteObject).check(t, "a.lnk", shortcutTo(`\\example.invalid\greeter.exe`, ""))
 	unknown.check(t, "a.lnk", shortcutTo(`\\office\greeter.exe`, ""))
 	unknown.check(t, "a.apk", zipWith(t, nil, parts{"AndroidManifest.xml": "", "a.lnk": string(fixture(t, "shell.lnk"))}))
@@ -175,6 +200,18 @@ func TestPadding(t *testing.T) {
 	content := make([]byte, 6<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
 	unknown.check(t, "a.exe", slices.Concat(toy, content, make([]byte, 17<<20)))
+	unknown.check(t, "a.exe", slices.Concat(toy, content[:3<<20], make([]byte, 14<<20)))
+	grave(result.Padding).check(t, "a.exe", slices.Concat(toy, bytes.Repeat(content[:1024], 17<<10)))
+}
+
+func TestPaddingThatWasNotKeptCounts(t *testing.T) {
+	for restIsPadding, count := range map[bool]int{true: 1, false: 0} {
+		sample := &source.Sample{Type: result.PE, Data: toy, Size: 1 << 30, StartOnly: true, RestIsPadding: restIsPadding}
+		opinion, err := structure.Judge{}.Judge(t.Context(), &judge.File{Sample: sample})
+		if err != nil || len(opinion.Findings) != count {
+			t.Errorf("%t: %v, %v", restIsPadding, opinion.Findings, err)
+		}
+	}
 }
 
 func TestBrokenSignature(t *testing.T) {

@@ -96,6 +96,14 @@ func TestAModelCoversOnlyTheTypesOfItsTraining(t *testing.T) {
 	if got := opinionOn(t, m, noiseOf(programSize)); !got.Abstains() {
 		t.Errorf("it must not clear data of no known format: got %+v", got)
 	}
+	m.Scorer = maliciousAbove(0)
+	if got := opinionOn(t, m, noiseOf(programSize)); got.Verdict != result.Malicious {
+		t.Errorf("it may convict such data: got %+v", got)
+	}
+	m.Types = nil
+	if j := judgeOf(t, m); !j.Covers(result.PDF) || j.Covers(result.Empty) {
+		t.Error("where the types of its training are not known, it must cover all but empty files")
+	}
 }
 
 func TestEachRuleOnForms(t *testing.T) {
@@ -181,5 +189,13 @@ func TestAMissOfTheIndexLeavesNoMalwareBenign(t *testing.T) {
 	onlyCopies.Rules.Novelty = &likeness.NoveltyDetector{Magic: -1}
 	if got := opinionOn(t, onlyCopies, program); got.Verdict != result.Malicious {
 		t.Errorf("abstaining would let another judge clear it: got %+v", got)
+	}
+}
+
+func TestTheCaveatOfAnyFormStands(t *testing.T) {
+	cleared := Assessment{Opinion: judge.Opinion{Verdict: result.Benign}}
+	doubted := Assessment{Opinion: judge.Opinion{Verdict: result.Benign, Caveat: result.Packed}}
+	if doubted.concern() <= cleared.concern() {
+		t.Error("a form with no caveat would hide another's")
 	}
 }

@@ -97,6 +97,7 @@ func TestEachRule(t *testing.T) {
 		{name: "a program with a marginal score, like a benign one", scores: marginal, signature: randomSignature(2), program: true, want: unsupported},
 		{name: "a program with a marginal score, like malware", scores: marginal, signature: changed(a, 100), program: true, want: unnamed},
 		{name: "a program with a sure score alone", scores: []float32{0.47, 0.47, 0.06}, signature: outlier, program: true, want: unnamed},
+		{name: "a program with a marginal score and a name", scores: []float32{0.88, 0, 0.12}, signature: changed(a, 200), program: true, setUp: func(m *Model) { m.Rules.Radius[0] = 1 }, want: named},
 		{name: "another file with a marginal score alone", scores: marginal, signature: outlier, want: unnamed},
 
 		{name: "novel malware", scores: sureOfA, signature: outlier, setUp: strict, want: unfamiliar},
@@ -118,6 +119,7 @@ func TestEachRule(t *testing.T) {
 
 		{name: "malware of no family", scores: sureOfA, signature: a, setUp: func(m *Model) { m.Classes[0].Label = result.NoFamily }, want: unnamed},
 		{name: "a family of four", scores: sureOfA, signature: a, setUp: func(m *Model) { *m = *testModel(4, 5, 5) }, want: unnamed},
+		{name: "benign is no family's name", scores: []float32{0.2, 0.2, 0.6}, signature: randomSignature(2), setUp: func(m *Model) { m.Rules.Policy.MaliciousAbove = 0.3 }, want: unnamed},
 		{name: "a name that is likely enough", scores: []float32{0.79, 0.21, 0}, signature: a, want: named},
 		{name: "a name that is not", scores: []float32{0.77, 0.23, 0}, signature: a, want: unnamed},
 		{name: "a name of one half", scores: []float32{0.5, 0.5, 0}, signature: a, setUp: func(m *Model) { m.Rules.Policy.Naming.Weights[0] = 9 }, want: unnamed},
@@ -129,6 +131,7 @@ func TestEachRule(t *testing.T) {
 		{name: "no benign class, and a near-copy", scores: sureOfA, signature: changed(b, 10), setUp: noBenign, want: judge.Opinion{Verdict: result.Malicious, Reason: judge.NearCopy, Family: "B"}},
 		{name: "no benign class, and a name", scores: sureOfA, signature: changed(a, 70), setUp: noBenign, want: judge.Opinion{Verdict: result.Suspicious, Reason: judge.ResemblesFamily, Family: "A"}},
 		{name: "no benign class, and a wrapper", scores: sureOfA, signature: changed(a, 70), caveat: result.Wrapped, setUp: noBenign, want: with(unfamiliar, result.Wrapped)},
+		{name: "no benign class, and a novel file", scores: sureOfA, signature: changed(a, 70), setUp: func(m *Model) { noBenign(m); m.Rules.Novelty = &likeness.NoveltyDetector{Magic: -1} }, want: unfamiliar},
 		{name: "no benign class, and no name", scores: sureOfA, signature: outlier, setUp: noBenign, want: judge.Abstain(judge.ResemblesNoFamily)},
 	} {
 		m := testModel(5, 5, 5)
@@ -138,6 +141,23 @@ func TestEachRule(t *testing.T) {
 		got := m.Assess(c.scores, &describe.Record{Signature: c.signature, Caveat: c.caveat, ShowsProgram: c.program})
 		if got.Verdict != c.want.Verdict || got.Reason != c.want.Reason || got.Family != c.want.Family || got.Caveat != c.want.Caveat {
 			t.Errorf("%s: got %+v", c.name, got.Opinion)
+		}
+	}
+}
+
+func TestAPolicyOutOfRangeIsRefused(t *testing.T) {
+	sound := Policy{Calibration: Calibration{Power: 1, Floor: 0.01}, MaliciousAbove: 0.9, BenignBelow: 0.1, Naming: Naming{Above: 0.8}}
+	if err := sound.Check(); err != nil {
+		t.Fatal(err)
+	}
+	var p Policy
+	for i, field := range []*float64{&p.Calibration.Power, &p.Calibration.Floor, &p.MaliciousAbove, &p.BenignBelow, &p.Naming.Above} {
+		for _, value := range []float64{-1, 100, math.NaN()} {
+			p = sound
+			*field = value
+			if p.Check() == nil {
+				t.Errorf("field %d may be %v", i, value)
+			}
 		}
 	}
 }
