@@ -3,7 +3,10 @@ package office
 import (
 	"bytes"
 	"errors"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -14,6 +17,7 @@ const (
 
 var (
 	errComputedField = errors.New("the name of a field in it is computed or obscured")
+	errLongField     = errors.New("a field or an address in it is longer than is read")
 	errFieldNesting  = errors.New("its fields are nested too deeply")
 )
 
@@ -23,12 +27,20 @@ var fieldKinds = map[string]Kind{
 	"INCLUDE": LinkedData, "INCLUDETEXT": LinkedData, "INCLUDEPICTURE": LinkedData, "IMPORT": LinkedData, "DATABASE": LinkedData,
 }
 
-// addField takes a field's whole code.
+// addField takes a field's code.
 func (c *Content) addField(code string) {
+	isCut := len(code) >= maxFieldCode
 	code = strings.TrimLeftFunc(code, func(r rune) bool { return !unicode.IsLetter(r) })
 	arguments := strings.TrimLeftFunc(code, unicode.IsLetter)
 	kind, isActive := fieldKinds[strings.ToUpper(strings.TrimSuffix(code, arguments))]
+	if isCut && (isActive || arguments == "") { // citations are often long, but their names come first
+		c.noteUnread(errLongField)
+	}
 	if !isActive {
+		return
+	}
+	if kind == Hyperlink {
+		c.addHyperlinks(arguments)
 		return
 	}
 	arguments = strings.TrimSpace(strings.ReplaceAll(arguments, `\\`, `\`))
@@ -37,6 +49,21 @@ func (c *Content) addField(code string) {
 		arguments = quoted[1]
 	}
 	c.add(kind, arguments)
+}
+
+// fieldArgument matches a text in quotes, or else a word.
+var fieldArgument = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:\\.|[^"])*"?|[^\s"]+`) })
+
+// addHyperlinks takes for an address every argument that is no switch, bookmark, tip or frame. Any of those may come first.
+func (c *Content) addHyperlinks(arguments string) {
+	belongsToSwitch := false
+	for _, argument := range fieldArgument().FindAllString(arguments, -1) {
+		isSwitch := len(argument) == 2 && argument[0] == '\\'
+		if !isSwitch && !belongsToSwitch {
+			c.add(Hyperlink, strings.ReplaceAll(strings.Trim(argument, `"`), `\\`, `\`))
+		}
+		belongsToSwitch = !belongsToSwitch && slices.Contains([]string{`\l`, `\o`, `\t`}, argument)
+	}
 }
 
 // A fieldReader puts together the codes of Word's fields, which come in pieces and nest.

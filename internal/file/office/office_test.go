@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/malgrain/malgrain/internal/base/utf16le"
@@ -32,11 +33,30 @@ func TestDecompression(t *testing.T) {
 	}
 }
 
+func TestOddChunksOfVBA(t *testing.T) {
+	for compressed, want := range map[string]string{
+		"0101306162":     "ab", // stored
+		"0102b0010000":   "",   // a copy, with nothing before it
+		"0102b0026100":   "a",  // half a copy
+		"0103b002610010": "a",  // a copy from before the start
+	} {
+		if got := newCompound().decompress(unhex(compressed)); string(got) != want {
+			t.Errorf("%s: %q", compressed, got)
+		}
+	}
+	c := newCompound()
+	if got := c.decompress(unhex("01" + strings.Repeat("03b00261fc0f", 1000))); len(got) > 1<<20 || c.Unread == nil {
+		t.Errorf("%d bytes, and %v", len(got), c.Unread)
+	}
+}
+
 func TestMacrosThatStartByThemselves(t *testing.T) {
 	for source, want := range map[string]int{
 		"Private Sub Document_Open()":   1,
 		"sub _\r\n  autoopen":           1,
 		"Function Frame1_Layout()":      1,
+		"End Sub:Sub AutoOpen()":        1,
+		"Redub Nosub AutoOpen":          0,
 		"Sub Button1_Click()":           0,
 		"Sub AutoOpenLater()":           0,
 		`MsgBox "Hello from Auto_Open"`: 0,

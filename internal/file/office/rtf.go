@@ -73,11 +73,14 @@ func (r *rtfReader) closeGroup() {
 	}
 	capture := r.captures[last]
 	r.captures = r.captures[:last]
-	if capture.word == "template" {
-		r.add(Template, string(bytes.TrimSpace(capture.text)))
-	} else {
+	if capture.word != "template" {
 		r.addField(string(capture.text))
+		return
 	}
+	if len(capture.text) >= maxFieldCode {
+		r.noteUnread(errLongField)
+	}
+	r.add(Template, string(bytes.TrimSpace(capture.text)))
 }
 
 func (r *rtfReader) write(character rune) {
