@@ -70,7 +70,7 @@ func (d *Document) Actions() []Action {
 			case "S":
 				kind, isAction := actionTypes[d.resolve(object{value: v}).name()]
 				if isAction {
-					add(kind, d.targetOf(dictionary))
+					add(kind, d.targetOf(kind, dictionary))
 				}
 			}
 		}
@@ -87,10 +87,18 @@ func (d *Document) Actions() []Action {
 	return actions
 }
 
-func (d *Document) targetOf(action object) string {
+// targetOf reads only the entries that a viewer reads for that kind of action. Any other may be a decoy.
+func (d *Document) targetOf(kind Kind, action object) string {
+	if kind == OpenURL {
+		return d.text(d.getSure(action, "URI"))
+	}
+	file := d.fileName(d.getSure(action, "F"))
+	if kind != Launch {
+		return file
+	}
 	windows := d.getSure(action, "Win")
 	command := strings.TrimSpace(d.fileName(d.getSure(windows, "F")) + " " + d.text(d.getSure(windows, "P")))
-	return cmp.Or(command, d.fileName(d.getSure(action, "F")), d.text(d.getSure(action, "URI")))
+	return cmp.Or(command, file)
 }
 
 // fileName reads a file specification, which is a string or a dictionary.

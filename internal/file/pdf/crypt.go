@@ -63,24 +63,33 @@ func (d *Document) unlock(passwords []string) error {
 	return ErrEncrypted
 }
 
-// findCrypt looks in the trailers, and in the streams that stand for them.
-func (d *Document) findCrypt() *crypt {
+// findCrypt returns the last handler in the trailers, and in the streams that stand for them.
+// A viewer takes the one that its index leads to, so they must all agree.
+func (d *Document) findCrypt() (last *crypt) {
 	trailers := d.trailers
 	for _, s := range d.Streams {
 		trailers = append(trailers, s.dictionary.value)
 	}
-	for _, trailer := range slices.Backward(trailers) {
-		c := crypt{dictionary: d.get(object{value: trailer}, "Encrypt")}
-		if !c.dictionary.isDictionary() {
+	handlers := map[string]bool{}
+	for _, v := range trailers {
+		trailer := object{value: v}
+		handler := d.getSure(trailer, "Encrypt")
+		if handler.isDictionary() || d.entry(trailer, "Root").value != nil {
+			handlers[string(handler.value)] = true
+		}
+		if !handler.isDictionary() {
 			continue
 		}
-		ids := d.list(d.get(object{value: trailer}, "ID"))
+		last = &crypt{dictionary: handler}
+		ids := d.list(d.get(trailer, "ID"))
 		if len(ids) > 0 {
-			c.fileID = ids[0].bytes()
+			last.fileID = ids[0].bytes()
 		}
-		return &c
 	}
-	return nil
+	if len(handlers) > 1 {
+		d.noteUnread(errHandlers)
+	}
+	return last
 }
 
 func (d *Document) cipherOf(filterName object) cipherName {

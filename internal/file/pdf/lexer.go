@@ -1,6 +1,9 @@
 package pdf
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // maxNesting bounds the arrays and dictionaries inside one another.
 const maxNesting = 64
@@ -19,6 +22,10 @@ var classes = [256]byte{
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 func isHex(c byte) bool   { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'f' }
+
+func isWholeNumber(token []byte) bool {
+	return len(token) > 0 && !slices.ContainsFunc(token, func(c byte) bool { return !isDigit(c) })
+}
 
 // A lexer splits PDF's syntax (ISO 32000-1, 7.2 and 7.3) into tokens and values.
 type lexer struct {

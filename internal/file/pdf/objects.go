@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // A place is where an indirect object lies in the file.
@@ -137,7 +136,7 @@ func (d *Document) readBetween(start, end int) {
 		case "trailer":
 			d.trailers = append(d.trailers, d.add(&l, -1, id{}).value)
 		default:
-			if slices.ContainsFunc(token, func(c byte) bool { return !isDigit(c) }) {
+			if !isWholeNumber(token) {
 				d.noteUnread(errStray)
 			}
 		}
@@ -179,8 +178,9 @@ func (d *Document) readObjectStream(ctx context.Context, data []byte, first int)
 	}
 	index := lexer{data: data[:first]}
 	for number := index.token(); len(number) > 0; number = index.token() {
-		offset := value(index.token()).integer()
-		if offset < 0 || offset > len(data)-first {
+		offsetText := index.token()
+		offset := value(offsetText).integer()
+		if !isWholeNumber(number) || !isWholeNumber(offsetText) || offset > len(data)-first { // as after a wrong key or filter
 			d.noteUnread(errMalformed)
 			continue
 		}

@@ -42,7 +42,8 @@ var (
 
 	errMalformed     = errors.New("an object in it is malformed")
 	errIndirectStart = errors.New("an object stream in it does not say itself where its objects start")
-	errUnsure        = errors.New("a link or a filter in it refers to an object that has several values")
+	errUnsure        = errors.New("a link, a filter or a key in it refers to an object that has several values")
+	errHandlers      = errors.New("its trailers disagree on how it is encrypted")
 	errStray         = errors.New("it has bytes that belong to no object")
 	errAppended      = errors.New("bytes follow its end")
 	errNoEnd         = errors.New("it is cut short")
