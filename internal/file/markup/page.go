@@ -21,7 +21,7 @@ type Page struct {
 	Loads string
 	// Templates are the addresses of the templates that Word may load with the page.
 	Templates []string
-	// Links are the addresses that wait for a click.
+	// Links are the addresses that wait for a click, and the start of the relative ones.
 	Links []string
 }
 
@@ -77,7 +77,7 @@ func (p *Page) readTag(tag *Tag) {
 		p.Loads = cmp.Or(p.Loads, tag.Value("content"))
 	case tag.Is("attachedTemplate"):
 		p.Templates = append(p.Templates, tag.Value("href"))
-	case (tag.Is("a") || tag.Is("area")) && tag.Value("href") != "":
+	case (tag.Is("a") || tag.Is("area") || tag.Is("base")) && tag.Value("href") != "":
 		p.Links = append(p.Links, tag.Value("href"))
 	}
 	if p.Script != "" {

@@ -78,6 +78,39 @@ func TestNoSectionNameExcusesAProgram(t *testing.T) {
 	}
 }
 
+func TestAPackerExcusesAProgramOnlyWithItsLayoutAndItsPayload(t *testing.T) {
+	const virtualSizeAt, characteristicsAt = 8, 36
+	upx := testenv.UPX(t, testenv.NSISFile(t, library), "-1")
+	withField := func(data []byte, section, at int, value uint32) []byte {
+		data = bytes.Clone(data)
+		binary.LittleEndian.PutUint32(data[int(pe.Parse(data).TableAt)+pe.SectionEntrySize*section+at:], value)
+		return data
+	}
+	named := func(data []byte, first, second string) []byte {
+		return pe.Parse(pe.Parse(data).WithSectionName(0, first)).WithSectionName(1, second)
+	}
+	notUPX := withField(upx, 1, characteristicsAt, 0x60000020) // its code cannot be written to
+	mostlyBlank := bytes.Clone(upx)
+	clear(pe.Parse(mostlyBlank).Data(&pe.Parse(upx).Sections[1])[2048:])
+
+	for name, c := range map[string]struct {
+		data []byte
+		want Kind
+	}{
+		"no marks":                    {named(notUPX, "a", "b"), None},
+		"UPX with little payload":     {mostlyBlank, Telling},
+		"UPX with no room to unpack":  {withField(upx, 0, virtualSizeAt, 16), Telling},
+		"both of MPRESS's names":      {named(notUPX, ".MPRESS1", ".MPRESS2"), Packer},
+		"one of them":                 {named(notUPX, ".MPRESS1", "b"), Telling},
+		"Themida":                     {named(notUPX, ".themida", ".boot"), Packer},
+		"Themida's name on its input": {named(notUPX, ".boot", ".themida"), Telling},
+	} {
+		if _, got := Of(pe.Parse(c.data), c.data); got != c.want {
+			t.Errorf("%s: kind %d, want %d", name, got, c.want)
+		}
+	}
+}
+
 func TestNoAppendedMarkExcusesAProgram(t *testing.T) {
 	plain := testenv.NSISFile(t, library)
 	for _, mark := range []string{

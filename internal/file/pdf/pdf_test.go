@@ -111,3 +111,37 @@ func TestAnUnsoundPredictorIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestEscapes(t *testing.T) {
+	for written, want := range map[string]string{
+		`(\141\0611\n\q\()`:    "a11\nq(",
+		"(a\\\r\nb\\\nc\\\rd)": "abcd",
+		`<6 1 7>`:              "ap",
+		`<feff00e9>`:           "é",
+	} {
+		if got := textOf(value(written).bytes()); got != want {
+			t.Errorf("%q is the text %q", written, got)
+		}
+	}
+	for written, want := range map[string]string{"/#4aS": "JS", "/a41#4": "a41#4", "/#4x#x4": "#4x#x4"} {
+		if got := value(written).name(); got != want {
+			t.Errorf("%q is the name %q", written, got)
+		}
+	}
+}
+
+func TestOddEntriesOfAStream(t *testing.T) {
+	const twoValues = "2 0 obj/AHx endobj 2 0 obj null endobj\n"
+	for entries, want := range map[string]error{
+		"/Length -1/Filter/AHx":                                 nil,
+		"/Length 999/Filter[/AHx/DCT/Odd]":                      nil,
+		"/Filter[2 0 R]":                                        errUnsure,
+		"/Filter/AHx/DecodeParms 2 0 R":                         errUnsure,
+		"/Filter[" + strings.Repeat("/AHx", maxFilters+1) + "]": errFilters,
+	} {
+		document, _ := Open(t.Context(), []byte("%PDF-1.7\n"+twoValues+"1 0 obj<<"+entries+">>stream\n61\nendstream"), nil)
+		if got, err := document.Streams[0].Decode(nil, 99); !errors.Is(err, want) || err == nil && string(got) != "a" {
+			t.Errorf("%s: %q, %v", entries, got, err)
+		}
+	}
+}
