@@ -4,13 +4,16 @@ import (
 	"context"
 	"crypto/md5"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
 	"github.com/malgrain/malgrain/input"
 	"github.com/malgrain/malgrain/internal/describe"
 	"github.com/malgrain/malgrain/internal/file/specimen"
+	"github.com/malgrain/malgrain/internal/file/unwrap"
 	"github.com/malgrain/malgrain/internal/judge"
 	"github.com/malgrain/malgrain/result"
 )
@@ -98,5 +101,61 @@ func TestAnAllowedArchiveLosesItsMembersAndItsFailure(t *testing.T) {
 	r := scanOf(t, "a.zip", archive, Options{Lists: []input.ListEntry{{Hash: sum[:]}}})
 	if r.Verdict != result.Benign || !r.Allowed || r.Members != nil || r.Cause != "" {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestAFileThatWasNotReadInFullIsAnErrorWithItsCause(t *testing.T) {
+	scanner := must(New([]judge.Model{byWord{}}, Options{}))
+	for failure, want := range map[error]result.Cause{
+		unwrap.ErrPassword:    result.Encrypted,
+		unwrap.ErrDamaged:     result.Damaged,
+		unwrap.ErrLimit:       result.OverLimit,
+		unwrap.ErrTooLarge:    result.OverLimit,
+		unwrap.ErrUnsupported: result.Unsupported,
+		io.ErrClosedPipe:      result.Unreadable,
+	} {
+		r := scanner.Scan(t.Context(), input.Item{Path: "a", Err: failure})
+		if r.Verdict != result.Error || r.Cause != want || r.SHA256 != "" {
+			t.Errorf("%v: got %+v", failure, r)
+		}
+	}
+}
+
+func TestDamageIsToldBesideAGraverVerdict(t *testing.T) {
+	for content, want := range map[string]result.Verdict{"benign": result.Error, "malicious": result.Malicious} {
+		archive := zipOf("a", content)
+		r := scanOf(t, "a.zip", archive[:len(archive)-10], Options{})
+		isWarned := strings.Contains(strings.Join(r.Warnings, ""), "unreadable")
+		if r.Verdict != want || r.Cause != result.Damaged || isWarned != (want == result.Malicious) {
+			t.Errorf("%s: got %+v", content, r)
+		}
+	}
+}
+
+func TestOnlyAListAllowsOrDenies(t *testing.T) {
+	allowed, denied := sha256.Sum256([]byte("malicious")), sha256.Sum256([]byte("unknown"))
+	o := Options{Lists: []input.ListEntry{{Hash: allowed[:]}, {Hash: denied[:], Deny: true}}}
+	for _, content := range []string{"benign", "malicious", "unknown"} {
+		r := scanOf(t, "a", content, o)
+		if r.Allowed != (content == "malicious") || r.Denied != (content == "unknown") || r.Type != result.Text {
+			t.Errorf("%s: got %+v", content, r)
+		}
+	}
+}
+
+func TestExplainFindsAMemberByItsPathAndItsHash(t *testing.T) {
+	scanner := must(New([]judge.Model{byWord{}}, Options{}))
+	item := input.Item{Path: "a.zip", Data: []byte(zipOf("twin", "benign", "twin", "suspicious", "twin", "unknown", "b", "malicious"))}
+	for sum, want := range map[string]result.Verdict{
+		"": result.Suspicious,
+		fmt.Sprintf("%X", sha256.Sum256([]byte("unknown"))): result.Unknown,
+	} {
+		e := must(scanner.Explain(t.Context(), item, "a.zip!/twin", sum))
+		if e.Result.Verdict != want || e.Thresholds == nil || e.Model.Hash != "words" {
+			t.Errorf("%q: got %+v", sum, e)
+		}
+	}
+	if _, err := scanner.Explain(t.Context(), item, "a.zip!/absent", ""); !errors.Is(err, ErrNoMember) {
+		t.Errorf("got %v", err)
 	}
 }
